@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.18)
+project(vliwkit VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "VLIW/SIMD simulator and scheduler toolkit")
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" VLIW_TOP_LEVEL)
+option(VLIW_TESTS "Build the tests (needs cmocka and Python)" OFF)
+option(VLIW_WERROR "Treat warnings as errors" OFF)
+set(VLIW_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(VLIW_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+add_compile_definitions(_XOPEN_SOURCE=700 VLIW_VERSION="${PROJECT_VERSION}")
+if(VLIW_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(VLIW_SANITIZE)
+  add_compile_options(-fsanitize=${VLIW_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${VLIW_SANITIZE})
+  add_compile_definitions(VLIW_SEPARATE_BLOCKS)
+endif()
+
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/embed.cmake)
+
+# The library's insides, for the command and the tests.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS sim/*.c sched/*.c)
+vliw_embed(bundled_source bundled_files kernels/* configs/*)
+add_library(vliw_core STATIC ${library_sources} ${bundled_source})
+target_include_directories(vliw_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(vliw_core PUBLIC ${VLIW_LIBRARY_DEPENDENCIES})
+
+# The command, apart from main(), so that tests can reach the views.
+file(GLOB tool_sources CONFIGURE_DEPENDS tools/*/*.c)
+list(FILTER tool_sources EXCLUDE REGEX "/tools/(cli/main\\.c|bench/[^/]*)$")
+vliw_embed(web_source web_files tools/web/*)
+add_library(vliw_tools STATIC ${tool_sources} ${web_source})
+target_link_libraries(vliw_tools PUBLIC vliw_core ${VLIW_TOOL_DEPENDENCIES})
+
+add_executable(vliw tools/cli/main.c)
+target_link_libraries(vliw PRIVATE vliw_tools)
+
+if(VLIW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,24 @@
+/* Lower bounds on the length of every schedule of a graph, found without search. */
+#pragma once
+
+#include "sched/graph/graph.h"
+
+typedef struct {
+    uint64_t cycles;
+    const char *reason; /* one line: "6 loads on 1 slot, then 3 more steps" */
+} Bound;
+
+typedef struct {
+    Bound critical_path, resource;
+    Bound tight;     /* the strongest, so at least the other two */
+    uint32_t engine; /* whose slots set the tight bound, or NONE if a chain does */
+    Strings working; /* the tight bound step by step, to be checked by hand */
+} Bounds;
+
+typedef enum {
+    BOUNDS_QUICK, /* nearly linear time: for what-ifs and for comparing candidates */
+    BOUNDS_FULL,  /* recursion and probing too, within a work budget that ignores the clock */
+} BoundsDepth;
+
+/* Edges with a distance are ignored. */
+Bounds graph_bounds(Arena *arena, const Graph *graph, BoundsDepth depth, const Control *control);

@@ -1,0 +1,46 @@
+/* From lowered code to a verified program: place, schedule, allocate, emit. */
+#pragma once
+
+#include "sched/bounds/bounds.h"
+#include "sched/ir/code.h"
+#include "sched/schedule/modulo.h"
+
+/* A stretch without jumps, as it was scheduled: a block, or the body of an innermost loop. */
+typedef struct {
+    const Graph *graph; /* with the overhead and the reuse of words that the schedule honours */
+    const uint32_t *cycle;
+    uint32_t length;
+    uint32_t depth; /* the loops around it, itself included */
+    uint32_t line;  /* of the innermost of those */
+    uint32_t first_bundle, bundle_count;
+    uint32_t pinned_words; /* live throughout, besides the graph's values */
+    uint64_t executions;   /* how often the run went through it */
+
+    /* Its work and true dependences alone. Bounds come from this. It may be `graph` itself. */
+    const Graph *essential;
+    Bounds bounds;
+    uint32_t lower_bound; /* proven for `essential` by any means */
+
+    /* For a loop body; `ii` is 0 otherwise. */
+    uint32_t ii, lower_ii, stages, unroll;
+    LoopBounds loop;  /* of `essential` */
+    uint64_t entries; /* how often the run entered the loop */
+} Part;
+
+typedef ARRAY(Part) Parts;
+
+typedef struct {
+    const Code *code;
+    Program *program;
+    Parts parts;
+    uint32_t scratch_peak;
+    bool scratch_limited; /* scratch forced spills, a larger II or a longer schedule */
+    uint64_t cycles;      /* exact without loops; otherwise for known trip counts, or a guess */
+} Compiled;
+
+/* The options' budget, lower bound and hint do not apply. */
+Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions *options,
+                       Diags *diags);
+
+/* Only the parts' essential graphs and bounds, without scheduling. */
+Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const Control *control);

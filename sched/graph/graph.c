@@ -1,0 +1,112 @@
+#include "sched/graph/graph.h"
+
+Graph *graph_new(Arena *arena, const Machine *machine)
+{
+    Graph *graph = NEW(arena, Graph);
+    graph->machine = machine;
+    /* Never NULL, so that the edge loops can do pointer arithmetic on an empty graph. */
+    graph->edges.items = array_grow(arena, NULL, &graph->edges.capacity, sizeof(Edge));
+    return graph;
+}
+
+Node graph_node(const Machine *machine, Op op)
+{
+    OpTiming timing = machine->ops[op];
+    return (Node){.origin = NONE,
+                  .latency = timing.latency,
+                  .hold = timing.hold,
+                  .op = (uint8_t)op,
+                  .engine = timing.engine};
+}
+
+/* Turns counts into the end of each run. Filling runs backwards then leaves their starts. */
+static void accumulate(uint32_t *counts, uint32_t node_count)
+{
+    for (uint32_t v = 0; v < node_count; v++)
+        counts[v + 1] += counts[v];
+}
+
+static void index_edges(Arena *arena, Graph *g)
+{
+    uint32_t n = g->nodes.count, m = g->edges.count;
+    const Edge *unsorted = g->edges_in = COPY_ARRAY(arena, g->edges.items, m);
+    g->first_out = NEW_ARRAY(arena, uint32_t, n + 1);
+    g->first_in = NEW_ARRAY(arena, uint32_t, n + 1);
+    for (uint32_t i = 0; i < m; i++) {
+        g->first_out[unsorted[i].from]++;
+        g->first_in[unsorted[i].to]++;
+    }
+    accumulate(g->first_out, n);
+    accumulate(g->first_in, n);
+    for (uint32_t i = m; i--;)
+        g->edges.items[--g->first_out[unsorted[i].from]] = unsorted[i];
+    for (uint32_t i = m; i--;)
+        g->edges_in[--g->first_in[g->edges.items[i].to]] = g->edges.items[i];
+}
+
+static void index_touches(Arena *arena, Graph *g)
+{
+    g->first_touch = NEW_ARRAY(arena, uint32_t, g->nodes.count + 1);
+    for (uint32_t i = 0; i < g->touches.count; i++)
+        g->first_touch[g->touches.items[i].node + 1]++;
+    accumulate(g->first_touch, g->nodes.count);
+}
+
+/* Takes the nodes in source order. One that must wait is taken as soon as it can be. */
+static bool sort_topologically(Arena *arena, Arena *tmp, Graph *g)
+{
+    uint32_t n = g->nodes.count, taken = 0, done = 0;
+    uint32_t *waiting = NEW_ARRAY(tmp, uint32_t, n);
+    g->order = NEW_ARRAY(arena, uint32_t, n);
+    for (uint32_t i = 0; i < g->edges.count; i++)
+        waiting[g->edges.items[i].to] += g->edges.items[i].distance == 0;
+    for (uint32_t v = 0; v < n; v++) {
+        if (waiting[v] == 0)
+            g->order[taken++] = v;
+        for (; done < taken; done++)
+            EACH_SUCCESSOR (e, g, g->order[done])
+                if (e->distance == 0 && --waiting[e->to] == 0 && e->to <= v)
+                    g->order[taken++] = e->to;
+    }
+    return taken == n;
+}
+
+static void measure_paths(Arena *arena, Graph *g)
+{
+    uint32_t n = g->nodes.count;
+    g->head = NEW_ARRAY(arena, uint32_t, n);
+    g->height = NEW_ARRAY(arena, uint32_t, n);
+    g->critical_path = 0;
+    for (uint32_t i = 0; i < n; i++)
+        EACH_SUCCESSOR (e, g, g->order[i])
+            if (e->distance == 0)
+                g->head[e->to] = MAX(g->head[e->to], g->head[e->from] + e->latency);
+    for (uint32_t i = n; i--;) {
+        uint32_t v = g->order[i], height = g->nodes.items[v].latency;
+        EACH_SUCCESSOR (e, g, v)
+            if (e->distance == 0)
+                height = MAX(height, e->latency + g->height[e->to]);
+        g->height[v] = height;
+        g->critical_path = MAX(g->critical_path, height);
+    }
+}
+
+bool graph_finish(Arena *arena, Graph *graph)
+{
+    Arena *tmp = arena_child(arena);
+    index_edges(arena, graph);
+    index_touches(arena, graph);
+    bool acyclic = sort_topologically(arena, tmp, graph);
+    if (acyclic)
+        measure_paths(arena, graph);
+    arena_free(tmp);
+    return acyclic;
+}
+
+uint32_t graph_length(const Graph *graph, const uint32_t *cycle)
+{
+    uint32_t length = 0;
+    for (uint32_t v = 0; v < graph->nodes.count; v++)
+        length = MAX(length, cycle[v] + graph->nodes.items[v].latency);
+    return length;
+}

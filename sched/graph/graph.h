@@ -1,0 +1,88 @@
+/* A dependency graph: all that bounds and schedulers know about kernels, programs and DOT files.
+ *
+ * An edge u -> v means cycle[v] + distance * II >= cycle[u] + latency. The edges of distance 0 form
+ * no cycle. A schedule's length is the largest cycle + latency over its nodes. */
+#pragma once
+
+#include "sim/machine/machine.h"
+
+typedef struct {
+    const char *name; /* a graph file's node name, or a value's name; may be NULL and may repeat */
+    uint32_t line;    /* in the source, or 0 */
+    uint32_t origin;  /* index into the program's origins, or NONE */
+    uint16_t latency; /* may be 0 in a graph file */
+    uint16_t hold;    /* at least 1; may exceed the latency */
+    uint8_t op;       /* an Op, or OP_COUNT where a graph file names only the engine */
+    uint8_t engine;   /* it has at least one slot */
+    bool overhead;
+} Node;
+
+typedef enum {
+    EDGE_VALUE,   /* v reads what u made */
+    EDGE_MEMORY,  /* they may touch the same word of memory */
+    EDGE_REUSE,   /* v overwrites a scratch word that u reads or writes */
+    EDGE_CONTROL, /* a jump ends a block or starts the next iteration */
+} EdgeKind;
+
+typedef struct {
+    uint32_t from, to;
+    uint16_t latency; /* may be 0: then v may share u's cycle */
+    uint8_t kind;     /* an EdgeKind */
+    uint32_t distance;
+} Edge;
+
+/* A node reads or writes (part of) a value; it is listed once for each value. Several nodes may
+ * write one value, as the lanes of a gathered vector do. The value takes its words from the issue
+ * of its first writer until the later of its last reader's issue and its last write's landing.
+ * So a node may write into the words that a reader frees in the same cycle. */
+typedef struct {
+    uint32_t node, value;
+    bool writes;
+} Touch;
+
+typedef struct {
+    const Machine *machine; /* for the engines' names and slots */
+    ARRAY(Node) nodes;      /* in source order */
+    ARRAY(Edge) edges;      /* sorted by `from` once finished */
+    Words value_words;      /* each value's size; empty if scratch does not matter */
+    ARRAY(Touch) touches;   /* sorted by node */
+    bool loop;
+
+    /* Set by graph_finish(). Heads and heights ignore edges with a distance. */
+    uint32_t *first_out;   /* node v's edges out are edges[first_out[v] .. first_out[v + 1]) */
+    uint32_t *first_in;    /* likewise, into `edges_in` */
+    Edge *edges_in;        /* the same edges, sorted by `to` */
+    uint32_t *first_touch; /* likewise, into `touches` */
+    uint32_t *order;       /* topological, and the source order itself whenever that is one */
+    uint32_t *head;        /* the earliest cycle that the edges allow */
+    uint32_t *height;      /* the longest chain to the end, the node's own latency included */
+    uint32_t critical_path;
+} Graph;
+
+/* Each declares `const Edge *e` for the statement that follows. */
+#define EACH_SUCCESSOR(e, g, v) /* NOLINTBEGIN(bugprone-macro-parentheses) */ \
+    for (const Edge *e = (g)->edges.items + (g)->first_out[v],                \
+                    *e##_end = (g)->edges.items + (g)->first_out[(v) + 1];    \
+         e < e##_end; e++)
+#define EACH_PREDECESSOR(e, g, v)                                      \
+    for (const Edge *e = (g)->edges_in + (g)->first_in[v],             \
+                    *e##_end = (g)->edges_in + (g)->first_in[(v) + 1]; \
+         e < e##_end; e++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* To build a graph, push nodes, edges and touches in the same arena, then finish it. */
+Graph *graph_new(Arena *arena, const Machine *machine);
+
+/* A node with the engine and timing that the machine gives `op`. */
+Node graph_node(const Machine *machine, Op op);
+
+/* Returns false if edges of distance 0 form a cycle. Then only the edge lists are set. */
+bool graph_finish(Arena *arena, Graph *graph);
+
+static inline uint32_t graph_slots(const Graph *graph, uint32_t node)
+{
+    return graph->machine->engines[graph->nodes.items[node].engine].slots;
+}
+
+/* The length of the schedule that issues each node v in cycle[v]. */
+uint32_t graph_length(const Graph *graph, const uint32_t *cycle);

@@ -1,0 +1,23 @@
+/* What is known at build time about the words that an access touches. */
+#pragma once
+
+#include "sched/ir/code.h"
+
+/* It touches `words` neighbouring words from symbol + offset + stride * round, where round counts
+ * the iterations of the innermost loop around it. Arithmetic wraps. */
+typedef struct {
+    uint32_t region;    /* the buffer; accesses to different regions never meet */
+    uint32_t low, high; /* it stays within these addresses, ends included */
+    uint32_t symbol; /* equal symbols are equal unknown numbers; 0 is zero; NONE equals nothing */
+    uint32_t offset, stride, words;
+    bool steady; /* whether the symbol is the same in every round */
+} Address;
+
+/* The address of every access, by instruction. Other entries are NULL. */
+const Address **code_addresses(Arena *arena, const Code *code);
+
+/* Whether `a` and `b` may touch a common word in the same round. */
+bool address_may_meet(const Address *a, const Address *b);
+
+/* The least d >= 1 such that `b` may touch what `a` touched d rounds before, or NONE. */
+uint32_t address_distance(const Address *a, const Address *b);

@@ -1,0 +1,100 @@
+#include "sched/ir/code.h"
+
+Code *code_new(Arena *arena, const Machine *machine, const Source *source, Layout layout)
+{
+    Code *code = NEW(arena, Code);
+    *code = (Code){.arena = arena, .machine = machine, .source = source, .layout = layout};
+    return code;
+}
+
+Operand code_add(Code *code, Inst inst, const Operand *operands, uint32_t count)
+{
+    inst.operand_count = (uint8_t)count;
+    inst.operands = COPY_ARRAY(code->arena, operands, count);
+    PUSH(code->arena, &code->insts, inst);
+    return value_operand(code->insts.count - 1);
+}
+
+Operand code_op(Code *code, const Inst *like, Op op, const Operand *sources)
+{
+    Inst inst = *like;
+    inst.kind = INST_OP;
+    inst.op = (uint8_t)op;
+    inst.vector = op_info[op].result == 'v';
+    inst.guard = like->guard && op_scalar_form(op) == OP_SELECT;
+    if (!op_is(op, OPF_LITERAL | OPF_MEMORY))
+        inst.literal = 0;
+    return code_add(code, inst, sources, op_info[op].source_count);
+}
+
+Operand code_join(Code *code, const Inst *like, const Operand *words)
+{
+    bool uniform = true, whole = true;
+    for (uint32_t k = 0; k < code->machine->lanes; k++) {
+        uniform &= is_constant(words[k]) && words[k].id == words[0].id;
+        whole &= words[k].kind == OPERAND_LANE && words[k].id == words[0].id && words[k].lane == k;
+    }
+    if (uniform)
+        return words[0];
+    if (whole)
+        return value_operand(words[0].id);
+    Inst join = *like;
+    join.kind = INST_JOIN;
+    join.vector = true;
+    join.guard = false;
+    join.literal = 0;
+    return code_add(code, join, words, code->machine->lanes);
+}
+
+Operand code_lane(const Code *code, Operand vector, uint32_t lane)
+{
+    if (is_constant(vector))
+        return vector;
+    const Inst *inst = &code->insts.items[vector.id];
+    if (inst->kind == INST_JOIN)
+        return inst->operands[lane];
+    if (inst_is(inst, OP_SPLAT))
+        return inst->operands[0];
+    return (Operand){vector.id, OPERAND_LANE, (uint8_t)lane};
+}
+
+Rebuild rebuild_begin(Arena *arena, Arena *tmp, const Code *from)
+{
+    return (Rebuild){.from = from,
+                     .to = code_new(arena, from->machine, from->source, from->layout),
+                     .map = NEW_ARRAY(tmp, Operand, from->insts.count)};
+}
+
+Operand rebuild_operand(const Rebuild *rebuild, Operand old)
+{
+    if (is_constant(old))
+        return old;
+    Operand mapped = rebuild->map[old.id];
+    return old.kind == OPERAND_LANE ? code_lane(rebuild->to, mapped, old.lane) : mapped;
+}
+
+Operand rebuild_copy(Rebuild *rebuild, uint32_t id)
+{
+    Inst inst = rebuild->from->insts.items[id];
+    Operand operands[MAX_LANES];
+    for (uint32_t k = 0; k < inst.operand_count; k++)
+        operands[k] = inst.kind == INST_PHI && k == 1 ? constant_operand(0)
+                                                      : rebuild_operand(rebuild, inst.operands[k]);
+    if (inst.mask != NONE)
+        inst.mask =
+            rebuild->map[inst.mask].kind == OPERAND_VALUE ? rebuild->map[inst.mask].id : NONE;
+    if (inst.kind == INST_PHI)
+        PUSH(rebuild->to->arena, &rebuild->phis, id);
+    rebuild->map[id] = code_add(rebuild->to, inst, operands, inst.operand_count);
+    return rebuild->map[id];
+}
+
+Code *rebuild_end(Rebuild *rebuild)
+{
+    for (uint32_t i = 0; i < rebuild->phis.count; i++) {
+        uint32_t old = rebuild->phis.items[i];
+        rebuild->to->insts.items[rebuild->map[old].id].operands[1] =
+            rebuild_operand(rebuild, rebuild->from->insts.items[old].operands[1]);
+    }
+    return rebuild->to;
+}

@@ -1,0 +1,144 @@
+/* A kernel as operations in SSA form. A value is the index of the instruction that makes it.
+ *
+ * The tree of blocks and loops is stored flat, in program order, so a pass is one walk:
+ *
+ *     LOOP enter              the body runs at least once if the word `enter` is not 0
+ *       p = PHI first, next   `first` comes from before the loop, `next` from the previous round
+ *       …                     operations and inner loops
+ *     REPEAT again            another round if the word `again` is not 0
+ *     r = RESULT p            `next` of the last round, or `first` if there was none
+ *
+ * PHIs directly follow their LOOP, and RESULTs their REPEAT. Only a RESULT carries a value out of
+ * a loop. Only a PHI's `next` may refer forwards. There are no other branches: masks have become
+ * selects. Before lowering, code may use operations and constants that the machine lacks. */
+#pragma once
+
+#include "sim/program/program.h"
+#include "sim/support/text.h"
+
+typedef enum { OPERAND_CONSTANT, OPERAND_VALUE, OPERAND_LANE } OperandKind;
+
+/* In a vector's place stands a vector value, or a constant for every lane. In a word's place
+ * stands a word value, a lane of a vector value, or a constant. */
+typedef struct {
+    uint32_t id;  /* the value, or the constant itself */
+    uint8_t kind; /* an OperandKind */
+    uint8_t lane;
+} Operand;
+
+typedef enum {
+    INST_OP,     /* a machine operation other than a jump; its operands are the sources */
+    INST_JOIN,   /* a vector from one word for each lane; free where they can be placed there */
+    INST_INPUT,  /* the word that starts at scratch address `literal`; INPUTs come first */
+    INST_OUTPUT, /* its operand must end at scratch address `literal`; OUTPUTs come last */
+    INST_LOOP,   /* `literal` is the number of rounds if that is known, otherwise NONE */
+    INST_PHI,
+    INST_REPEAT,
+    INST_RESULT,
+} InstKind;
+
+typedef struct {
+    uint8_t kind; /* an InstKind */
+    uint8_t op;   /* an Op, for INST_OP */
+    uint8_t operand_count;
+    bool vector : 1; /* whether its value is a vector */
+    /* A select that keeps a masked access safe. It gives the real address (its second operand),
+     * or else one that leads to the spare word, whose contents never matter. */
+    bool guard : 1;
+    uint32_t literal; /* of const and add_imm; for an access, the buffer's address plus an offset */
+    uint32_t buffer;  /* that an access stays within: an index into the layout */
+    uint32_t mask;    /* for lane statistics only: the value that it runs under, or NONE */
+    uint32_t line, column;
+    const char *name; /* its variable, or NULL */
+    Operand *operands;
+} Inst;
+
+typedef struct {
+    Arena *arena;
+    const Machine *machine;
+    const Source *source;
+    Layout layout; /* memory_words includes the spare word, if masks need it */
+    ARRAY(Inst) insts;
+} Code;
+
+static inline Operand constant_operand(uint32_t word)
+{
+    return (Operand){word, OPERAND_CONSTANT, 0};
+}
+
+static inline Operand value_operand(uint32_t value)
+{
+    return (Operand){value, OPERAND_VALUE, 0};
+}
+
+static inline bool is_constant(Operand operand)
+{
+    return operand.kind == OPERAND_CONSTANT;
+}
+
+/* Equal for equal operands, and below 2^40. */
+static inline uint64_t operand_key(Operand operand)
+{
+    return (uint64_t)operand.id << 8 | (uint64_t)operand.kind << 6 | operand.lane;
+}
+
+static inline bool same_operand(Operand a, Operand b)
+{
+    return operand_key(a) == operand_key(b);
+}
+
+static inline bool inst_is(const Inst *inst, Op op)
+{
+    return inst->kind == INST_OP && inst->op == op;
+}
+
+static inline bool inst_has(const Inst *inst, unsigned any_of_op_flags)
+{
+    return inst->kind == INST_OP && op_is(inst->op, any_of_op_flags);
+}
+
+static inline Location inst_location(const Code *code, const Inst *inst)
+{
+    return (Location){code->source, inst->line, inst->column};
+}
+
+Code *code_new(Arena *arena, const Machine *machine, const Source *source, Layout layout);
+
+/* Appends `inst` with a copy of its operands. Pointers to instructions die; operands stay put. */
+Operand code_add(Code *code, Inst inst, const Operand *operands, uint32_t count);
+
+/* Appends an operation that takes its name, place, mask, literal and buffer from `like`. */
+Operand code_op(Code *code, const Inst *like, Op op, const Operand *sources);
+
+/* A vector from one word for each lane. It adds nothing if they already form one. */
+Operand code_join(Code *code, const Inst *like, const Operand *words);
+
+/* Lane `lane` of a vector, seen through joins and splats. */
+Operand code_lane(const Code *code, Operand vector, uint32_t lane);
+
+/* For each instruction, whether a store, an output or a loop's control depends on it. */
+bool *code_needed(Arena *arena, const Code *code);
+
+/* A copy without unneeded instructions, in which each const, splat and join has moved out of every
+ * loop that it does not depend on. So a pass may make one of those anywhere, and reuse it wherever
+ * its operands are visible, as long as it tidies afterwards. */
+Code *code_tidy(Arena *arena, const Code *code);
+
+/* One instruction a line. */
+void code_dump(Text *out, const Code *code);
+
+/* A pass that writes new code while it walks the old. */
+typedef struct {
+    const Code *from;
+    Code *to;
+    Operand *map; /* what each old value has become */
+    Words phis;   /* old PHIs that were copied, whose `next` is still to be mapped */
+} Rebuild;
+
+/* The new code lives in `arena`, and the rest in `tmp`. */
+Rebuild rebuild_begin(Arena *arena, Arena *tmp, const Code *from);
+Operand rebuild_operand(const Rebuild *rebuild, Operand old);
+
+/* Copies old instruction `id` with mapped operands, and maps it to the copy. */
+Operand rebuild_copy(Rebuild *rebuild, uint32_t id);
+Code *rebuild_end(Rebuild *rebuild);

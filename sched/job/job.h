@@ -1,0 +1,90 @@
+/* One request to the toolkit, and its result. Every report is a view of a Result. */
+#pragma once
+
+#include "sched/ir/interpret.h"
+#include "sched/lang/kernel.h"
+#include "sched/rewrite/optimize.h"
+#include "sim/run/simulate.h"
+
+typedef enum { INPUT_KERNEL, INPUT_GRAPH, INPUT_PROGRAM } InputKind;
+
+/* Words for a buffer, from a file that has been read. */
+typedef struct {
+    const char *buffer;
+    const char *file; /* for messages */
+    Words words;
+} BufferData;
+
+typedef ARRAY(BufferData) BufferDataList;
+
+/* A job only reads what it points to, so threads may share its parts. */
+typedef struct {
+    const Source *input; /* from job_open() */
+    const char *machine; /* a name or a file; NULL for the input's default */
+    Strings settings;    /* --set */
+    Strings params;      /* -p */
+    BufferDataList inputs, expected;
+    ScheduleOptions schedule; /* its control serves the whole job */
+    uint64_t data_seed;
+    bool optimize;
+    RewriteOptions rewrites;
+    bool bounds_only; /* stop early where bounds need no run: then there is no cycle count */
+    bool repack;
+    const Observer *observer; /* watches the run; or NULL */
+} Job;
+
+typedef struct {
+    uint64_t ops, overhead_ops; /* executed */
+    uint64_t busy;              /* slot-cycles taken, holds and overhead included */
+    uint64_t min_cycles;        /* for the work alone */
+} EngineUse;
+
+typedef struct {
+    InputKind kind;
+    const Source *source;
+    const Machine *machine;
+    Scheduler scheduler;
+
+    bool scheduled;  /* false for bounds alone. A loop graph has an II in place of cycles */
+    uint64_t cycles; /* stalls included */
+    uint64_t stall_cycles;
+    Bounds bounds;
+    uint64_t lower_bound;
+    bool optimal, checked;
+    bool has_reference;   /* the check included a reference block */
+    bool scratch_limited; /* more scratch would have given a shorter schedule */
+    EngineUse engines[MAX_ENGINES];
+    uint32_t bottleneck; /* the engine with the largest min_cycles */
+    uint32_t scratch_peak;
+    uint64_t spills, reloads, copies, remakes; /* executed overhead */
+    Parts parts;                               /* exactly one, without loops or jumps */
+
+    /* Kernels and programs. The states are NULL if nothing ran. */
+    const Program *program;
+    const State *before, *after;
+    const uint64_t *executions; /* of each bundle */
+
+    /* Kernels. */
+    const Kernel *kernel;
+    Model model;
+    LaneUse lanes; /* issued is 0 without masks */
+    bool optimized;
+    Optimization optimization;
+    uint64_t balanced_bound; /* without -O: see balanced_bound() */
+} Result;
+
+/* A job with the default options and no input. */
+Job job_default(void);
+
+/* A bundled kernel or program by name, or else a file. */
+const Source *job_open(Arena *arena, const char *name_or_path, const Control *control,
+                       Diags *diags);
+
+/* By its extension, or else by its content. */
+InputKind input_kind(const Source *input);
+
+/* The whole pipeline. NULL if the input is unreadable, invalid, faults or gives a wrong result. */
+Result *job_run(Arena *arena, const Job *job, Diags *diags);
+
+/* The quick bound if `engine` had one more slot. */
+uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32_t engine);

@@ -1,0 +1,48 @@
+/* Kernels in the .vk language: reading one, compiling it, and running its blocks on the host. */
+#pragma once
+
+#include "sched/ir/code.h"
+
+/* A parsed kernel, bound to a machine and to its parameters' values. It never changes, so several
+ * threads may use one. */
+typedef struct Kernel Kernel;
+
+typedef struct {
+    const char *name;
+    uint32_t value;
+} Param;
+
+typedef ARRAY(Param) Params;
+
+/* The author's predicted operation counts, by engine. */
+typedef struct {
+    bool present;
+    bool predicted[MAX_ENGINES];
+    uint64_t ops[MAX_ENGINES];
+    uint64_t cycles;
+} Model;
+
+/* Each of `params` is "NAME=VALUE". `control` must outlive the kernel. */
+const Kernel *kernel_load(Arena *arena, const Source *source, const Machine *machine,
+                          Strings params, const Control *control, Diags *diags);
+
+const Layout *kernel_layout(const Kernel *kernel);
+Params kernel_params(const Kernel *kernel);
+
+/* The kernel block as tidy code, not yet lowered. Warns of unused results. The code's names and
+ * layout point into the kernel, not into `arena`. */
+Code *kernel_compile(Arena *arena, const Kernel *kernel, Diags *diags);
+
+/* The state before a run: seeded random inputs, then the user's words, then `setup`.
+ * `given` has an entry for each buffer: NULL, or words that fit in it. */
+State *kernel_prepare(Arena *arena, const Kernel *kernel, const Words *const *given, uint64_t seed,
+                      Diags *diags);
+
+/* Direct evaluation of the kernel block, which also catches indices outside their buffers. */
+bool kernel_evaluate(Arena *arena, const Kernel *kernel, State *state, Diags *diags);
+
+bool kernel_has_reference(const Kernel *kernel);
+bool kernel_reference(Arena *arena, const Kernel *kernel, State *state, Diags *diags);
+
+/* `present` stays false without a model block, or on a machine without its engines. */
+bool kernel_model(Arena *arena, const Kernel *kernel, Model *model, Diags *diags);

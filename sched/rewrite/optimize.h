@@ -1,0 +1,30 @@
+/* -O: rewrites that change a kernel's operations but not its result. */
+#pragma once
+
+#include "sched/compile/compile.h"
+
+typedef struct {
+    Strings disabled; /* names of rewrites to leave out */
+    Strings dumped;   /* names of rewrites after which to dump the code, or "all" */
+} RewriteOptions;
+
+typedef struct {
+    const char *rewrite; /* its name */
+    const char *summary; /* "split 212 vector operations over alu" */
+    uint32_t count;
+} Change;
+
+/* What -O did. */
+typedef struct {
+    ARRAY(Change) changes;
+    uint64_t cycles_before, bound_before; /* without -O; 0 where loops leave them unknown */
+    const char *dump;                     /* or NULL */
+} Optimization;
+
+/* Compiles code that is not yet lowered, with and without rewrites, and keeps the fastest. */
+Compiled *optimize_code(Arena *arena, const Code *code, const RewriteOptions *rewrites,
+                        const ScheduleOptions *options, Optimization *report, Diags *diags);
+
+/* About the resource bound that moving work to idle engines would give lowered code without
+ * loops, found without rewriting it. 0 if that would not help. */
+uint64_t balanced_bound(Arena *arena, const Code *lowered);

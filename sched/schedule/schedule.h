@@ -1,0 +1,38 @@
+/* Schedulers: a cycle for every node of a graph. */
+#pragma once
+
+#include "sched/graph/graph.h"
+
+typedef enum { SCHEDULER_SEARCH, SCHEDULER_SERIAL, SCHEDULER_LIST, SCHEDULER_EXACT } Scheduler;
+
+enum { DEFAULT_EFFORT = 10 };
+
+typedef struct {
+    Scheduler scheduler;
+    uint32_t effort; /* search does work in proportion to it */
+    uint64_t seed;
+    uint32_t budget;      /* the most words that may be live at once, or 0 for any number */
+    uint32_t lower_bound; /* already proven for this graph: no search goes on past it */
+    const uint32_t *hint; /* a cycle for each node, as one more order to start from; or NULL */
+    const Control *control;
+} ScheduleOptions;
+
+typedef struct {
+    uint32_t *cycle;
+    uint32_t length;
+    uint32_t lower_bound; /* proven for the graph with unlimited scratch */
+    bool scratch_limited; /* a shorter schedule was found, but it broke the budget */
+} Schedule;
+
+/* Always succeeds if graph->order keeps within the budget; otherwise it may return NULL.
+ * A deadline or a cancellation only makes the result longer. */
+Schedule *schedule_graph(Arena *arena, const Graph *graph, const ScheduleOptions *options);
+
+/* The most words that are live when the nodes run one at a time in `order`. */
+uint32_t order_peak(Arena *arena, const Graph *graph, const uint32_t *order);
+
+/* A topological order with few live words, and never more than graph->order has. */
+uint32_t *frugal_order(Arena *arena, const Graph *graph);
+
+/* The words that are live in each of the schedule's `length` cycles. */
+uint32_t *live_words(Arena *arena, const Graph *graph, const uint32_t *cycle, uint32_t length);

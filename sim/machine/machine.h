@@ -1,0 +1,65 @@
+/* A machine: its engines, the operations that each one issues, and their timing. */
+#pragma once
+
+#include "sim/machine/ops.h"
+#include "sim/support/control.h"
+
+enum { MAX_LANES = 64, MAX_ENGINES = 64, NO_ENGINE = 255 };
+
+typedef struct {
+    const char *name;
+    uint32_t slots; /* may be 0: then its operations can never issue */
+} Engine;
+
+typedef struct {
+    uint8_t engine;   /* NO_ENGINE if the machine lacks the operation */
+    uint16_t latency; /* cycles until the result can be read; at least 1 */
+    uint16_t hold;    /* cycles for which the slot stays taken; at least 1 */
+} OpTiming;
+
+typedef struct {
+    const char *name;
+    Op op;
+} Alias;
+
+/* Optional limits on the accesses of one bundle. Zero switches a limit off. */
+typedef struct {
+    uint32_t banks;
+    uint32_t sector_words;
+    uint32_t sectors_per_cycle;
+} MemoryTiming;
+
+typedef struct {
+    const char *name;
+    uint32_t lanes, scratch;
+    bool immediates, address_offsets;
+    uint32_t engine_count;
+    Engine engines[MAX_ENGINES];
+    OpTiming ops[OP_COUNT];
+    ARRAY(Alias) aliases;
+    MemoryTiming memory;
+    bool has_cost;
+    double cost; /* of the whole machine, from its prices per slot, lane and scratch word */
+} Machine;
+
+/* Reads a bundled machine or a YAML file, then applies each "KEY=VALUE" of `settings`. */
+const Machine *machine_load(Arena *arena, const char *name_or_path, Strings settings,
+                            const Control *control, Diags *diags);
+const Machine *machine_parse(Arena *arena, const Source *source, Strings settings,
+                             const Control *control, Diags *diags);
+
+/* Whether `op` can ever issue: an engine has it, and that engine has a slot. */
+static inline bool machine_has(const Machine *machine, Op op)
+{
+    uint8_t engine = machine->ops[op].engine;
+    return engine != NO_ENGINE && machine->engines[engine].slots > 0;
+}
+
+/* Reports that `op` cannot issue, naming it and the engine if that has no slots. Returns false. */
+bool machine_refuse(const Machine *machine, Op op, Location at, Diags *diags);
+
+/* The engine's index, or NONE. */
+uint32_t machine_find_engine(const Machine *machine, const char *name);
+
+/* An operation by its name or an alias, in any letter case, or OP_COUNT. */
+Op machine_find_op(const Machine *machine, const char *name);

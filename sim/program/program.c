@@ -1,0 +1,42 @@
+#include "sim/program/program.h"
+
+#include <string.h>
+
+void program_add_bundle(Arena *arena, Program *program)
+{
+    PUSH(arena, &program->bundles, (Bundle){.first_slot = program->slots.count, .cost = 1});
+}
+
+void program_add_slot(Arena *arena, Program *program, Slot slot)
+{
+    PUSH(arena, &program->slots, slot);
+    LAST(&program->bundles).slot_count++;
+}
+
+const Buffer *layout_find(const Layout *layout, const char *name)
+{
+    for (uint32_t i = 0; i < layout->buffers.count; i++)
+        if (strcmp(layout->buffers.items[i].name, name) == 0)
+            return &layout->buffers.items[i];
+    return NULL;
+}
+
+State *state_new(Arena *arena, uint32_t memory_words, uint32_t scratch_words)
+{
+    State *state = NEW(arena, State);
+    state->memory = NEW_ARRAY(arena, uint32_t, memory_words);
+    state->scratch = NEW_ARRAY(arena, uint32_t, scratch_words);
+    state->memory_words = memory_words;
+    state->scratch_words = scratch_words;
+    return state;
+}
+
+State *state_copy(Arena *arena, const State *state, uint32_t memory_words)
+{
+    State *copy = state_new(arena, MAX(memory_words, state->memory_words), state->scratch_words);
+    memcpy(copy->memory, state->memory, state->memory_words * sizeof(uint32_t));
+    memcpy(copy->scratch, state->scratch, state->scratch_words * sizeof(uint32_t));
+    for (uint32_t i = 0; i < state->log.count; i++)
+        PUSH(arena, &copy->log, state->log.items[i]);
+    return copy;
+}

@@ -1,0 +1,102 @@
+/* A program for one machine: bundles of ordered slots, and the buffers that it works on. */
+#pragma once
+
+#include "sim/machine/machine.h"
+
+typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_TEMP, ROLE_RESIDENT } BufferRole;
+
+typedef struct {
+    const char *name;
+    BufferRole role;
+    uint32_t address; /* in scratch if it is resident, otherwise in memory */
+    uint32_t size;
+} Buffer;
+
+/* Buffers lie back to back from address 0, in memory and in scratch alike. */
+typedef struct {
+    ARRAY(Buffer) buffers;
+    uint32_t memory_words; /* the buffers, then any words that masks and spills need */
+    uint32_t resident_words;
+} Layout;
+
+/* Everything that a program can change. */
+typedef struct {
+    uint32_t *memory, *scratch;
+    uint32_t memory_words, scratch_words;
+    Words log; /* what trace_write appended */
+} State;
+
+/* All purposes but the first are overhead: scheduling or allocation chose to add them. */
+typedef enum {
+    PURPOSE_WORK,
+    PURPOSE_COPY,   /* moves a value, unchanged, to other words */
+    PURPOSE_SPILL,  /* stores a value after the buffers */
+    PURPOSE_RELOAD, /* loads it back */
+    PURPOSE_REMAKE, /* makes a constant again, or one that other overhead needs */
+    PURPOSE_JUMP,   /* steps over code that this path does not run */
+} Purpose;
+
+/* Where a slot came from. The copies of an operation in a pipelined loop share one. */
+typedef struct {
+    const char *name; /* of the value that it makes or moves, or NULL */
+    uint32_t line, column;
+    uint32_t inst; /* for work: its index in the code that was compiled; otherwise NONE */
+    Purpose purpose;
+} Origin;
+
+/* Operands are scratch addresses, except the sources that `immediates` marks as constants.
+ * A constant in a vector's place stands for every lane. The address [k] is the constant source 0
+ * with literal k; source + literal wraps, and the lanes of a vload or vstore do not. A jump's
+ * literal is always an absolute bundle index. A load_offset holds the shifted scratch addresses
+ * and the literal 0, so it acts like a load. */
+typedef struct {
+    uint8_t op;         /* an Op */
+    uint8_t immediates; /* bit k: source[k] is a constant */
+    uint32_t dest;
+    uint32_t source[MAX_SOURCES];
+    uint32_t literal;
+    uint32_t origin; /* index into the program's origins, or NONE */
+} Slot;
+
+typedef struct {
+    uint32_t first_slot, slot_count;
+    uint8_t cost; /* cycles: 0 or 1 */
+    bool missing; /* padding that it is a fault to reach */
+} Bundle;
+
+typedef struct {
+    const Machine *machine;
+    const Source *source; /* what the origins' lines refer to, or NULL */
+    ARRAY(Bundle) bundles;
+    ARRAY(Slot) slots;
+    ARRAY(Origin) origins;
+    Layout layout;
+} Program;
+
+static inline bool slot_is_constant(const Slot *slot, unsigned k)
+{
+    return slot->immediates >> k & 1;
+}
+
+static inline bool slot_is_overhead(const Program *program, const Slot *slot)
+{
+    return slot->origin != NONE && program->origins.items[slot->origin].purpose != PURPOSE_WORK;
+}
+
+/* Starts a bundle of cost 1. Slots go into the latest bundle. */
+void program_add_bundle(Arena *arena, Program *program);
+void program_add_slot(Arena *arena, Program *program, Slot slot);
+
+/* The buffer called `name`, or NULL. */
+const Buffer *layout_find(const Layout *layout, const char *name);
+
+/* All zeros. */
+State *state_new(Arena *arena, uint32_t memory_words, uint32_t scratch_words);
+
+/* A copy with at least `memory_words` of memory. Added words are zero. */
+State *state_copy(Arena *arena, const State *state, uint32_t memory_words);
+
+static inline uint32_t *state_buffer(const State *state, const Buffer *buffer)
+{
+    return (buffer->role == ROLE_RESIDENT ? state->scratch : state->memory) + buffer->address;
+}

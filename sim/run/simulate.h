@@ -1,0 +1,33 @@
+/* The cycle simulator. */
+#pragma once
+
+#include "sim/program/program.h"
+
+/* One executed slot, at its issue. The pointers last only for the call. */
+typedef struct {
+    uint64_t cycle;
+    uint32_t bundle, slot;                /* indices into the program */
+    const uint32_t *sources[MAX_SOURCES]; /* the values read: a word, or one for each lane */
+    const uint32_t *result;               /* the words to be written to scratch or memory */
+    const uint32_t *addresses;            /* the memory words touched, lane by lane */
+    uint32_t address_count;
+} SlotEvent;
+
+/* Watches a run. Either callback may be NULL. A run without observers pays nothing for them. */
+typedef struct {
+    void *context;
+    void (*slot)(void *context, const SlotEvent *event);
+    /* After a bundle's slots and any stall. Returning false ends the run early, without a fault. */
+    bool (*bundle)(void *context, uint64_t cycle, uint32_t bundle);
+} Observer;
+
+typedef struct {
+    uint64_t cycles; /* stalls included */
+    uint64_t stall_cycles;
+    uint64_t *executions; /* for each bundle, how often it ran */
+} RunStats;
+
+/* Runs a valid program from bundle 0, changing `state`. Returns false after a fault or at the
+ * cycle limit. `observer` may be NULL. The statistics and a grown log live in `arena`. */
+bool simulate(Arena *arena, const Program *program, State *state, const Observer *observer,
+              const Control *control, RunStats *stats, Diags *diags);

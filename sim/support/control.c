@@ -1,0 +1,37 @@
+#include "sim/support/control.h"
+
+#include <time.h>
+
+#include "sim/support/text.h"
+
+#define AS_LIMIT_INFO(id, ...) [LIMIT_##id] = {__VA_ARGS__},
+const LimitInfo limit_info[LIMIT_COUNT] = {LIMITS(AS_LIMIT_INFO)};
+
+uint64_t control_limit(const Control *control, Limit limit)
+{
+    return control && control->limits[limit] ? control->limits[limit] : limit_info[limit].standard;
+}
+
+bool control_refuse(const Control *control, Limit limit, Location at, Diags *diags)
+{
+    diag_invalid(diags, at, "more than %s %s",
+                 with_commas(diags->arena, control_limit(control, limit)), limit_info[limit].unit);
+    return diag_remedy(diags, "if that is intended, raise the limit with --limit %s=N",
+                       limit_info[limit].name);
+}
+
+bool control_stopped(const Control *control, const char *stage)
+{
+    if (!control)
+        return false;
+    if (control->progress && !control->progress(control->context, stage))
+        return true;
+    return control->deadline > 0 && seconds_now() >= control->deadline;
+}
+
+double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}

@@ -1,0 +1,31 @@
+/* Writes JSON into a Text, through yajl. `key` names the value in an object and is NULL elsewhere.
+ */
+#pragma once
+
+#include "sim/support/text.h"
+
+typedef struct JsonWriter JsonWriter;
+
+/* It lives in the text's arena. Containers deeper than `indented_levels` stay on one line. */
+JsonWriter *json_writer(Text *out, unsigned indented_levels);
+
+void json_object(JsonWriter *json, const char *key);
+void json_array(JsonWriter *json, const char *key);
+
+/* Ends the innermost container. Ending the outermost also ends the line. */
+void json_end(JsonWriter *json);
+
+/* NULL is written as null. */
+void json_string(JsonWriter *json, const char *key, const char *value);
+void json_uint(JsonWriter *json, const char *key, uint64_t value);
+void json_int(JsonWriter *json, const char *key, int64_t value);
+void json_bool(JsonWriter *json, const char *key, bool value);
+
+/* Rounded to `decimals` places. Infinities and NaN are written as null. */
+void json_real(JsonWriter *json, const char *key, double value, int decimals);
+
+/* An array of words on one line. */
+void json_words(JsonWriter *json, const char *key, const uint32_t *words, size_t count);
+
+/* A value that is already JSON text. */
+void json_raw(JsonWriter *json, const char *key, const char *text);

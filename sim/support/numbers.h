@@ -1,0 +1,13 @@
+/* Numbers as people write them, alone and in files. */
+#pragma once
+
+#include "sim/support/diag.h"
+
+/* The whole of text[0..size) as a decimal, 0x or 0b integer, with optional sign and "_". */
+bool parse_integer(const char *text, size_t size, int64_t *value);
+
+/* Likewise, from -2^31 to 2^32 - 1. Negative numbers wrap. */
+bool parse_word(const char *text, size_t size, uint32_t *word);
+
+/* A JSON array, or a list of numbers as an editor or a spreadsheet saves it. */
+bool numbers_read(Arena *arena, const Source *source, Words *words, Diags *diags);
