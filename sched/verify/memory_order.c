@@ -1,0 +1,64 @@
+#include "sched/verify/memory_order.h"
+
+static Cell stored_at(const MemoryOrder *memory, uint32_t address)
+{
+    uint32_t index = map_get(&memory->index, address);
+    return index == NONE ? (Cell){TAG_NOTHING, 0} : memory->words.items[index];
+}
+
+Cell memory_order_load(MemoryOrder *memory, uint32_t address, uint32_t tag)
+{
+    Cell store = stored_at(memory, address);
+    PUSH(memory->index.arena, &memory->accesses, (Access){address, tag, store.tag});
+    return store;
+}
+
+void memory_order_land(MemoryOrder *memory, uint32_t address, Cell store)
+{
+    Arena *arena = memory->index.arena;
+    uint32_t *index = map_at(&memory->index, address);
+    if (*index == NONE) {
+        *index = memory->words.count;
+        PUSH(arena, &memory->words, store);
+    }
+    memory->words.items[*index] = store;
+    PUSH(arena, &memory->accesses, (Access){address, store.tag, NONE});
+}
+
+static const char *describe_store(Arena *arena, const Path *path, uint32_t tag)
+{
+    return tag == TAG_NOTHING ? "no store" : path_describe_cell(arena, path, (Cell){tag, 0});
+}
+
+const char *memory_order_fault(const MemoryOrder *memory, const Path *path, uint32_t *step)
+{
+    Arena *arena = memory->index.arena;
+    const Access *accesses = memory->accesses.items;
+    uint32_t count = memory->accesses.count;
+    /* Tags rise in source order, so this lists each word's history as it should be. */
+    uint64_t *keys = NEW_ARRAY(arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)accesses[i].address << 32 | accesses[i].tag;
+    const uint32_t *order = sorted_indices(arena, keys, count);
+    uint32_t latest = TAG_NOTHING;
+    for (uint32_t i = 0; i < count; i++) {
+        Access access = accesses[order[i]];
+        bool last = i + 1 == count || accesses[order[i + 1]].address != access.address;
+        if (access.found == NONE)
+            latest = access.tag;
+        bool stale = access.found != NONE && access.found != latest;
+        uint32_t found = stale  ? access.found
+                         : last ? stored_at(memory, access.address).tag
+                                : latest;
+        if (found != latest) {
+            *step = path_tag_index(path, access.tag) / path->code->machine->lanes;
+            return arena_printf(
+                arena, "at memory word %u, %s should find %s, but finds %s", access.address,
+                stale ? describe_store(arena, path, access.tag) : "the end of the run",
+                describe_store(arena, path, latest), describe_store(arena, path, found));
+        }
+        if (last)
+            latest = TAG_NOTHING;
+    }
+    return NULL;
+}

@@ -1,0 +1,193 @@
+#include "sched/verify/path.h"
+
+Cell path_cell(const Path *path, Operand operand, uint32_t lane)
+{
+    while (!is_constant(operand)) {
+        Step step = path_step(path, operand.id);
+        const Inst *inst = &path->code->insts.items[step.inst];
+        if (operand.kind == OPERAND_LANE)
+            lane = operand.lane;
+        else if (!inst->vector)
+            lane = 0;
+        if (path->constant[step.inst])
+            return (Cell){TAG_CONSTANT, path->constant[step.inst][lane]};
+        if (inst->kind == INST_INPUT)
+            return (Cell){TAG_RESIDENT + inst->literal, 0};
+        if (inst->kind != INST_JOIN)
+            return (Cell){path_tag(path, operand.id, lane), 0};
+        operand = step.operands[lane];
+    }
+    return (Cell){TAG_CONSTANT, operand.id};
+}
+
+/* The lanes of a pure operation on constants, or NULL. */
+static const uint32_t *constant_lanes(Arena *arena, const Path *path, const Inst *inst)
+{
+    if (inst->kind != INST_OP || op_is(inst->op, OPF_MEMORY | OPF_EFFECT))
+        return NULL;
+    uint32_t lanes[MAX_LANES], count = op_result_words(inst->op, path->code->machine->lanes);
+    for (uint32_t lane = 0; lane < count; lane++) {
+        uint32_t sources[MAX_SOURCES] = {0};
+        for (uint32_t k = 0; k < inst->operand_count; k++) {
+            Cell cell = path_cell(path, inst->operands[k], lane);
+            if (cell.tag != TAG_CONSTANT)
+                return NULL;
+            sources[k] = cell.witness;
+        }
+        if (!op_compute(inst->op, sources, inst->literal, &lanes[lane]))
+            return NULL;
+    }
+    return COPY_ARRAY(arena, lanes, count);
+}
+
+Path path_new(Arena *arena, const Code *code)
+{
+    Path path = {.code = code, .constant = NEW_ARRAY(arena, const uint32_t *, code->insts.count)};
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        path.constant[id] = constant_lanes(arena, &path, &code->insts.items[id]);
+    return path;
+}
+
+typedef struct {
+    uint32_t loop, round, rounds;
+} Frame;
+
+typedef struct {
+    Arena *arena;
+    Path *path;
+    Operand *current; /* by instruction: the step that last made its value */
+    Operand *passing; /* by PHI: its value in the next round */
+    ARRAY(Frame) frames;
+} Walk;
+
+static Operand resolve(const Walk *walk, Operand operand)
+{
+    if (is_constant(operand))
+        return operand;
+    Operand made = walk->current[operand.id];
+    if (operand.kind == OPERAND_LANE && !is_constant(made))
+        return (Operand){made.id, OPERAND_LANE, operand.lane};
+    return made;
+}
+
+static void add_step(Walk *walk, uint32_t id, bool taken)
+{
+    const Inst *inst = &walk->path->code->insts.items[id];
+    Operand *operands = NEW_ARRAY(walk->arena, Operand, inst->operand_count);
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        operands[k] = resolve(walk, inst->operands[k]);
+    uint32_t round = walk->frames.count ? LAST(&walk->frames).round : NONE;
+    walk->current[id] = value_operand(walk->path->steps.count);
+    PUSH(walk->arena, &walk->path->steps, (Step){id, NONE, round, taken, operands});
+}
+
+/* Gives all the PHIs of a loop their operand `k` at once. */
+static void pass_values(Walk *walk, uint32_t loop, unsigned k)
+{
+    const Inst *insts = walk->path->code->insts.items;
+    for (uint32_t id = loop + 1; insts[id].kind == INST_PHI; id++)
+        walk->passing[id] = resolve(walk, insts[id].operands[k]);
+    for (uint32_t id = loop + 1; insts[id].kind == INST_PHI; id++)
+        walk->current[id] = walk->passing[id];
+}
+
+static uint32_t matching_repeat(const Code *code, uint32_t loop)
+{
+    uint32_t id = loop;
+    for (uint32_t depth = 1; depth;) {
+        InstKind kind = code->insts.items[++id].kind;
+        depth += kind == INST_LOOP;
+        depth -= kind == INST_REPEAT;
+    }
+    return id;
+}
+
+/* These two return the instruction after which the walk goes on. */
+static uint32_t enter_loop(Walk *walk, uint32_t id, uint32_t rounds)
+{
+    const Code *code = walk->path->code;
+    if (!is_constant(code->insts.items[id].operands[0]))
+        add_step(walk, id, rounds > 0);
+    pass_values(walk, id, 0);
+    if (rounds == 0)
+        return matching_repeat(code, id);
+    PUSH(walk->arena, &walk->frames, (Frame){id, 0, rounds});
+    return id;
+}
+
+static uint32_t end_round(Walk *walk, uint32_t id)
+{
+    Frame *frame = &LAST(&walk->frames);
+    add_step(walk, id, frame->round + 1 < frame->rounds);
+    pass_values(walk, frame->loop, 1);
+    if (++frame->round < frame->rounds)
+        return frame->loop;
+    walk->frames.count--;
+    return id;
+}
+
+static void walk_code(Arena *arena, Path *path, Trips *trips)
+{
+    const Code *code = path->code;
+    Walk walk = {.arena = arena,
+                 .path = path,
+                 .current = NEW_ARRAY(arena, Operand, code->insts.count),
+                 .passing = NEW_ARRAY(arena, Operand, code->insts.count)};
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        if (inst->kind == INST_LOOP)
+            id = enter_loop(&walk, id, trips_choose(trips, id));
+        else if (inst->kind == INST_REPEAT)
+            id = end_round(&walk, id);
+        else if (inst->kind == INST_RESULT)
+            walk.current[id] = resolve(&walk, inst->operands[0]);
+        else if (inst->kind != INST_PHI)
+            add_step(&walk, id, false);
+    }
+}
+
+void path_unroll(Arena *arena, Path *path, Trips *trips)
+{
+    const Code *code = path->code;
+    bool loops = false;
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        loops |= code->insts.items[id].kind == INST_LOOP;
+    if (loops)
+        walk_code(arena, path, trips);
+    path->pending = words_filled(arena, code->insts.count, NONE);
+    for (uint32_t step = path_length(path); step-- > 0;) {
+        uint32_t *first = &path->pending[path_step(path, step).inst];
+        if (loops)
+            path->steps.items[step].next = *first;
+        *first = step;
+    }
+}
+
+const char *path_describe_step(Arena *arena, const Path *path, uint32_t step)
+{
+    const Inst *inst = path_inst(path, step);
+    Text text = {.arena = arena};
+    text_puts(&text, inst->kind == INST_OP ? op_info[inst->op].name : "the loop's jump");
+    if (inst->name)
+        text_printf(&text, " '%s'", inst->name);
+    text_printf(&text, " (%%%u, line %u", path_step(path, step).inst, inst->line);
+    if (path_step(path, step).round != NONE)
+        text_printf(&text, ", round %u", path_step(path, step).round);
+    text_puts(&text, ")");
+    return text_string(&text);
+}
+
+const char *path_describe_cell(Arena *arena, const Path *path, Cell cell)
+{
+    if (cell.tag == TAG_NOTHING)
+        return "nothing yet";
+    if (cell.tag == TAG_CONSTANT)
+        return arena_printf(arena, "the constant %u", cell.witness);
+    if (cell.tag < path_tag(path, 0, 0))
+        return arena_printf(arena, "the first value of resident word %u", cell.tag - TAG_RESIDENT);
+    uint32_t index = path_tag_index(path, cell.tag), lanes = path->code->machine->lanes;
+    const char *step = path_describe_step(arena, path, index / lanes);
+    if (op_is_vector(path_inst(path, index / lanes)->op))
+        return arena_printf(arena, "lane %u of %s", index % lanes, step);
+    return step;
+}

@@ -1,0 +1,386 @@
+#include "sched/verify/replay.h"
+
+#include "sched/verify/memory_order.h"
+#include "sim/support/random.h"
+
+typedef enum { TO_SCRATCH, TO_SPILL, TO_MEMORY, TO_ENGINE } Target;
+
+/* A write in flight, or the end of a hold on the engine `index`. */
+typedef struct {
+    Target target;
+    uint32_t index;
+    Cell cell;
+} Event;
+
+typedef ARRAY(Event) Events;
+
+typedef struct {
+    Arena *arena;
+    Diags *diags;
+    const ReplayPlan *plan;
+    const Path *path;
+    const Program *program;
+    const Machine *machine;
+
+    Cell *scratch, *spills;
+    MemoryOrder memory;
+    uint32_t *pending; /* by instruction: its next step */
+    uint32_t latest_effect;
+
+    Events *calendar; /* a ring, by the cycle of landing */
+    uint32_t ring_mask, cycle;
+    uint32_t held[MAX_ENGINES];
+
+    uint32_t bundle, next_bundle;
+    uint32_t idle_bundles; /* since the last step */
+    const Slot *slot;
+} Replay;
+
+bool verify_reject(Diags *diags, Location at, const char *fault)
+{
+    diag_invalid(diags, at, "the verifier rejected the schedule: %s", fault);
+    return diag_remedy(diags, "this is a fault in vliwkit, not in your input: please report it");
+}
+
+/* Blames the current slot. */
+PRINTF_LIKE(2) static bool fail(const Replay *r, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const char *fault = arena_vprintf(r->arena, format, args);
+    va_end(args);
+    Location at = {r->program->source, 0, 0};
+    if (r->slot->origin < r->program->origins.count) {
+        at.line = r->program->origins.items[r->slot->origin].line;
+        at.column = r->program->origins.items[r->slot->origin].column;
+    }
+    return verify_reject(
+        r->diags, at,
+        arena_printf(r->arena, "in bundle %u, %s %s", r->bundle, op_info[r->slot->op].name, fault));
+}
+
+static bool fail_at_step(const Replay *r, uint32_t step, const char *fault)
+{
+    return verify_reject(r->diags, inst_location(r->path->code, path_inst(r->path, step)), fault);
+}
+
+static const char *describe(const Replay *r, Cell cell)
+{
+    return path_describe_cell(r->arena, r->path, cell);
+}
+
+static void post(Replay *r, uint32_t delay, Event event)
+{
+    PUSH(r->arena, &r->calendar[(r->cycle + delay) & r->ring_mask], event);
+}
+
+static void write_later(Replay *r, Target target, uint32_t index, Cell cell)
+{
+    post(r, r->machine->ops[r->slot->op].latency, (Event){target, index, cell});
+}
+
+/* Events were posted in order of issue, which is the order in which writes win. */
+static void next_cycle(Replay *r)
+{
+    Events *due = &r->calendar[++r->cycle & r->ring_mask];
+    for (uint32_t i = 0; i < due->count; i++) {
+        Event event = due->items[i];
+        if (event.target == TO_SCRATCH)
+            r->scratch[event.index] = event.cell;
+        else if (event.target == TO_ENGINE)
+            r->held[event.index]--;
+        else if (event.target == TO_SPILL)
+            r->spills[event.index] = event.cell;
+        else
+            memory_order_land(&r->memory, event.index, event.cell);
+    }
+    due->count = 0;
+}
+
+static uint32_t source_word(const Replay *r, unsigned k, uint32_t lane)
+{
+    return r->slot->source[k] + (op_info[r->slot->op].sources[k] == 'v' ? lane : 0);
+}
+
+static Cell source_cell(const Replay *r, unsigned k, uint32_t lane)
+{
+    if (slot_is_constant(r->slot, k))
+        return (Cell){TAG_CONSTANT, r->slot->source[k]};
+    return r->scratch[source_word(r, k, lane)];
+}
+
+static uint32_t made_up_input(const Replay *r, uint32_t key)
+{
+    return (uint32_t)(mix64(key + 1ULL) % r->plan->witness_limit);
+}
+
+/* False for a division by zero. */
+static bool compute_witness(const Replay *r, uint32_t lane, uint32_t *witness)
+{
+    uint32_t sources[MAX_SOURCES] = {0};
+    for (unsigned k = 0; k < op_info[r->slot->op].source_count; k++)
+        sources[k] = source_cell(r, k, lane).witness;
+    return op_compute(r->slot->op, sources, r->slot->literal, witness);
+}
+
+static uint32_t accessed_words(const Replay *r)
+{
+    return op_is_vector(r->slot->op) ? r->machine->lanes : 1;
+}
+
+static uint32_t accessed_address(const Replay *r, uint32_t lane)
+{
+    bool neighbours = op_info[r->slot->op].sources[0] == 'w';
+    return source_cell(r, 0, lane).witness + r->slot->literal + (neighbours ? lane : 0);
+}
+
+static bool check_sources(const Replay *r, const Operand *operands)
+{
+    for (unsigned k = 0; k < op_info[r->slot->op].source_count; k++) {
+        uint32_t words = op_source_words(r->slot->op, k, r->machine->lanes);
+        for (uint32_t lane = 0; lane < words; lane++) {
+            Cell wanted = path_cell(r->path, operands[k], lane), found = source_cell(r, k, lane);
+            if (same_cell(wanted, found))
+                continue;
+            const char *where = slot_is_constant(r->slot, k)
+                                    ? "its immediate"
+                                    : arena_printf(r->arena, "word %u", source_word(r, k, lane));
+            return fail(r, "should find %s in %s, but finds %s", describe(r, wanted), where,
+                        describe(r, found));
+        }
+    }
+    return true;
+}
+
+static void run_access(Replay *r, const Inst *inst, uint32_t step)
+{
+    const Buffer *buffer = &r->path->code->layout.buffers.items[inst->buffer];
+    uint32_t words = accessed_words(r);
+    for (uint32_t lane = 0; lane < words; lane++) {
+        uint32_t address = accessed_address(r, lane), tag = path_tag(r->path, step, lane);
+        /* Outside its buffer an access is masked off, or the made-up run is one that faults. */
+        bool ordered = r->plan->stored[inst->buffer] && address - buffer->address < buffer->size;
+        if (inst_has(inst, OPF_LOADS)) {
+            Cell store = ordered ? memory_order_load(&r->memory, address, tag) : (Cell){0};
+            uint32_t witness = store.tag ? store.witness : made_up_input(r, address);
+            write_later(r, TO_SCRATCH, r->slot->dest + lane, (Cell){tag, witness});
+        } else if (ordered) {
+            write_later(r, TO_MEMORY, address, (Cell){tag, source_cell(r, 1, lane).witness});
+        }
+    }
+}
+
+static void run_arithmetic(Replay *r, uint32_t step, bool constant)
+{
+    uint32_t words = op_result_words(r->slot->op, r->machine->lanes);
+    for (uint32_t lane = 0; lane < words; lane++) {
+        Cell cell = {constant ? TAG_CONSTANT : path_tag(r->path, step, lane), 0};
+        compute_witness(r, lane, &cell.witness);
+        write_later(r, TO_SCRATCH, r->slot->dest + lane, cell);
+    }
+}
+
+static bool run_work(Replay *r, uint32_t id)
+{
+    const Code *code = r->path->code;
+    if (id >= code->insts.count || r->pending[id] == NONE)
+        return fail(r, "runs more often than the kernel asks");
+    const Inst *inst = &code->insts.items[id];
+    uint32_t index = r->pending[id];
+    Step step = path_step(r->path, index);
+    r->pending[id] = step.next;
+    r->idle_bundles = 0;
+    bool decides = inst->kind == INST_LOOP || inst->kind == INST_REPEAT;
+    if (decides ? r->slot->op != OP_COND_JUMP : !inst_is(inst, r->slot->op))
+        return fail(r, "stands in the place of %s", path_describe_step(r->arena, r->path, index));
+    if (inst_has(inst, OPF_LITERAL | OPF_MEMORY) && r->slot->literal != inst->literal)
+        return fail(r, "should have the literal %u, but has %u", inst->literal, r->slot->literal);
+    if (!check_sources(r, step.operands))
+        return false;
+    if (inst_has(inst, OPF_EFFECT)) {
+        if (index < r->latest_effect)
+            return fail(r, "should run before %s",
+                        path_describe_step(r->arena, r->path, r->latest_effect));
+        r->latest_effect = index;
+    }
+    if (step.taken)
+        r->next_bundle = r->slot->literal;
+    if (inst_has(inst, OPF_MEMORY))
+        run_access(r, inst, index);
+    else
+        run_arithmetic(r, index, r->path->constant[id]);
+    return true;
+}
+
+/* The source that the slot passes on unchanged in `lane`, or NONE. */
+static uint32_t copied_source(const Replay *r, uint32_t lane)
+{
+    Op op = op_scalar_form(r->slot->op);
+    if (op == OP_SPLAT || (op == OP_ADD_IMM && r->slot->literal == 0))
+        return 0;
+    if (op == OP_SELECT)
+        return same_cell(source_cell(r, 1, lane), source_cell(r, 2, lane)) ? 1 : NONE;
+    if (!op_is_binary(op))
+        return NONE;
+    Cell second = source_cell(r, 1, lane);
+    if (same_cell(source_cell(r, 0, lane), second) &&
+        (op == OP_OR || op == OP_AND || op == OP_MIN || op == OP_MAX))
+        return 0;
+    bool zero_is_neutral = op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_OR ||
+                           op == OP_SHL || op == OP_SHR || op == OP_SRA;
+    return zero_is_neutral && same_cell(second, (Cell){TAG_CONSTANT, 0}) ? 0 : NONE;
+}
+
+static bool run_copy_or_remake(Replay *r)
+{
+    const Slot *slot = r->slot;
+    for (uint32_t lane = 0; lane < op_result_words(slot->op, r->machine->lanes); lane++) {
+        uint32_t copied = copied_source(r, lane);
+        Cell cell = copied == NONE ? (Cell){TAG_CONSTANT, 0} : source_cell(r, copied, lane);
+        for (unsigned k = 0; copied == NONE && k < op_info[slot->op].source_count; k++)
+            if (source_cell(r, k, lane).tag != TAG_CONSTANT)
+                return fail(r, "should copy a value or make a constant, but computes with %s",
+                            describe(r, source_cell(r, k, lane)));
+        if (copied == NONE && !compute_witness(r, lane, &cell.witness))
+            return fail(r, "divides by zero");
+        write_later(r, TO_SCRATCH, slot->dest + lane, cell);
+    }
+    return true;
+}
+
+static bool run_spill_or_reload(Replay *r)
+{
+    uint32_t first = r->path->code->layout.memory_words, end = r->program->layout.memory_words;
+    for (uint32_t lane = 0; lane < accessed_words(r); lane++) {
+        Cell base = source_cell(r, 0, lane);
+        uint32_t address = accessed_address(r, lane);
+        if (base.tag != TAG_CONSTANT)
+            return fail(r, "should have a constant address, but finds %s", describe(r, base));
+        if (address < first || address >= end)
+            return fail(r, "should stay within the %s for spills from address %u, but reaches %u",
+                        counted(r->arena, end - first, "word"), first, address);
+        if (op_is(r->slot->op, OPF_LOADS))
+            write_later(r, TO_SCRATCH, r->slot->dest + lane, r->spills[address - first]);
+        else
+            write_later(r, TO_SPILL, address - first, source_cell(r, 1, lane));
+    }
+    return true;
+}
+
+static bool run_slot(Replay *r)
+{
+    const Slot *slot = r->slot;
+    OpTiming timing = r->machine->ops[slot->op];
+    const Engine *engine = &r->machine->engines[timing.engine];
+    if (++r->held[timing.engine] > engine->slots)
+        return fail(r, "needs a slot of '%s', but finds its %s taken", engine->name,
+                    counted(r->arena, engine->slots, "slot"));
+    post(r, timing.hold, (Event){.target = TO_ENGINE, .index = timing.engine});
+    if (slot->origin >= r->program->origins.count)
+        return fail(r, "has no origin");
+    const Origin *origin = &r->program->origins.items[slot->origin];
+    if (origin->purpose == PURPOSE_WORK)
+        return run_work(r, origin->inst);
+    if (slot->op == OP_JUMP) {
+        r->next_bundle = slot->literal;
+        return true;
+    }
+    if (op_is(slot->op, OPF_JUMPS | OPF_EFFECT))
+        return fail(r, "is not in the kernel");
+    return op_is(slot->op, OPF_MEMORY) ? run_spill_or_reload(r) : run_copy_or_remake(r);
+}
+
+static bool run_bundles(Replay *r)
+{
+    const Program *program = r->program;
+    for (; r->bundle < program->bundles.count; r->bundle = r->next_bundle) {
+        const Bundle *bundle = &program->bundles.items[r->bundle];
+        if (bundle->missing || bundle->cost != 1 || ++r->idle_bundles > program->bundles.count)
+            return verify_reject(
+                r->diags, NOWHERE,
+                arena_printf(r->arena, "bundle %u is padding, or in an endless circle", r->bundle));
+        r->next_bundle = r->bundle + 1;
+        for (uint32_t i = 0; i < bundle->slot_count; i++) {
+            r->slot = &program->slots.items[bundle->first_slot + i];
+            if (!run_slot(r))
+                return false;
+        }
+        next_cycle(r);
+    }
+    for (uint32_t i = 0; i < r->ring_mask; i++)
+        next_cycle(r);
+    return true;
+}
+
+static bool check_all_ran(const Replay *r)
+{
+    const Code *code = r->path->code;
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        InstKind kind = code->insts.items[id].kind;
+        uint32_t step = r->pending[id];
+        if (step != NONE && (kind == INST_OP || kind == INST_LOOP || kind == INST_REPEAT))
+            return fail_at_step(r, step,
+                                arena_printf(r->arena, "%s never runs",
+                                             path_describe_step(r->arena, r->path, step)));
+    }
+    return true;
+}
+
+static bool check_residents(const Replay *r)
+{
+    const Code *code = r->path->code;
+    Cell *wanted = NEW_ARRAY(r->arena, Cell, code->layout.resident_words);
+    for (uint32_t word = 0; word < code->layout.resident_words; word++)
+        wanted[word].tag = TAG_RESIDENT + word;
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (code->insts.items[id].kind == INST_OUTPUT)
+            wanted[code->insts.items[id].literal] =
+                path_cell(r->path, path_step(r->path, r->pending[id]).operands[0], 0);
+    for (uint32_t word = 0; word < code->layout.resident_words; word++)
+        if (!same_cell(wanted[word], r->scratch[word]))
+            return verify_reject(r->diags, NOWHERE,
+                                 arena_printf(r->arena, "word %u should end as %s, but holds %s",
+                                              word, describe(r, wanted[word]),
+                                              describe(r, r->scratch[word])));
+    return true;
+}
+
+static bool check_memory(const Replay *r)
+{
+    uint32_t step = 0;
+    const char *fault = memory_order_fault(&r->memory, r->path, &step);
+    return !fault || fail_at_step(r, step, fault);
+}
+
+/* One less than a power of two, and at least every latency and hold. */
+static uint32_t ring_mask(const Machine *machine)
+{
+    uint32_t mask = 1;
+    for (Op op = 0; op < OP_COUNT; op++)
+        while (mask < MAX(machine->ops[op].latency, machine->ops[op].hold))
+            mask = 2 * mask + 1;
+    return mask;
+}
+
+bool replay(Arena *arena, const ReplayPlan *plan, Diags *diags)
+{
+    const Code *code = plan->path->code;
+    const Program *program = plan->program;
+    Replay r = {.arena = arena_child(arena),
+                .diags = diags,
+                .plan = plan,
+                .path = plan->path,
+                .program = program,
+                .machine = program->machine,
+                .ring_mask = ring_mask(program->machine)};
+    r.memory.index.arena = r.arena;
+    r.calendar = NEW_ARRAY(r.arena, Events, r.ring_mask + 1);
+    r.pending = COPY_ARRAY(r.arena, plan->path->pending, code->insts.count);
+    r.spills = NEW_ARRAY(r.arena, Cell, program->layout.memory_words - code->layout.memory_words);
+    r.scratch = NEW_ARRAY(r.arena, Cell, MAX(r.machine->scratch, code->layout.resident_words));
+    for (uint32_t word = 0; word < code->layout.resident_words; word++)
+        r.scratch[word] = (Cell){TAG_RESIDENT + word, made_up_input(&r, ~word)};
+    bool ok = run_bundles(&r) && check_all_ran(&r) && check_residents(&r) && check_memory(&r);
+    arena_free(r.arena);
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* Runs a program along one path, with tags in place of values. */
+#pragma once
+
+#include "sched/verify/path.h"
+
+typedef struct {
+    const Program *program; /* valid for its machine */
+    const Path *path;
+    const bool *stored;     /* by buffer: whether the code stores to it */
+    uint32_t witness_limit; /* the made-up inputs are below this */
+} ReplayPlan;
+
+bool replay(Arena *arena, const ReplayPlan *plan, Diags *diags);
+
+/* Reports a fault in finished work. Returns false. */
+bool verify_reject(Diags *diags, Location at, const char *fault);

@@ -1,0 +1,74 @@
+/* The verifier: replays a program along enough paths to run every bundle. See docs/checking.md. */
+#include "sched/verify/replay.h"
+#include "sched/verify/verify.h"
+
+/* With all inputs zero, addresses that depend on data collide. Small random ones also turn masks
+ * on, and make addresses meet that lie a few words apart. */
+static const uint32_t witness_limits[] = {8, 1, 2};
+
+static bool slot_is_valid(const Machine *machine, const Slot *slot)
+{
+    if (slot->op >= OP_COUNT || !machine_has(machine, slot->op))
+        return false;
+    uint32_t words = op_result_words(slot->op, machine->lanes);
+    if (words && (uint64_t)slot->dest + words > machine->scratch)
+        return false;
+    for (unsigned k = 0; k < op_info[slot->op].source_count; k++)
+        if (!slot_is_constant(slot, k) &&
+            (uint64_t)slot->source[k] + op_source_words(slot->op, k, machine->lanes) >
+                machine->scratch)
+            return false;
+    return true;
+}
+
+/* Marks the buffers that are stored to. Returns whether an address in one may depend on data. */
+static bool find_stores(Arena *tmp, const Code *code, bool *stored)
+{
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (inst_has(&code->insts.items[id], OPF_STORES))
+            stored[code->insts.items[id].buffer] = true;
+    bool *varies = NEW_ARRAY(tmp, bool, code->insts.count);
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        varies[id] =
+            inst->kind == INST_INPUT || inst->kind == INST_PHI || inst_has(inst, OPF_LOADS);
+        for (uint32_t k = 0; k < inst->operand_count; k++) {
+            bool operand_varies = !is_constant(inst->operands[k]) && varies[inst->operands[k].id];
+            if (operand_varies && k == 0 && inst_has(inst, OPF_MEMORY) && stored[inst->buffer])
+                return true;
+            varies[id] |= operand_varies;
+        }
+    }
+    return false;
+}
+
+static bool replay_paths(Arena *tmp, const Code *code, const Program *program, Diags *diags)
+{
+    bool *stored = NEW_ARRAY(tmp, bool, code->layout.buffers.count);
+    size_t witnesses = find_stores(tmp, code, stored) ? COUNT_OF(witness_limits) : 1;
+    const Path start = path_new(tmp, code);
+    Trips *trips = trips_new(tmp, code, program);
+    bool ok = true;
+    while (ok && trips_start_path(trips)) {
+        Arena *arena = arena_child(tmp);
+        Path path = start;
+        path_unroll(arena, &path, trips);
+        for (size_t i = 0; ok && i < witnesses; i++)
+            ok = replay(arena, &(ReplayPlan){program, &path, stored, witness_limits[i]}, diags);
+        arena_free(arena);
+    }
+    return ok;
+}
+
+bool verify_program(Arena *arena, const Code *code, const Program *program, Diags *diags)
+{
+    if (program->layout.memory_words < code->layout.memory_words)
+        return verify_reject(diags, NOWHERE, "the program has less memory than the kernel needs");
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        if (!slot_is_valid(program->machine, &program->slots.items[i]))
+            return verify_reject(diags, NOWHERE, "a slot is not valid for the machine");
+    Arena *tmp = arena_child(arena);
+    bool ok = replay_paths(tmp, code, program, diags);
+    arena_free(tmp);
+    return ok;
+}
