@@ -1,4 +1,7 @@
-int main(void)
+/* The vliw command. */
+#include "tools/cli/cli.h"
+
+int main(int argc, char **argv)
 {
-    return 2;
+    return cli_main(argc, argv);
 }

@@ -1,0 +1,49 @@
+#include "tools/cli/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <unistd.h>
+
+static atomic_bool waiting, pressed;
+static _Atomic(const char *) unfinished;
+
+static void on_signal(int number)
+{
+    if (number == SIGINT && waiting && !atomic_exchange(&pressed, true))
+        return;
+    const char *path = unfinished;
+    if (path)
+        unlink(path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void interrupt_install(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, before;
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(endings[i], &action, NULL);
+    /* Writes report these as errors. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+void interrupt_patient(bool patient)
+{
+    if (patient)
+        pressed = false;
+    waiting = patient;
+}
+
+bool interrupted(void)
+{
+    return pressed;
+}
+
+void interrupt_removes(const char *path)
+{
+    unfinished = path;
+}

@@ -1,0 +1,14 @@
+/* Signals. Ctrl-C quits, except during work that can stop early and still give an answer. */
+#pragma once
+
+#include <stdbool.h>
+
+void interrupt_install(void);
+
+/* While patient, the first Ctrl-C only sets interrupted(), and the second quits.
+ * Turning it on forgets an earlier Ctrl-C. */
+void interrupt_patient(bool patient);
+bool interrupted(void);
+
+/* The unfinished file to remove if a signal ends the process, or NULL. */
+void interrupt_removes(const char *path);

@@ -1,0 +1,187 @@
+#include "tools/cli/request.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "sim/support/numbers.h"
+#include "sim/support/source.h"
+#include "tools/cli/interrupt.h"
+#include "tools/cli/progress.h"
+#include "tools/views/names.h"
+
+enum { MOST_EFFORT = 1000000, EXACT_SECONDS = 10 };
+
+static bool read_data(Cli *cli, const char *flag, BufferDataList *list)
+{
+    Strings values = cli_values(cli, flag);
+    for (uint32_t i = 0; i < values.count; i++) {
+        BufferData data = {0};
+        if (!cli_pair(cli, flag, values.items[i], &data.buffer, &data.file))
+            return false;
+        const Source *source = source_read(cli->arena, data.file, &cli->control, cli->diags);
+        if (!source || !numbers_read(cli->arena, source, &data.words, cli->diags))
+            return false;
+        PUSH(cli->arena, list, data);
+    }
+    return true;
+}
+
+static bool check_pairs(Cli *cli, const char *flag)
+{
+    Strings values = cli_values(cli, flag);
+    const char *name, *value;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (!cli_pair(cli, flag, values.items[i], &name, &value))
+            return false;
+    return true;
+}
+
+bool cli_time_limit(Cli *cli, Scheduler scheduler, double *seconds)
+{
+    *seconds = scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : 0;
+    return cli_real(cli, "time-limit", 0, seconds);
+}
+
+static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
+{
+    const char *scheduler = cli_value(cli, "scheduler");
+    for (Scheduler s = 0; scheduler && s <= SCHEDULER_EXACT; s++)
+        if (strcmp(scheduler, scheduler_name(s)) == 0)
+            options->scheduler = s;
+    uint64_t effort = options->effort;
+    double seconds;
+    unsigned jobs;
+    if (!cli_number(cli, "effort", 0, MOST_EFFORT, &effort) || !cli_jobs(cli, &jobs) ||
+        !cli_number(cli, "seed", 0, INT64_MAX, &options->seed) ||
+        !cli_time_limit(cli, options->scheduler, &seconds))
+        return false;
+    options->effort = (uint32_t)effort;
+    options->control = &cli->control;
+    cli->control.deadline = seconds > 0 ? seconds_now() + seconds : 0;
+    return true;
+}
+
+bool cli_job_options(Cli *cli, Job *job)
+{
+    *job = job_default();
+    job->machine = cli_value(cli, "machine");
+    job->settings = cli_values(cli, "set");
+    job->params = cli_values(cli, "param");
+    job->optimize = cli_given(cli, "optimize");
+    job->repack = cli_given(cli, "repack");
+    job->rewrites = (RewriteOptions){cli_list(cli, "disable"), cli_list(cli, "dump-after")};
+    if (!job->optimize && (job->rewrites.disabled.count || job->rewrites.dumped.count))
+        return cli_misuse(cli, "--%s applies only with -O",
+                          job->rewrites.disabled.count ? "disable" : "dump-after");
+    return check_pairs(cli, "set") && check_pairs(cli, "param") && check_pairs(cli, "dump") &&
+           read_schedule_options(cli, &job->schedule) &&
+           cli_number(cli, "seed", 0, INT64_MAX, &job->data_seed) &&
+           read_data(cli, "in", &job->inputs) && read_data(cli, "expect", &job->expected);
+}
+
+static bool flags_suit(Cli *cli, const Source *input)
+{
+    enum { KERNEL = 1 << INPUT_KERNEL, PROGRAM = 1 << INPUT_PROGRAM };
+    static const struct {
+        const char *flag;
+        unsigned kinds;
+    } needs[] = {
+        {"param", KERNEL},          {"repack", PROGRAM},          {"optimize", KERNEL | PROGRAM},
+        {"in", KERNEL | PROGRAM},   {"expect", KERNEL | PROGRAM}, {"print", KERNEL | PROGRAM},
+        {"dump", KERNEL | PROGRAM},
+    };
+    InputKind kind = input_kind(input);
+    for (size_t i = 0; i < COUNT_OF(needs); i++)
+        if (cli_given(cli, needs[i].flag) && !(needs[i].kinds >> kind & 1))
+            return cli_misuse(cli, "--%s does not apply to %s, which is a %s", needs[i].flag,
+                              input->name, input_kind_name(kind));
+    if (kind == INPUT_PROGRAM && !cli_given(cli, "repack") &&
+        (cli_given(cli, "optimize") || cli_given(cli, "scheduler"))) {
+        diag_warning(cli->diags, NOWHERE, "a raw program runs as written, whatever %s says",
+                     cli_given(cli, "optimize") ? "-O" : "--scheduler");
+        diag_remedy(cli->diags, "add --repack to schedule it again");
+    }
+    return true;
+}
+
+bool cli_job(Cli *cli, const char *input, Job *job)
+{
+    if (!cli_job_options(cli, job))
+        return false;
+    job->input = job_open(cli->arena, input, &cli->control, cli->diags);
+    return job->input && flags_suit(cli, job->input);
+}
+
+static const Buffer *find_buffer(Cli *cli, const Result *result, const char *name)
+{
+    if (!result->program || !result->after) {
+        cli_misuse(cli, "nothing ran, so there is no buffer '%s' to show", name);
+        return NULL;
+    }
+    const Layout *layout = &result->program->layout;
+    const Buffer *buffer = layout_find(layout, name);
+    if (buffer)
+        return buffer;
+    Strings names = {0};
+    for (uint32_t i = 0; i < layout->buffers.count; i++)
+        PUSH(cli->arena, &names, layout->buffers.items[i].name);
+    diag_unreadable(cli->diags, (Location){result->source, 0, 0}, "there is no buffer '%s'", name);
+    diag_suggest(cli->diags, name, names.items, names.count);
+    return NULL;
+}
+
+/* A JSON array, or for any other extension a number a line. --in reads both. */
+static bool dump_buffer(Cli *cli, const State *state, const Buffer *buffer, const char *path)
+{
+    Text text = {.arena = cli->arena};
+    const uint32_t *words = state_buffer(state, buffer);
+    if (has_extension(path, ".json"))
+        json_words(json_writer(&text, 0), NULL, words, buffer->size);
+    else
+        for (uint32_t i = 0; i < buffer->size; i++)
+            text_printf(&text, "%u\n", words[i]);
+    return output_save(cli->arena, path, text.bytes, text.size, cli->diags);
+}
+
+static bool deliver_buffers(Cli *cli, const Result *result)
+{
+    Strings printed = cli_list(cli, "print"), dumps = cli_values(cli, "dump");
+    for (uint32_t i = 0; i < printed.count; i++)
+        if (!find_buffer(cli, result, printed.items[i]))
+            return false;
+    for (uint32_t i = 0; i < dumps.count; i++) {
+        const char *name, *path;
+        cli_pair(cli, "dump", dumps.items[i], &name, &path);
+        const Buffer *buffer = find_buffer(cli, result, name);
+        if (!buffer || !dump_buffer(cli, result->after, buffer, path))
+            return false;
+    }
+    return true;
+}
+
+static bool on_progress(void *context, const char *stage)
+{
+    progress_show(context, "%s: %s", stage ? stage : "working",
+                  interrupted() ? "finishing; Ctrl-C again quits" : "Ctrl-C takes the best so far");
+    return !interrupted();
+}
+
+Result *cli_run(Cli *cli, const Job *job)
+{
+    Progress progress = progress_begin();
+    cli->control.progress = on_progress;
+    cli->control.context = &progress;
+    interrupt_patient(true);
+    Result *result = job_run(cli->arena, job, cli->diags);
+    interrupt_patient(false);
+    cli->control.progress = NULL;
+    cli->control.context = NULL;
+    progress_end(&progress);
+    if (!result)
+        return NULL;
+    if (interrupted())
+        diag_note(cli->diags, NOWHERE, "interrupted: this is the best result so far");
+    if (result->optimization.dump)
+        fputs(result->optimization.dump, stderr);
+    return deliver_buffers(cli, result) ? result : NULL;
+}

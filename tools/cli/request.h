@@ -1,0 +1,19 @@
+/* From the shared flags to a Job, and from a Job to its Result. */
+#pragma once
+
+#include "sched/job/job.h"
+#include "tools/cli/cli.h"
+
+/* Opens `input` and applies JOB_FLAGS, refusing those that mean nothing for its kind.
+ * The job's control is the Cli's, with the deadline of --time-limit. */
+bool cli_job(Cli *cli, const char *input, Job *job);
+
+/* The same without an input, for a command that has several. */
+bool cli_job_options(Cli *cli, Job *job);
+
+/* --time-limit, or the scheduler's default. 0 is no limit. */
+bool cli_time_limit(Cli *cli, Scheduler scheduler, double *seconds);
+
+/* job_run() with progress on a terminal and a patient Ctrl-C. Then it serves --dump and
+ * --dump-after, and checks the names in --print. */
+Result *cli_run(Cli *cli, const Job *job);
