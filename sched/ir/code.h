@@ -49,6 +49,9 @@ typedef struct {
     uint32_t buffer;  /* that an access stays within: an index into the layout */
     uint32_t mask;    /* for lane statistics only: the value that it runs under, or NONE */
     uint32_t line, column;
+    uint32_t step;    /* how many rounds of the innermost `for` around it came before */
+    uint32_t request; /* not 0, and the same, in the accesses that one vector access became */
+    uint8_t lane;     /* which lane of that request it serves */
     const char *name; /* its variable, or NULL */
     Operand *operands;
 } Inst;

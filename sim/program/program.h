@@ -42,6 +42,9 @@ typedef struct {
     uint32_t line, column;
     uint32_t inst; /* for work: its index in the code that was compiled; otherwise NONE */
     Purpose purpose;
+    uint32_t step;    /* how many rounds of the innermost unrolled loop around it came before */
+    uint32_t request; /* the same in the word accesses that one vector access became; or NONE */
+    uint32_t lane;    /* which lane of that request it serves */
 } Origin;
 
 /* Operands are scratch addresses, except the sources that `immediates` marks as constants.

@@ -1,0 +1,355 @@
+/* Each word that feeds an address is described twice: as a linear form, which tells neighbours
+ * apart exactly, and as a range, which separates unrelated ones. */
+#include "sched/ir/address.h"
+
+#include "sim/support/map.h"
+
+/* symbol + offset + stride * (the round of `loop`), between `low` and `high`. */
+typedef struct {
+    uint32_t symbol, offset, stride, loop;
+    uint32_t low, high;
+    uint32_t newest; /* the last instruction that the symbol depends on */
+} Form;
+
+typedef enum { SYMBOL_ZERO, SYMBOL_WORD, SYMBOL_SUM, SYMBOL_PRODUCT, SYMBOL_ROUNDS } SymbolKind;
+
+typedef struct {
+    Arena *arena;
+    const Code *code;
+    Interner symbols;
+    Form **forms;  /* one for each lane, of the values that feed addresses */
+    uint32_t loop; /* the innermost LOOP around the current instruction, or NONE */
+} Analysis;
+
+static uint32_t symbol(Analysis *a, SymbolKind kind, uint32_t x, uint32_t y)
+{
+    const uint32_t key[] = {kind, x, y};
+    return intern(&a->symbols, key, sizeof key);
+}
+
+static uint32_t symbol_sum(Analysis *a, uint32_t x, uint32_t y)
+{
+    return x && y ? symbol(a, SYMBOL_SUM, MIN(x, y), MAX(x, y)) : x + y;
+}
+
+static Form known(uint32_t word)
+{
+    return (Form){.offset = word, .low = word, .high = word};
+}
+
+static bool is_known(Form f)
+{
+    return f.symbol == 0 && f.stride == 0;
+}
+
+static Form unknown(Analysis *a, uint32_t id, uint32_t lane, uint32_t high)
+{
+    return (Form){.symbol = symbol(a, SYMBOL_WORD, id, lane), .high = high, .newest = id};
+}
+
+static Form with_range(Form f, uint64_t low, uint64_t high)
+{
+    bool unbroken = low >> 32 == high >> 32; /* both ends wrap equally often */
+    f.low = unbroken ? (uint32_t)low : 0;
+    f.high = unbroken ? (uint32_t)high : UINT32_MAX;
+    return f;
+}
+
+/* Seen from an inner loop, the progress of an outer one is just another unknown number. */
+static Form operand_form(Analysis *a, Operand operand, uint32_t lane)
+{
+    if (is_constant(operand))
+        return known(operand.id);
+    if (operand.kind == OPERAND_LANE)
+        lane = operand.lane;
+    Form f = a->forms[operand.id][a->code->insts.items[operand.id].vector ? lane : 0];
+    if (f.stride && f.loop != a->loop) {
+        f.symbol = symbol_sum(a, f.symbol, symbol(a, SYMBOL_ROUNDS, f.loop, f.stride));
+        f.newest = MAX(f.newest, f.loop);
+        f.stride = 0;
+    }
+    return f;
+}
+
+static Form sum(Analysis *a, Form x, Form y)
+{
+    Form f = {.symbol = symbol_sum(a, x.symbol, y.symbol),
+              .offset = x.offset + y.offset,
+              .stride = x.stride + y.stride,
+              .loop = a->loop,
+              .newest = MAX(x.newest, y.newest)};
+    return with_range(f, (uint64_t)x.low + y.low, (uint64_t)x.high + y.high);
+}
+
+static Form scaled(Analysis *a, Form x, uint32_t factor)
+{
+    Form f = x;
+    f.symbol = x.symbol && factor != 1 ? symbol(a, SYMBOL_PRODUCT, x.symbol, factor) : x.symbol;
+    f.offset *= factor;
+    f.stride *= factor;
+    if (factor == UINT32_MAX)
+        return with_range(f, (1ULL << 32) - x.high, (1ULL << 32) - x.low);
+    return with_range(f, (uint64_t)x.low * factor, (uint64_t)x.high * factor);
+}
+
+static Form product(Analysis *a, Form x, Form y, uint32_t id, uint32_t lane)
+{
+    if (is_known(x) || is_known(y))
+        return is_known(y) ? scaled(a, x, y.offset) : scaled(a, y, x.offset);
+    return with_range(unknown(a, id, lane, 0), (uint64_t)x.low * y.low, (uint64_t)x.high * y.high);
+}
+
+/* The largest result of an operator that is not linear. */
+static uint32_t highest(Op op, Form x, Form y)
+{
+    switch (op) {
+    case OP_AND:
+    case OP_MIN:
+        return MIN(x.high, y.high);
+    case OP_OR:
+    case OP_XOR:
+        return x.high | y.high ? UINT32_MAX >> __builtin_clz(x.high | y.high) : 0;
+    case OP_MAX:
+        return MAX(x.high, y.high);
+    case OP_SHR:
+        return y.low < 32 ? x.high >> y.low : 0;
+    case OP_DIV:
+        return x.high / MAX(y.low, 1);
+    case OP_REM:
+        return MIN(x.high, y.high - 1);
+    case OP_LT:
+    case OP_LE:
+    case OP_EQ:
+    case OP_NE:
+    case OP_SLT:
+        return 1;
+    default:
+        return UINT32_MAX;
+    }
+}
+
+static Form op_form(Analysis *a, uint32_t id, uint32_t lane)
+{
+    const Inst *inst = &a->code->insts.items[id];
+    Form x[MAX_SOURCES] = {0};
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        x[k] = operand_form(a, inst->operands[k], lane);
+    Op op = op_scalar_form(inst->op);
+    switch (op) {
+    case OP_CONST:
+        return known(inst->literal);
+    case OP_SPLAT:
+        return x[0];
+    case OP_ADD_IMM:
+        return sum(a, x[0], known(inst->literal));
+    case OP_ADD:
+        return sum(a, x[0], x[1]);
+    case OP_SUB:
+        return sum(a, x[0], scaled(a, x[1], UINT32_MAX));
+    case OP_MUL:
+        return product(a, x[0], x[1], id, lane);
+    case OP_MADD:
+        return sum(a, product(a, x[0], x[1], id, lane), x[2]);
+    case OP_SELECT:
+        return inst->guard ? x[1] : unknown(a, id, lane, MAX(x[1].high, x[2].high));
+    default:
+        if (op == OP_SHL && is_known(x[1]) && x[1].offset < 32)
+            return scaled(a, x[0], 1U << x[1].offset);
+        return unknown(a, id, lane, highest(op, x[0], x[1]));
+    }
+}
+
+/* Lane `lane` of `operand` as a word's operand, whichever it is. */
+static Operand word_of(const Code *code, Operand operand, uint32_t lane)
+{
+    if (is_constant(operand) || !code->insts.items[operand.id].vector)
+        return operand;
+    return code_lane(code, value_operand(operand.id),
+                     operand.kind == OPERAND_LANE ? operand.lane : lane);
+}
+
+static bool constant_of(const Code *code, Operand word, uint32_t *value)
+{
+    *value = is_constant(word) ? word.id : code->insts.items[word.id].literal;
+    return is_constant(word) || inst_is(&code->insts.items[word.id], OP_CONST);
+}
+
+/* Whether every round adds the same constant to this lane of a PHI. */
+static bool find_step(const Code *code, uint32_t phi, uint32_t lane, uint32_t *step)
+{
+    Operand at = word_of(code, code->insts.items[phi].operands[1], lane);
+    for (*step = 0; !is_constant(at) && at.id > phi;) {
+        const Inst *inst = &code->insts.items[at.id];
+        Op op = inst->kind == INST_OP ? op_scalar_form(inst->op) : OP_COUNT;
+        if (op != OP_ADD && op != OP_SUB && op != OP_ADD_IMM)
+            return false;
+        uint32_t amount = inst->literal, other = 0;
+        if (op != OP_ADD_IMM &&
+            !constant_of(code, word_of(code, inst->operands[1], at.lane), &amount)) {
+            other = 1;
+            if (op == OP_SUB ||
+                !constant_of(code, word_of(code, inst->operands[0], at.lane), &amount))
+                return false;
+        }
+        *step += op == OP_SUB ? -amount : amount;
+        at = word_of(code, inst->operands[other], at.lane);
+    }
+    return same_operand(at, word_of(code, value_operand(phi), lane));
+}
+
+static Form phi_form(Analysis *a, uint32_t id, uint32_t lane)
+{
+    uint32_t step, rounds = a->code->insts.items[a->loop].literal;
+    if (!find_step(a->code, id, lane, &step))
+        return unknown(a, id, lane, UINT32_MAX);
+    Form progress = {.stride = step, .high = UINT32_MAX};
+    Form f = operand_form(a, a->code->insts.items[id].operands[0], lane);
+    int64_t travel = (int64_t)(int32_t)step * (rounds - 1);
+    int64_t low = f.low + MIN(travel, 0), high = f.high + MAX(travel, 0);
+    f = sum(a, f, progress);
+    return rounds != NONE && low >= 0 ? with_range(f, (uint64_t)low, (uint64_t)high) : f;
+}
+
+static bool is_computed(const Inst *inst)
+{
+    return inst->kind == INST_OP && !op_is(inst->op, OPF_MEMORY);
+}
+
+static Form value_form(Analysis *a, uint32_t id, uint32_t lane)
+{
+    const Inst *inst = &a->code->insts.items[id];
+    if (inst->kind == INST_JOIN)
+        return operand_form(a, inst->operands[lane], 0);
+    if (inst->kind == INST_PHI)
+        return phi_form(a, id, lane);
+    return is_computed(inst) ? op_form(a, id, lane) : unknown(a, id, lane, UINT32_MAX);
+}
+
+/* Makes room for the forms of just the values that feed addresses. */
+static void choose_values(Analysis *a)
+{
+    const Code *code = a->code;
+    for (uint32_t id = code->insts.count; id--;) {
+        const Inst *inst = &code->insts.items[id];
+        uint32_t followed = inst_has(inst, OPF_MEMORY);
+        if (a->forms[id] && (is_computed(inst) || inst->kind == INST_JOIN))
+            followed = inst->operand_count;
+        else if (a->forms[id] && inst->kind == INST_PHI)
+            followed = 1;
+        for (uint32_t k = 0; k < followed; k++) {
+            uint32_t from = inst->operands[k].id;
+            if (!is_constant(inst->operands[k]) && !a->forms[from])
+                a->forms[from] = NEW_ARRAY(
+                    a->arena, Form, code->insts.items[from].vector ? code->machine->lanes : 1);
+        }
+    }
+}
+
+/* The words from `first` to `last`, where those are the forms of an access's end lanes. */
+static Address span(const Analysis *a, const Inst *inst, Form first, Form last, bool linear)
+{
+    const Buffer *buffer = &a->code->layout.buffers.items[inst->buffer];
+    uint32_t end = buffer->address + MAX(buffer->size, 1) - 1;
+    Address address = {.region = inst->buffer,
+                       .low = MAX(first.low, buffer->address),
+                       .high = MIN(last.high, end),
+                       .symbol = linear ? first.symbol : NONE,
+                       .offset = first.offset,
+                       .stride = first.stride,
+                       .words = linear ? last.offset - first.offset + 1 : 1,
+                       .steady = linear && (first.symbol == 0 || first.newest < a->loop)};
+    if (address.low > address.high || !linear) {
+        address.low = buffer->address;
+        address.high = end;
+    }
+    return address;
+}
+
+static Address access_address(Analysis *a, const Inst *inst)
+{
+    uint32_t lanes = op_is_vector(inst->op) ? a->code->machine->lanes : 1;
+    Form first = sum(a, operand_form(a, inst->operands[0], 0), known(inst->literal));
+    /* A gather or scatter is as good as a vector access if its lanes are neighbours. */
+    bool linear = true;
+    for (uint32_t k = 1; k < lanes && op_info[inst->op].sources[0] == 'v'; k++) {
+        Form f = operand_form(a, inst->operands[0], k);
+        linear &= f.symbol == first.symbol && f.stride == first.stride &&
+                  f.offset + inst->literal == first.offset + k;
+    }
+    Form last = sum(a, first, known(lanes - 1));
+    /* Lane 0 may be masked off and wrap below zero while the others are in range. */
+    if (last.high < first.high || last.low < first.low)
+        first = last = with_range(first, 0, UINT32_MAX);
+    last.offset = first.offset + lanes - 1;
+    return span(a, inst, first, last, linear);
+}
+
+const Address **code_addresses(Arena *arena, const Code *code)
+{
+    const Address **addresses = NEW_ARRAY(arena, const Address *, code->insts.count);
+    Arena *tmp = arena_child(arena);
+    Analysis a = {tmp, code, {.map.arena = tmp}, NEW_ARRAY(tmp, Form *, code->insts.count), NONE};
+    symbol(&a, SYMBOL_ZERO, 0, 0);
+    choose_values(&a);
+
+    Words outer = {0};
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        if (inst->kind == INST_LOOP) {
+            PUSH(tmp, &outer, a.loop);
+            a.loop = id;
+        } else if (inst->kind == INST_REPEAT && outer.count) {
+            a.loop = outer.items[--outer.count];
+        } else if (inst_has(inst, OPF_MEMORY)) {
+            Address address = access_address(&a, inst);
+            addresses[id] = COPY_ARRAY(arena, &address, 1);
+        }
+        for (uint32_t k = 0; a.forms[id] && k < (inst->vector ? code->machine->lanes : 1); k++)
+            a.forms[id][k] = value_form(&a, id, k);
+    }
+    arena_free(tmp);
+    return addresses;
+}
+
+static bool ranges_meet(const Address *a, const Address *b)
+{
+    return a->region == b->region && a->low <= b->high && b->low <= a->high;
+}
+
+bool address_comparable(const Address *a, const Address *b)
+{
+    return a->symbol != NONE && a->symbol == b->symbol && a->stride == b->stride;
+}
+
+bool address_may_meet(const Address *a, const Address *b)
+{
+    if (!ranges_meet(a, b))
+        return false;
+    return !address_comparable(a, b) || b->offset - a->offset < a->words ||
+           a->offset - b->offset < b->words;
+}
+
+uint32_t address_distance(const Address *a, const Address *b)
+{
+    if (!ranges_meet(a, b))
+        return NONE;
+    if (!address_comparable(a, b) || !a->steady)
+        return 1;
+    if (a->stride == 0)
+        return address_may_meet(a, b) ? 1 : NONE;
+    /* They meet when the distance travelled, stride * d, lies from `near` to `far`. */
+    int64_t stride = (int32_t)a->stride, gap = (int32_t)(a->offset - b->offset);
+    int64_t near = gap - b->words + 1, far = gap + a->words - 1;
+    if (stride < 0) {
+        int64_t mirrored = -far;
+        far = -near;
+        near = mirrored;
+        stride = -stride;
+    }
+    int64_t d = near <= stride ? 1 : (near + stride - 1) / stride;
+    if (d * stride <= far)
+        return (uint32_t)d;
+    /* A huge stride could also come round the address space. */
+    int64_t around = (INT32_MAX - MAX_LANES) / stride;
+    return around < 1 << 20 ? (uint32_t)MAX(around, 1) : NONE;
+}
