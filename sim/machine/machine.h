@@ -5,6 +5,7 @@
 #include "sim/support/control.h"
 
 enum { MAX_LANES = 64, MAX_ENGINES = 64, NO_ENGINE = 255 };
+enum { MAX_SLOTS = 10000, MAX_LATENCY = 10000, MAX_SCRATCH = 1 << 24, MAX_BANKS = 1024 };
 
 typedef struct {
     const char *name;
@@ -47,6 +48,9 @@ const Machine *machine_load(Arena *arena, const char *name_or_path, Strings sett
                             const Control *control, Diags *diags);
 const Machine *machine_parse(Arena *arena, const Source *source, Strings settings,
                              const Control *control, Diags *diags);
+
+/* The names of the bundled machines. */
+Strings machine_names(Arena *arena);
 
 /* Whether `op` can ever issue: an engine has it, and that engine has a slot. */
 static inline bool machine_has(const Machine *machine, Op op)

@@ -9,5 +9,12 @@ bool parse_integer(const char *text, size_t size, int64_t *value);
 /* Likewise, from -2^31 to 2^32 - 1. Negative numbers wrap. */
 bool parse_word(const char *text, size_t size, uint32_t *word);
 
-/* A JSON array, or a list of numbers as an editor or a spreadsheet saves it. */
+/* Likewise, from 0 to 2^64 - 1, without a sign. */
+bool parse_unsigned(const char *text, size_t size, uint64_t *value);
+
+/* A finite decimal such as 0.25 or 10e12, whatever the locale. */
+bool parse_real(const char *text, size_t size, double *value);
+
+/* A JSON array, or a list of numbers as an editor or a spreadsheet saves it.
+ * Rows follow one another. The numbers are appended to `words`. */
 bool numbers_read(Arena *arena, const Source *source, Words *words, Diags *diags);

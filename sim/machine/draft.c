@@ -1,0 +1,401 @@
+/* What the keys of a machine file mean. */
+#include "sim/machine/draft.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "sim/support/text.h"
+
+enum { FORMAT_VERSION = 1, LONGEST_NAME = 64, STANDARD_SECTOR_WORDS = 8, MAX_SECTOR = 1 << 16 };
+#define HIGHEST_PRICE 1e12
+
+typedef enum { GROUP_SCALAR, GROUP_VECTOR, GROUP_BRANCH, GROUP_COUNT } Group;
+static const char *const group_names[GROUP_COUNT] = {"scalar", "vector", "branch"};
+
+/* An operation, or OP_COUNT plus a group. */
+typedef uint32_t Selector;
+enum { SELECTOR_COUNT = OP_COUNT + GROUP_COUNT };
+
+/* What `alu: 4` and the like stand for. */
+static const struct {
+    const char *name, *ops;
+} standard_engines[] = {{"alu", "scalar madd select const branch"},
+                        {"valu", "vector vmadd vselect splat"},
+                        {"load", "load vload"},
+                        {"store", "store vstore"}};
+
+typedef struct {
+    Selector selector;
+    Location at;
+} Claim;
+
+typedef struct {
+    Location at;
+    ARRAY(Claim) claims;
+    uint32_t layer; /* that gave its `ops`; 0 for a standard engine's own */
+    bool has_price;
+    double price;
+} EngineDraft;
+
+enum { PRICE_SLOT, PRICE_LANE, PRICE_SCRATCH_WORD, PRICE_COUNT };
+enum { LATENCY, HOLD, TIMING_COUNT };
+
+struct Draft {
+    Arena *arena;
+    Diags *diags;
+    Machine *machine;
+    uint32_t layer;
+    EngineDraft engines[MAX_ENGINES];
+    uint32_t timing[SELECTOR_COUNT][TIMING_COUNT]; /* 0 where nothing was said */
+    double prices[PRICE_COUNT];
+};
+
+Draft *draft_new(Arena *arena, Diags *diags)
+{
+    Draft *draft = NEW(arena, Draft);
+    *draft = (Draft){.arena = arena, .diags = diags, .machine = NEW(arena, Machine)};
+    *draft->machine = (Machine){
+        .name = "", .lanes = 4, .scratch = 1024, .immediates = true, .address_offsets = true};
+    return draft;
+}
+
+/* The selector of the group that holds `op`, or NONE. */
+static Selector group_of(Op op)
+{
+    if (op_is(op, OPF_JUMPS))
+        return OP_COUNT + GROUP_BRANCH;
+    if (!op_is_binary(op) || op_scalar_form(op) == OP_CDIV)
+        return NONE;
+    return OP_COUNT + (op_is_vector(op) ? GROUP_VECTOR : GROUP_SCALAR);
+}
+
+static const char *selector_name(Selector selector)
+{
+    return selector < OP_COUNT ? op_info[selector].name : group_names[selector - OP_COUNT];
+}
+
+/* Looks among the first `count` selectors. Reports an unknown name, and returns NONE. */
+static Selector find_selector(Draft *draft, const char *name, uint32_t count, Location at)
+{
+    const char *names[SELECTOR_COUNT];
+    for (Selector selector = 0; selector < count; selector++) {
+        names[selector] = selector_name(selector);
+        if (strcasecmp(name, names[selector]) == 0)
+            return selector;
+    }
+    diag_unreadable(draft->diags, at, "unknown operation '%s'", name);
+    diag_remedy(draft->diags, "operations have names such as add, vmul, load and select");
+    diag_suggest(draft->diags, name, names, count);
+    return NONE;
+}
+
+/* Names reach every report, so they are short and hold no control characters. */
+static bool check_name(Draft *draft, const char *name, Location at)
+{
+    Text printable = {.arena = draft->arena};
+    text_printable(&printable, name, strlen(name));
+    if (*name && strlen(name) <= LONGEST_NAME && strcmp(text_string(&printable), name) == 0)
+        return true;
+    return diag_unreadable(draft->diags, at, "a name must be 1 to %d bytes of printable text",
+                           LONGEST_NAME);
+}
+
+static bool each_entry(Draft *draft, const YamlEntry *entry, const char *example,
+                       bool (*apply)(Draft *, const YamlEntry *))
+{
+    if (!yaml_expect_map(entry, example, draft->diags))
+        return false;
+    for (uint32_t i = 0; i < entry->value->entries.count; i++)
+        if (!apply(draft, &entry->value->entries.items[i]))
+            return false;
+    return true;
+}
+
+/* `names` is one name, or several with commas or spaces between them. */
+static bool add_claims(Draft *draft, EngineDraft *engine, const char *names, Location at)
+{
+    while (*(names += strspn(names, ", "))) {
+        const char *name = arena_strndup(draft->arena, names, strcspn(names, ", "));
+        Selector selector = find_selector(draft, name, SELECTOR_COUNT, at);
+        if (selector == NONE)
+            return false;
+        PUSH(draft->arena, &engine->claims, (Claim){selector, at});
+        names += strlen(name);
+    }
+    return true;
+}
+
+static bool apply_ops(Draft *draft, EngineDraft *engine, const YamlEntry *entry)
+{
+    const YamlNode *ops = entry->value;
+    engine->claims.count = 0;
+    engine->layer = draft->layer;
+    bool several = ops->kind == YAML_LIST;
+    for (uint32_t i = 0; i < (several ? ops->entries.count : 1); i++) {
+        const YamlNode *item = several ? ops->entries.items[i].value : ops;
+        if (item->kind != YAML_TEXT) {
+            diag_unreadable(draft->diags, item->at, "'ops' must list operations or groups");
+            return diag_remedy(draft->diags, "for example, ops: [scalar, select]");
+        }
+        if (!add_claims(draft, engine, item->text, item->at))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_engine_key(Draft *draft, uint32_t e, const YamlEntry *entry)
+{
+    enum { SLOTS, OPS, COST };
+    static const char *const keys[] = {"slots", "ops", "cost"};
+    switch (yaml_key(entry, keys, COUNT_OF(keys), draft->diags)) {
+    case SLOTS:
+        return yaml_uint(entry, 0, MAX_SLOTS, &draft->machine->engines[e].slots, draft->diags);
+    case OPS:
+        return apply_ops(draft, &draft->engines[e], entry);
+    case COST:
+        draft->machine->has_cost = draft->engines[e].has_price = true;
+        return yaml_real(entry, HIGHEST_PRICE, &draft->engines[e].price, draft->diags);
+    default:
+        return false;
+    }
+}
+
+static bool add_engine(Draft *draft, const YamlEntry *entry)
+{
+    Machine *machine = draft->machine;
+    if (machine->engine_count == MAX_ENGINES)
+        return diag_unreadable(draft->diags, entry->at, "a machine has at most %d engines",
+                               MAX_ENGINES);
+    if (!check_name(draft, entry->key, entry->at))
+        return false;
+    uint32_t e = machine->engine_count++;
+    machine->engines[e] = (Engine){entry->key, NONE};
+    draft->engines[e].at = entry->at;
+    for (size_t i = 0; i < COUNT_OF(standard_engines); i++)
+        if (strcmp(entry->key, standard_engines[i].name) == 0)
+            return add_claims(draft, &draft->engines[e], standard_engines[i].ops, entry->at);
+    return true;
+}
+
+static bool apply_engine(Draft *draft, const YamlEntry *entry)
+{
+    Machine *machine = draft->machine;
+    if (machine_find_engine(machine, entry->key) == NONE && !add_engine(draft, entry))
+        return false;
+    uint32_t e = machine_find_engine(machine, entry->key);
+    const YamlNode *value = entry->value;
+    if (value->kind == YAML_TEXT
+            ? !yaml_uint(entry, 0, MAX_SLOTS, &machine->engines[e].slots, draft->diags)
+            : !yaml_expect_map(entry, "{ slots: 2, ops: [scalar] }", draft->diags))
+        return false;
+    for (uint32_t i = 0; i < value->entries.count; i++)
+        if (!apply_engine_key(draft, e, &value->entries.items[i]))
+            return false;
+    return true;
+}
+
+static bool apply_timing(Draft *draft, const YamlEntry *entry)
+{
+    static const char *const keys[TIMING_COUNT] = {"latency", "hold"};
+    Selector selector = find_selector(draft, entry->key, SELECTOR_COUNT, entry->at);
+    if (selector == NONE)
+        return false;
+    uint32_t *timing = draft->timing[selector];
+    if (entry->value->kind == YAML_TEXT)
+        return yaml_uint(entry, 1, MAX_LATENCY, &timing[LATENCY], draft->diags);
+    if (!yaml_expect_map(entry, "{ latency: 3, hold: 1 }", draft->diags))
+        return false;
+    for (uint32_t i = 0; i < entry->value->entries.count; i++) {
+        const YamlEntry *field = &entry->value->entries.items[i];
+        uint32_t key = yaml_key(field, keys, TIMING_COUNT, draft->diags);
+        if (key == NONE || !yaml_uint(field, 1, MAX_LATENCY, &timing[key], draft->diags))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_alias(Draft *draft, const YamlEntry *entry)
+{
+    const char *name = NULL;
+    if (!yaml_text(entry, &name, draft->diags))
+        return false;
+    Selector op = find_selector(draft, name, OP_COUNT, entry->value->at);
+    if (op == NONE)
+        return false;
+    PUSH(draft->arena, &draft->machine->aliases, (Alias){entry->key, (Op)op});
+    return true;
+}
+
+static bool apply_memory(Draft *draft, const YamlEntry *entry)
+{
+    static const char *const keys[] = {"banks", "sector_words", "sectors_per_cycle"};
+    static const uint32_t highest[] = {MAX_BANKS, MAX_SECTOR, MAX_SECTOR};
+    MemoryTiming *memory = &draft->machine->memory;
+    uint32_t *fields[] = {&memory->banks, &memory->sector_words, &memory->sectors_per_cycle};
+    uint32_t key = yaml_key(entry, keys, COUNT_OF(keys), draft->diags);
+    return key != NONE && yaml_uint(entry, fields[key] == &memory->sector_words, highest[key],
+                                    fields[key], draft->diags);
+}
+
+static bool apply_price(Draft *draft, const YamlEntry *entry)
+{
+    static const char *const keys[PRICE_COUNT] = {"slot", "lane", "scratch_word"};
+    uint32_t key = yaml_key(entry, keys, PRICE_COUNT, draft->diags);
+    draft->machine->has_cost = true;
+    return key != NONE && yaml_real(entry, HIGHEST_PRICE, &draft->prices[key], draft->diags);
+}
+
+static bool check_version(Draft *draft, const YamlEntry *entry)
+{
+    uint32_t version = 0;
+    if (!yaml_uint(entry, 1, UINT32_MAX, &version, draft->diags))
+        return false;
+    if (version == FORMAT_VERSION)
+        return true;
+    diag_unreadable(draft->diags, entry->value->at, "this machine file has version %u", version);
+    return diag_remedy(draft->diags, "this vliwkit reads version %d: use a newer one",
+                       FORMAT_VERSION);
+}
+
+static bool apply_key(Draft *draft, const YamlEntry *entry)
+{
+    enum { NAME, LANES, SCRATCH, IMMEDIATES, OFFSETS, ENGINES, TIMING, ALIASES, MEMORY, COST };
+    static const char *const keys[] = {
+        "name",   "lanes",   "scratch", "immediates", "address_offsets", "engines",
+        "timing", "aliases", "memory",  "cost",       "extends",         "version"};
+    Machine *machine = draft->machine;
+    Diags *diags = draft->diags;
+    uint32_t key = yaml_key(entry, keys, COUNT_OF(keys), diags);
+    if (key >= ENGINES && key <= COST && entry->value->kind == YAML_NOTHING)
+        return true; /* a section whose lines are all commented out */
+    switch (key) {
+    case NAME:
+        return yaml_text(entry, &machine->name, diags) &&
+               check_name(draft, machine->name, entry->value->at);
+    case LANES:
+        return yaml_uint(entry, 1, MAX_LANES, &machine->lanes, diags);
+    case SCRATCH:
+        return yaml_uint(entry, 1, MAX_SCRATCH, &machine->scratch, diags);
+    case IMMEDIATES:
+        return yaml_bool(entry, &machine->immediates, diags);
+    case OFFSETS:
+        return yaml_bool(entry, &machine->address_offsets, diags);
+    case ENGINES:
+        return each_entry(draft, entry, "{ alu: 4, load: 1, store: 1 }", apply_engine);
+    case TIMING:
+        return each_entry(draft, entry, "{ mul: { latency: 3 } }", apply_timing);
+    case ALIASES:
+        return each_entry(draft, entry, "{ LOD: load }", apply_alias);
+    case MEMORY:
+        return each_entry(draft, entry, "{ banks: 8 }", apply_memory);
+    case COST:
+        return each_entry(draft, entry, "{ slot: 10, lane: 2, scratch_word: 0.01 }", apply_price);
+    default:
+        return key != NONE;
+    }
+}
+
+bool draft_apply(Draft *draft, const YamlNode *layer)
+{
+    draft->layer++;
+    /* The version comes first, since it would explain any unknown key. */
+    YamlEntry version = {"version", layer->at, yaml_get(layer, "version")};
+    return (!version.value || check_version(draft, &version)) &&
+           each_entry(draft, &(YamlEntry){"machine", layer->at, layer}, "", apply_key);
+}
+
+void draft_rename(Draft *draft, const char *name)
+{
+    Text printable = {.arena = draft->arena};
+    text_printable(&printable, name, strnlen(name, LONGEST_NAME));
+    draft->machine->name = text_string(&printable);
+}
+
+/* An engine without operations is often a known one, misspelt. */
+static bool check_complete(Draft *draft, uint32_t e)
+{
+    const Machine *machine = draft->machine;
+    const char *name = machine->engines[e].name;
+    bool has_ops = draft->engines[e].layer || draft->engines[e].claims.count;
+    if (has_ops && machine->engines[e].slots != NONE)
+        return true;
+    diag_unreadable(draft->diags, draft->engines[e].at, "the new engine '%s' needs '%s'", name,
+                    has_ops ? "slots" : "ops");
+    if (has_ops)
+        return diag_remedy(draft->diags, "for example, %s: { slots: 1, ops: [mul] }", name);
+    Strings known = {0};
+    for (uint32_t other = 0; other < e; other++)
+        PUSH(draft->arena, &known, machine->engines[other].name);
+    for (size_t i = 0; i < COUNT_OF(standard_engines); i++)
+        if (machine_find_engine(machine, standard_engines[i].name) > e)
+            PUSH(draft->arena, &known, standard_engines[i].name);
+    return diag_suggest(draft->diags, name, known.items, known.count);
+}
+
+/* Finds the engine that lists each selector. Of two, the one from the later layer has it. */
+static bool settle_claims(Draft *draft, uint32_t *owners)
+{
+    const Engine *engines = draft->machine->engines;
+    for (uint32_t e = 0; e < draft->machine->engine_count; e++) {
+        const EngineDraft *engine = &draft->engines[e];
+        for (uint32_t i = 0; i < engine->claims.count; i++) {
+            Claim claim = engine->claims.items[i];
+            uint32_t *owner = &owners[claim.selector];
+            if (*owner == NONE || draft->engines[*owner].layer < engine->layer) {
+                *owner = e;
+            } else if (*owner != e && draft->engines[*owner].layer == engine->layer) {
+                diag_unreadable(draft->diags, claim.at, "'%s' is on both '%s' and '%s'",
+                                selector_name(claim.selector), engines[*owner].name,
+                                engines[e].name);
+                return diag_remedy(draft->diags, "each operation issues on one engine: keep one");
+            }
+        }
+    }
+    return true;
+}
+
+static uint16_t cycles_of(const Draft *draft, Op op, unsigned field)
+{
+    uint32_t cycles = draft->timing[op][field];
+    if (cycles == 0 && group_of(op) != NONE)
+        cycles = draft->timing[group_of(op)][field];
+    return (uint16_t)MAX(cycles, 1);
+}
+
+static double total_cost(const Draft *draft)
+{
+    const Machine *machine = draft->machine;
+    double cost = draft->prices[PRICE_LANE] * machine->lanes +
+                  draft->prices[PRICE_SCRATCH_WORD] * machine->scratch;
+    for (uint32_t e = 0; e < machine->engine_count; e++) {
+        const EngineDraft *engine = &draft->engines[e];
+        cost += machine->engines[e].slots *
+                (engine->has_price ? engine->price : draft->prices[PRICE_SLOT]);
+    }
+    return cost;
+}
+
+const Machine *draft_finish(Draft *draft, Location whole_file)
+{
+    Machine *machine = draft->machine;
+    if (machine->engine_count == 0) {
+        diag_unreadable(draft->diags, whole_file, "this machine has no 'engines'");
+        diag_remedy(draft->diags, "add 'engines: { alu: 4, load: 1, store: 1 }' or 'extends: toy'");
+        return NULL;
+    }
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        if (!check_complete(draft, e))
+            return NULL;
+    uint32_t *owners = words_filled(draft->arena, SELECTOR_COUNT, NONE);
+    if (!settle_claims(draft, owners))
+        return NULL;
+    for (Op op = 0; op < OP_COUNT; op++) {
+        uint32_t e = owners[op] == NONE && group_of(op) != NONE ? owners[group_of(op)] : owners[op];
+        machine->ops[op] = (OpTiming){(uint8_t)(e == NONE ? NO_ENGINE : e),
+                                      cycles_of(draft, op, LATENCY), cycles_of(draft, op, HOLD)};
+    }
+    if (machine->memory.sectors_per_cycle && !machine->memory.sector_words)
+        machine->memory.sector_words = STANDARD_SECTOR_WORDS;
+    machine->cost = total_cost(draft);
+    return machine;
+}

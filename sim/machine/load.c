@@ -1,0 +1,168 @@
+/* Finds a machine's layers: the chain of files that `extends` names, then the settings. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "sim/machine/draft.h"
+#include "sim/support/source.h"
+#include "sim/support/text.h"
+
+enum { LONGEST_CHAIN = 32, DEEPEST_KEY = 8 };
+
+typedef struct {
+    Arena *arena;
+    const Control *control;
+    Diags *diags;
+    Draft *draft;
+    uint32_t depth;
+    const Source *chain[LONGEST_CHAIN];
+} Loader;
+
+static const Source *bundled_machine(const char *name)
+{
+    return strcmp(name, "gpus") == 0 ? NULL : bundled_find(name, ".yaml");
+}
+
+Strings machine_names(Arena *arena)
+{
+    Strings stems = bundled_stems(arena, ".yaml"), names = {0};
+    for (uint32_t i = 0; i < stems.count; i++)
+        if (bundled_machine(stems.items[i]))
+            PUSH(arena, &names, stems.items[i]);
+    return names;
+}
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *stem_of(Arena *arena, const char *path)
+{
+    const char *name = file_name(path), *dot = strrchr(name, '.');
+    return dot && dot > name ? arena_strndup(arena, name, (size_t)(dot - name)) : name;
+}
+
+/* A bundled machine, or a file in the folder of the path `beside`. */
+static const Source *find_source(Loader *l, const char *name, const char *beside, Location at)
+{
+    const Source *bundled = bundled_machine(name);
+    if (bundled)
+        return bundled;
+    int folder = name[0] == '/' ? 0 : (int)(file_name(beside) - beside);
+    const char *path = arena_printf(l->arena, "%.*s%s", folder, beside, name);
+    struct stat status;
+    if (stat(path, &status) == 0 || (!at.source && strcmp(path, "-") == 0))
+        return source_read(l->arena, path, l->control, l->diags);
+    diag_unreadable(l->diags, at, "there is no bundled machine or file called '%s'", path);
+    const char *with_extension = arena_printf(l->arena, "%s.yaml", path);
+    Strings names = machine_names(l->arena);
+    if (stat(with_extension, &status) == 0)
+        diag_remedy(l->diags, "did you mean '%s.yaml'?", name);
+    else
+        diag_suggest(l->diags, stem_of(l->arena, name), names.items, names.count);
+    return NULL;
+}
+
+static bool apply_file(Loader *l, const Source *source, const YamlNode *other_base);
+
+static bool apply_base(Loader *l, const YamlNode *base, const char *beside)
+{
+    const char *name = NULL;
+    if (!yaml_text(&(YamlEntry){"extends", base->at, base}, &name, l->diags))
+        return false;
+    const Source *source = find_source(l, name, beside, base->at);
+    if (!source)
+        return false;
+    for (uint32_t i = 0; i < l->depth; i++) {
+        if (strcmp(l->chain[i]->name, source->name) == 0 &&
+            strcmp(l->chain[i]->text, source->text) == 0) {
+            diag_unreadable(l->diags, base->at, "'%s' ends up extending itself", name);
+            return diag_remedy(l->diags, "remove one 'extends' from the circle");
+        }
+    }
+    if (l->depth == LONGEST_CHAIN) {
+        diag_unreadable(l->diags, base->at, "'extends' goes through more than %d files",
+                        LONGEST_CHAIN);
+        return diag_remedy(l->diags, "check that no file ends up extending itself");
+    }
+    return apply_file(l, source, NULL);
+}
+
+/* `other_base` comes from a setting, and replaces the file's own `extends`. */
+static bool apply_file(Loader *l, const Source *source, const YamlNode *other_base)
+{
+    l->chain[l->depth++] = source;
+    const YamlNode *root = yaml_read(l->arena, source, 0, l->diags);
+    if (!root)
+        return false;
+    if (root->kind != YAML_MAP) {
+        diag_unreadable(l->diags, root->at, "expected a machine, with keys such as 'engines'");
+        return diag_remedy(l->diags, "'vliw show toy' prints one to start from");
+    }
+    const YamlNode *base = other_base ? other_base : yaml_get(root, "extends");
+    if (base && !apply_base(l, base, other_base ? "" : source->name))
+        return false;
+    draft_rename(l->draft, stem_of(l->arena, source->name));
+    return draft_apply(l->draft, root);
+}
+
+/* Turns "a.b=1" into the layer {a: {b: 1}}. */
+static const YamlNode *read_setting(Loader *l, const char *setting)
+{
+    const Source *source = source_decode(l->arena, "--set", setting, strlen(setting), l->diags);
+    if (!source)
+        return NULL;
+    const char *text = source->text;
+    size_t end = strcspn(text, "=");
+    const YamlNode *node = NULL;
+    if (text[end] && !(node = yaml_read(l->arena, source, end + 1, l->diags)))
+        return NULL;
+    for (unsigned depth = 0; node && depth < DEEPEST_KEY; depth++) {
+        size_t start = end;
+        while (start > 0 && text[start - 1] != '.')
+            start--;
+        if (start == end || (depth == 0 && node->kind == YAML_NOTHING))
+            break;
+        YamlNode *map = NEW(l->arena, YamlNode);
+        *map = (YamlNode){.kind = YAML_MAP, .at = source_location(source, start), .text = ""};
+        PUSH(l->arena, &map->entries,
+             (YamlEntry){arena_strndup(l->arena, text + start, end - start), map->at, node});
+        if (start == 0)
+            return map;
+        node = map;
+        end = start - 1;
+    }
+    diag_unreadable(l->diags, source_location(source, end), "a setting must be KEY=VALUE");
+    diag_remedy(l->diags, "for example, --set engines.load.slots=2");
+    return NULL;
+}
+
+const Machine *machine_parse(Arena *arena, const Source *source, Strings settings,
+                             const Control *control, Diags *diags)
+{
+    Loader l = {arena, control, diags, draft_new(arena, diags), 0, {0}};
+    const YamlNode **layers = NEW_ARRAY(arena, const YamlNode *, settings.count);
+    const YamlNode *other_base = NULL;
+    for (uint32_t i = 0; i < settings.count; i++) {
+        layers[i] = read_setting(&l, settings.items[i]);
+        if (!layers[i])
+            return NULL;
+        if (yaml_get(layers[i], "extends"))
+            other_base = yaml_get(layers[i], "extends");
+    }
+    if (!apply_file(&l, source, other_base))
+        return NULL;
+    for (uint32_t i = 0; i < settings.count; i++)
+        if (!draft_apply(l.draft, layers[i]))
+            return NULL;
+    return draft_finish(l.draft, (Location){source, 1, 1});
+}
+
+const Machine *machine_load(Arena *arena, const char *name_or_path, Strings settings,
+                            const Control *control, Diags *diags)
+{
+    Loader l = {.arena = arena, .control = control, .diags = diags};
+    const Source *source = find_source(&l, name_or_path, "", NOWHERE);
+    return source ? machine_parse(arena, source, settings, control, diags) : NULL;
+}

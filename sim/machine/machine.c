@@ -1,0 +1,35 @@
+/* Questions about a machine. Its files are read in load.c and draft.c. */
+#include "sim/machine/machine.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool machine_refuse(const Machine *machine, Op op, Location at, Diags *diags)
+{
+    const char *name = op_info[op].name;
+    if (machine->ops[op].engine == NO_ENGINE) {
+        diag_invalid(diags, at, "the machine '%s' has no engine for '%s'", machine->name, name);
+        return diag_remedy(diags, "add %s to the 'ops' of an engine, or choose another machine",
+                           name);
+    }
+    const char *engine = machine->engines[machine->ops[op].engine].name;
+    diag_invalid(diags, at, "'%s' can never issue on '%s': its engine '%s' has no slots", name,
+                 machine->name, engine);
+    return diag_remedy(diags, "give it one with --set engines.%s.slots=1", engine);
+}
+
+uint32_t machine_find_engine(const Machine *machine, const char *name)
+{
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        if (strcmp(machine->engines[e].name, name) == 0)
+            return e;
+    return NONE;
+}
+
+Op machine_find_op(const Machine *machine, const char *name)
+{
+    for (uint32_t i = machine->aliases.count; i-- > 0;)
+        if (strcasecmp(machine->aliases.items[i].name, name) == 0)
+            return machine->aliases.items[i].op;
+    return op_find(name);
+}

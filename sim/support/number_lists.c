@@ -1,0 +1,321 @@
+/* Files of words: JSON arrays, and lists as editors, scripts and spreadsheets save them.
+ * Where a file could mean two things, it is refused or gets a warning. */
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+#include <yajl/yajl_parse.h>
+
+#include "sim/support/numbers.h"
+#include "sim/support/source.h"
+
+enum { LONGEST_QUOTED = 40, MOST_DIMENSIONS = 8, MOST_GROUPS = 4 };
+
+#define DIGITS "0123456789"
+#define BLANKS " \t"
+
+typedef struct {
+    Arena *arena;
+    const Source *source;
+    Words *words;
+    Diags *diags;
+
+    const char *header;
+    uint32_t rows, comma_rows, grouped_rows; /* grouped: as in 1,234,567 */
+    const char *grouped;                     /* the first such row */
+
+    yajl_handle json;
+    const char *json_start;
+    uint32_t depth, row_starts[MOST_DIMENSIONS], row_sizes[MOST_DIMENSIONS];
+} Reader;
+
+static Location place(const Reader *r, const char *at)
+{
+    return source_location(r->source, (size_t)(at - r->source->text));
+}
+
+static bool refuse(Reader *r, const char *at, const char *cause, const char *remedy)
+{
+    diag_unreadable(r->diags, place(r, at), "%s", cause);
+    return diag_remedy(r->diags, "%s", remedy);
+}
+
+/* 7.0 and 7.000000e+00 are whole. But 7.000 may be seven thousand, and a spreadsheet's 1.23457E+09
+ * has lost digits. */
+static bool surely_whole(const char *text, size_t size, double value, bool json)
+{
+    const char *point = memchr(text, '.', size);
+    size_t decimals = point ? strspn(point + 1, DIGITS) : 0;
+    if (value != floor(value))
+        return false;
+    if (json || !point)
+        return true;
+    bool exponent = point + 1 + decimals < text + size;
+    return exponent ? fabs(value) < pow(10, (double)decimals + 1) : decimals != 3;
+}
+
+static bool add_number(Reader *r, const char *text, size_t size, const char *at)
+{
+    uint32_t word = 0;
+    if (!parse_word(text, size, &word)) {
+        double value = 0;
+        int64_t integer = 0;
+        int shown = (int)MIN(size, LONGEST_QUOTED);
+        bool real = parse_real(text, size, &value);
+        if (real ? value < INT32_MIN || value > UINT32_MAX : parse_integer(text, size, &integer)) {
+            diag_unreadable(r->diags, place(r, at), "%.*s does not fit in 32 bits", shown, text);
+            return diag_remedy(r->diags, "a word is from -2147483648 to 4294967295");
+        }
+        if (!real || !surely_whole(text, size, value, r->json != NULL)) {
+            diag_unreadable(r->diags, place(r, at), "'%.*s' is not a whole number", shown, text);
+            return diag_remedy(r->diags, "write it in full, like 1234, -5 or 0xff, without "
+                                         "decimals or thousands separators");
+        }
+        word = (uint32_t)(int64_t)value;
+    }
+    PUSH(r->arena, r->words, word);
+    return true;
+}
+
+/* Whether the row is one number in groups of three digits, with `separator` between them. */
+static bool looks_grouped(const char *row, const char *end, char separator, bool *padded)
+{
+    row += *row == '-';
+    size_t first = strspn(row, DIGITS), groups = 1;
+    if (first == 0 || first > 3 || *row == '0')
+        return false;
+    for (row += first; *row == separator && strspn(row + 1, DIGITS) == 3; row += 4, groups++)
+        *padded |= row[1] == '0';
+    return groups > 1 && groups <= MOST_GROUPS && row + strspn(row, ";" BLANKS) >= end;
+}
+
+static bool refuse_grouped(Reader *r, const char *row)
+{
+    return refuse(r, row, "this could be one number with thousands separators, or several numbers",
+                  "remove the thousands separators, or put \", \" between numbers");
+}
+
+static bool note_grouping(Reader *r, const char *row, const char *end, char separator)
+{
+    bool padded = false;
+    bool grouped = looks_grouped(row, end, separator, &padded);
+    if (grouped && (padded || (r->header && separator == ',')))
+        return refuse_grouped(r, row);
+    r->comma_rows += separator == ',';
+    if (grouped && separator == ',' && r->grouped_rows++ == 0)
+        r->grouped = row;
+    return true;
+}
+
+/* Reads one cell, which may be in quotes. Returns where it ends, or NULL. */
+static const char *read_cell(Reader *r, const char *cell, const char *end)
+{
+    bool quoted = *cell == '"' || *cell == '\'';
+    const char *close = quoted ? memchr(cell + 1, *cell, (size_t)(end - cell - 1)) : NULL;
+    if (close)
+        return add_number(r, cell + 1, (size_t)(close - cell - 1), cell) ? close + 1 : NULL;
+    const char *after = cell;
+    while (after < end && *after != ',' && *after != ';' && *after != ' ' && *after != '\t')
+        after++;
+    if (after == cell) {
+        refuse(r, cell, "a number is missing here", "fill the empty cell, or remove it");
+        return NULL;
+    }
+    return add_number(r, cell, (size_t)(after - cell), cell) ? after : NULL;
+}
+
+static bool read_row(Reader *r, const char *row, const char *end)
+{
+    char separator = 0;
+    for (const char *cell = row; cell < end;) {
+        const char *after = read_cell(r, cell, end);
+        if (!after)
+            return false;
+        if (after + strspn(after, ",;" BLANKS) >= end)
+            break;
+        cell = after + strspn(after, BLANKS);
+        char found = (char)(*cell == ',' || *cell == ';' ? *cell++ : ' ');
+        if (separator && found != separator)
+            return refuse(r, after, "this line mixes separators, so its meaning is unclear",
+                          "use one separator, and no decimal commas or thousands separators");
+        separator = found;
+        cell += strspn(cell, BLANKS);
+    }
+    r->rows++;
+    if (separator && !note_grouping(r, row, end, separator))
+        return false;
+    if (separator && r->header)
+        return refuse(r, row, "there are several columns under a header",
+                      "keep one column, or remove the header to read the numbers row by row");
+    return true;
+}
+
+/* A header starts with a letter, and none of its cells is a number. */
+static bool is_header(const char *row, const char *end)
+{
+    const char *first = row + strspn(row, "\"',;" BLANKS);
+    int letter = *first | ('a' - 'A');
+    bool minus_sign = strncmp(first, "\u2212", 3) == 0 || strncmp(first, "\u2013", 3) == 0;
+    if (first >= end || minus_sign || !((letter >= 'a' && letter <= 'z') || (uint8_t)*first > 127))
+        return false;
+    for (const char *cell = first; cell < end; cell += strspn(cell, "\"',;" BLANKS)) {
+        size_t size = strcspn(cell, "\"',;\n" BLANKS);
+        double value = 0;
+        uint32_t word = 0;
+        if (parse_real(cell, size, &value) || parse_word(cell, size, &word))
+            return false;
+        cell += size;
+    }
+    return true;
+}
+
+/* Where the row's numbers end: at a comment, the end of the line, or `limit`. */
+static const char *row_end(const char *row, const char *limit)
+{
+    const char *end = row;
+    while (end < limit && *end != '\n' && *end != '#' && !(end[0] == '/' && end[1] == '/'))
+        end++;
+    return end;
+}
+
+/* A spreadsheet's failed cell must not pass for a comment. */
+static bool is_error_value(const char *row)
+{
+    static const char *const values[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
+    for (size_t i = 0; *row == '#' && i < COUNT_OF(values); i++)
+        if (strncmp(row, values[i], strlen(values[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool check_whole_list(Reader *r)
+{
+    if (r->header && r->rows == 0)
+        return refuse(r, r->header, "this is not a number, and no numbers follow it",
+                      "give a JSON array, or whole numbers such as 1, 2, 3");
+    if (r->header)
+        diag_note(r->diags, place(r, r->header), "this line is taken as a header");
+    if (r->grouped_rows == 0 || r->grouped_rows < r->comma_rows)
+        return true;
+    if (r->rows > 1 || r->words->count < 3)
+        return refuse_grouped(r, r->grouped);
+    diag_warning(r->diags, place(r, r->grouped), "these commas are taken to separate numbers");
+    diag_remedy(r->diags, "put a space after each comma if they do, or else remove them");
+    return true;
+}
+
+static bool read_list(Reader *r, const char *row, const char *limit, bool bracketed)
+{
+    while ((row += strspn(row, "\n" BLANKS)) < limit) {
+        const char *end = row_end(row, limit);
+        bool first = r->rows == 0 && !r->header && !bracketed;
+        bool blank = row + strspn(row, ",;" BLANKS) >= end;
+        if (is_error_value(row))
+            return refuse(r, row, "this is a spreadsheet's error value", "put a number there");
+        if (blank || (first && strncasecmp(row, "sep=", 4) == 0)) {
+            /* nothing but a comment, empty cells, or a spreadsheet's hint */
+        } else if (first && is_header(row, end)) {
+            r->header = row;
+        } else if (!read_row(r, row, end)) {
+            return false;
+        }
+        row = end + strcspn(end, "\n");
+    }
+    return bracketed || check_whole_list(r);
+}
+
+/* The last character of the token that yajl has just read. */
+static const char *json_position(const Reader *r)
+{
+    return r->json_start + MAX(yajl_get_bytes_consumed(r->json), 1) - 1;
+}
+
+static int on_number(void *context, const char *text, size_t size)
+{
+    Reader *r = context;
+    return add_number(r, text, size, json_position(r) + 1 - size);
+}
+
+static int on_other(void *context)
+{
+    return refuse(context, json_position(context), "expected a number",
+                  "the array may hold only whole numbers, or rows of them");
+}
+
+static int on_boolean(void *context, int value)
+{
+    (void)value;
+    return on_other(context);
+}
+
+static int on_string(void *context, const unsigned char *text, size_t size)
+{
+    (void)text, (void)size;
+    return on_other(context);
+}
+
+static int on_array(void *context)
+{
+    Reader *r = context;
+    if (r->depth == MOST_DIMENSIONS)
+        return on_other(r);
+    r->row_starts[r->depth++] = r->words->count;
+    return true;
+}
+
+static int on_array_end(void *context)
+{
+    Reader *r = context;
+    uint32_t size = r->words->count - r->row_starts[--r->depth];
+    uint32_t *expected = &r->row_sizes[r->depth];
+    if (*expected != NONE && *expected != size)
+        return refuse(r, json_position(r), "this row is not as long as the one before it",
+                      "give rows of one length, or one flat array");
+    *expected = size;
+    return true;
+}
+
+static bool read_json(Reader *r, const char *start, const char *end)
+{
+    static const yajl_callbacks callbacks = {.yajl_null = on_other,
+                                             .yajl_boolean = on_boolean,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_other,
+                                             .yajl_start_array = on_array,
+                                             .yajl_end_array = on_array_end};
+    uint32_t count = r->words->count;
+    memset(r->row_sizes, 0xff, sizeof r->row_sizes);
+    r->json_start = start;
+    r->json = yajl_alloc(&callbacks, NULL, r);
+    if (!r->json)
+        return diag_unreadable(r->diags, place(r, start), "out of memory");
+    yajl_status status = yajl_parse(r->json, (const unsigned char *)start, (size_t)(end - start));
+    const char *stop = status == yajl_status_ok ? end : json_position(r);
+    yajl_free(r->json);
+    r->json = NULL;
+    if (status == yajl_status_client_canceled || (status == yajl_status_ok && r->depth == 0))
+        return status == yajl_status_ok;
+
+    /* Python and NumPy print lists that are almost JSON: [0x10, 2,] and [1 2 3]. */
+    const char *close = start + 1 + strcspn(start + 1, "[]");
+    if (*close != ']' || close[1 + strspn(close + 1, "\n" BLANKS)])
+        return refuse(r, stop, stop == end ? "the array is not closed" : "this is not valid JSON",
+                      "write one array, such as [1, 2, 3]");
+    r->words->count = count;
+    return read_list(r, start + 1, close, true);
+}
+
+bool numbers_read(Arena *arena, const Source *source, Words *words, Diags *diags)
+{
+    Reader r = {.arena = arena, .source = source, .words = words, .diags = diags};
+    const char *start = source->text + strspn(source->text, "\n" BLANKS);
+    const char *end = source->text + source->size;
+    while (start < end && row_end(start, start + 1) == start && !is_error_value(start)) {
+        start += strcspn(start, "\n");
+        start += strspn(start, "\n" BLANKS);
+    }
+    if (*start == '{')
+        return refuse(&r, start, "expected numbers, but this is a JSON object",
+                      "save the array alone, such as [1, 2, 3]");
+    return *start == '[' ? read_json(&r, start, end) : read_list(&r, start, end, false);
+}

@@ -1,0 +1,87 @@
+/* Single numbers. Files of them are read in number_lists.c. */
+#include "sim/support/numbers.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_REAL_DIGITS = 64, LARGEST_EXPONENT = 9999 };
+
+static unsigned digit_value(char c)
+{
+    if (c >= '0' && c <= '9')
+        return (unsigned)(c - '0');
+    c |= 'a' - 'A';
+    return c >= 'a' && c <= 'f' ? (unsigned)(c - 'a' + 10) : 16;
+}
+
+static size_t sign_length(const char *text, size_t size)
+{
+    return size && (text[0] == '-' || text[0] == '+');
+}
+
+bool parse_unsigned(const char *text, size_t size, uint64_t *value)
+{
+    int prefix = size > 2 && text[0] == '0' ? text[1] | ('a' - 'A') : 0;
+    unsigned base = prefix == 'x' ? 16 : prefix == 'b' ? 2 : 10;
+    bool after_digit = false;
+    uint64_t sum = 0;
+    for (size_t i = base == 10 ? 0 : 2; i < size; i++) {
+        unsigned digit = digit_value(text[i]);
+        if (text[i] == '_' ? !after_digit
+                           : digit >= base || __builtin_mul_overflow(sum, base, &sum) ||
+                                 __builtin_add_overflow(sum, digit, &sum))
+            return false;
+        after_digit = text[i] != '_';
+    }
+    if (after_digit)
+        *value = sum;
+    return after_digit;
+}
+
+bool parse_integer(const char *text, size_t size, int64_t *value)
+{
+    size_t sign = sign_length(text, size);
+    bool negative = sign && text[0] == '-';
+    uint64_t magnitude = 0;
+    if (!parse_unsigned(text + sign, size - sign, &magnitude) ||
+        magnitude > (uint64_t)INT64_MAX + negative)
+        return false;
+    *value = (int64_t)(negative ? 0 - magnitude : magnitude);
+    return true;
+}
+
+bool parse_word(const char *text, size_t size, uint32_t *word)
+{
+    int64_t value = 0;
+    if (!parse_integer(text, size, &value) || value < INT32_MIN || value > UINT32_MAX)
+        return false;
+    *word = (uint32_t)value;
+    return true;
+}
+
+/* strtod() follows the locale's decimal point, so it is given digits and an exponent alone. */
+bool parse_real(const char *text, size_t size, double *value)
+{
+    char plain[MOST_REAL_DIGITS + 16];
+    size_t i = sign_length(text, size), digits = 0;
+    int decimals = 0;
+    bool after_point = false;
+    for (; i < size && text[i] != 'e' && text[i] != 'E'; i++) {
+        if (text[i] == '.' && !after_point) {
+            after_point = true;
+        } else if (digit_value(text[i]) < 10 && digits < MOST_REAL_DIGITS) {
+            plain[digits++] = text[i];
+            decimals += after_point;
+        } else if (text[i] != '_' || digits == 0) {
+            return false;
+        }
+    }
+    int64_t exponent = 0;
+    if (digits == 0 || (i < size && !parse_integer(text + i + 1, size - i - 1, &exponent)) ||
+        exponent > LARGEST_EXPONENT || exponent < -LARGEST_EXPONENT)
+        return false;
+    snprintf(plain + digits, sizeof plain - digits, "e%d", (int)exponent - decimals);
+    *value = text[0] == '-' ? 0 - strtod(plain, NULL) : strtod(plain, NULL);
+    return isfinite(*value);
+}
