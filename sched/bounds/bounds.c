@@ -1,0 +1,249 @@
+/* Runs the bounds from the cheapest up, and explains the simplest one that reaches the best. */
+#include "sched/bounds/bounds.h"
+
+#include "sched/bounds/windows.h"
+#include "sched/bounds/words.h"
+
+enum { RECURSION_STEPS = 700000, RECURSION_STEPS_PER_NODE = 12, PROBING_STEPS = 600000 };
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Graph *graph;
+    Windows *w;
+    Bounds bounds;
+} Bounder;
+
+#define SAY(b, ...) PUSH((b)->arena, &(b)->bounds.working, sentence((b)->arena, __VA_ARGS__))
+
+static const char *number(const Bounder *b, int64_t value)
+{
+    return with_commas(b->tmp, (uint64_t)(value < 0 ? -value : value));
+}
+
+static const char *cycles(const Bounder *b, int64_t count)
+{
+    return counted(b->tmp, (uint64_t)count, "cycle");
+}
+
+static const char *on_slots(const Bounder *b, uint32_t engine, uint64_t count)
+{
+    const Engine *e = &b->graph->machine->engines[engine];
+    return sentence(b->arena, "%s on %s", engine_operations(b->tmp, e, count),
+                    counted(b->tmp, e->slots, "slot"));
+}
+
+/* From v, along the edges that set its margin, to the node where that margin arises. */
+static Words binding_chain(const Bounder *b, Side side, uint32_t v)
+{
+    const int32_t *margin = b->w->margin[side];
+    Words chain = {0};
+    while (v != NONE) {
+        PUSH(b->tmp, &chain, v);
+        Links links = window_links(b->graph, side, v, false);
+        v = NONE;
+        for (const Edge *e = links.begin; e < links.end && v == NONE; e++)
+            if (e->distance == 0 &&
+                margin[link_node(links, e)] + e->latency == margin[LAST(&chain)])
+                v = link_node(links, e);
+    }
+    return chain;
+}
+
+static void say_cause(Bounder *b, Side side, uint32_t v)
+{
+    int32_t margin = b->w->margin[side][v];
+    if (!b->w->walk || margin == (side == HEAD ? 0 : b->graph->nodes.items[v].latency))
+        return;
+    uint32_t members;
+    Jam jam = windows_cause(b->w, side, v, &members);
+    if (jam.engine == NONE)
+        return;
+    Crowd c = jam.crowd;
+    SAY(b, "  %s %s %s, by the same count: %s + %s %c %s = %s.", node_title(b->tmp, b->graph, v),
+        side == HEAD ? "waits for" : "leads to", on_slots(b, jam.engine, members),
+        number(b, c.before), number(b, c.cycles - c.before - c.after), c.after < 0 ? '-' : '+',
+        number(b, c.after), cycles(b, c.cycles));
+}
+
+/* Shows where v's margin comes from. */
+static void say_margin(Bounder *b, Side side, uint32_t v)
+{
+    Words chain = binding_chain(b, side, v);
+    uint32_t source = LAST(&chain);
+    for (uint32_t i = 0; side == HEAD && i < chain.count / 2; i++) {
+        uint32_t swapped = chain.items[i];
+        chain.items[i] = chain.items[chain.count - 1 - i];
+        chain.items[chain.count - 1 - i] = swapped;
+    }
+    if (chain.count > 1)
+        SAY(b, "  For example: %s.", node_list(b->tmp, b->graph, chain, " -> "));
+    say_cause(b, side, source);
+}
+
+static void bound_by_chain(Bounder *b)
+{
+    const Graph *g = b->graph;
+    b->bounds.critical_path = (Bound){g->critical_path, "there are no operations"};
+    for (uint32_t i = 0; i < g->nodes.count; i++) {
+        if (g->height[g->order[i]] != g->critical_path)
+            continue;
+        Words chain = binding_chain(b, HEIGHT, g->order[i]);
+        b->bounds.critical_path.reason =
+            sentence(b->arena, "a chain of %s", counted(b->tmp, chain.count, "operation"));
+        SAY(b, "Each of these waits for the one before: %s.", node_list(b->tmp, g, chain, " -> "));
+        SAY(b, "Their latencies add up to %s.", cycles(b, g->critical_path));
+        break;
+    }
+    b->bounds.tight = b->bounds.critical_path;
+}
+
+/* The length counts latencies, so the last hold on each slot may reach past the end for free. */
+static void bound_by_engine(Bounder *b, uint32_t engine)
+{
+    uint32_t count = b->w->first[engine + 1] - b->w->first[engine];
+    uint64_t work = 0;
+    int64_t overhang = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        Task task = window_task(b->w, b->w->by_engine[b->w->first[engine] + i]);
+        work += task.hold;
+        overhang = MAX(overhang, -task.after);
+    }
+    if (count == 0)
+        return;
+    int64_t length = (int64_t)ceil_div(work, b->graph->machine->engines[engine].slots) - overhang;
+    if (length <= (int64_t)b->bounds.resource.cycles)
+        return;
+    Text reason = {.arena = b->arena};
+    text_puts(&reason, on_slots(b, engine, count));
+    if (work != count)
+        text_printf(&reason, ", held for %s in all", cycles(b, (int64_t)work));
+    if (overhang)
+        text_printf(&reason, ", less %s that a hold may last past the end", cycles(b, overhang));
+    b->bounds.resource = (Bound){(uint64_t)length, text_string(&reason)};
+}
+
+typedef struct {
+    Words nodes;
+    uint64_t turns;
+    uint32_t first, last; /* those with the least before them and after them */
+} Members;
+
+static Members find_members(const Bounder *b, Jam jam)
+{
+    Members m = {.first = NONE, .last = NONE};
+    for (uint32_t i = b->w->first[jam.engine]; i < b->w->first[jam.engine + 1]; i++) {
+        uint32_t v = b->w->by_engine[i];
+        Task task = window_task(b->w, v);
+        if (!in_crowd(jam.crowd, task))
+            continue;
+        PUSH(b->tmp, &m.nodes, v);
+        m.turns += task.hold / jam.crowd.unit;
+        if (m.first == NONE || task.before < window_task(b->w, m.first).before)
+            m.first = v;
+        if (m.last == NONE || task.after < window_task(b->w, m.last).after)
+            m.last = v;
+    }
+    return m;
+}
+
+static void say_busy(Bounder *b, Crowd crowd, const Members *m, uint32_t slots)
+{
+    int64_t busy = (int64_t)ceil_div(m->turns, slots) * crowd.unit;
+    const char *sum = sentence(b->tmp, "%s / %u%s", number(b, (int64_t)m->turns), slots,
+                               m->turns % slots ? ", rounded up," : "");
+    if (crowd.unit > 1)
+        SAY(b, "A hold stays on one slot, so they take %s turns of %s: %s.", sum,
+            cycles(b, crowd.unit), cycles(b, busy));
+    else if (m->turns != m->nodes.count)
+        SAY(b, "Their holds add up to %s, so they take %s = %s.", number(b, (int64_t)m->turns), sum,
+            cycles(b, busy));
+    else
+        SAY(b, "Issuing them takes %s = %s.", sum, cycles(b, busy));
+}
+
+static void bound_by_jam(Bounder *b)
+{
+    Jam jam = windows_jam(b->w);
+    if (jam.engine == NONE || (uint64_t)jam.crowd.cycles <= b->bounds.tight.cycles)
+        return;
+    Members m = find_members(b, jam);
+    uint32_t slots = b->graph->machine->engines[jam.engine].slots;
+    int64_t before = window_task(b->w, m.first).before, after = window_task(b->w, m.last).after;
+    int64_t busy = (int64_t)ceil_div(m.turns, slots) * jam.crowd.unit;
+    Text reason = {.arena = b->arena};
+    if (before)
+        text_printf(&reason, "%s, then ", counted(b->tmp, (uint64_t)before, "step"));
+    text_puts(&reason, on_slots(b, jam.engine, m.nodes.count));
+    b->bounds.working.count = 0;
+    SAY(b, "Take %s: %s.", on_slots(b, jam.engine, m.nodes.count),
+        node_list(b->tmp, b->graph, m.nodes, ", "));
+    if (before) {
+        SAY(b, "None of them can issue before cycle %s.", number(b, before));
+        say_margin(b, HEAD, m.first);
+    }
+    say_busy(b, jam.crowd, &m, slots);
+    if (jam.crowd.unit > 1 || m.turns != m.nodes.count)
+        text_printf(&reason, " for %s", cycles(b, busy));
+    if (after > 0) {
+        text_printf(&reason, ", then %s", counted(b->tmp, (uint64_t)after, "more step"));
+        SAY(b, "Whichever comes last, at least %s must follow.", cycles(b, after));
+        say_margin(b, HEIGHT, m.last);
+    } else if (after < 0) {
+        text_printf(&reason, ", less %s past the end", number(b, after));
+        SAY(b, "The last hold may outlast the schedule by %s.", cycles(b, -after));
+    }
+    SAY(b, "%s + %s %c %s = %s.", number(b, before), number(b, busy), after < 0 ? '-' : '+',
+        number(b, after), cycles(b, before + busy + after));
+    b->bounds.tight = (Bound){(uint64_t)(before + busy + after), text_string(&reason)};
+    b->bounds.engine = jam.engine;
+}
+
+/* Each trial narrows a copy, since its windows hold for its own length only. */
+static bool is_too_short(Bounder *b, uint64_t length)
+{
+    Windows trial = *b->w;
+    Arena *tmp = arena_child(b->tmp);
+    for (Side side = HEAD; side <= HEIGHT; side++)
+        trial.margin[side] = COPY_ARRAY(tmp, b->w->margin[side], b->graph->nodes.count);
+    bool possible = windows_probe(tmp, &trial, (int32_t)length);
+    b->w->budget = trial.budget;
+    b->w->stopped = trial.stopped;
+    arena_free(tmp);
+    return !possible;
+}
+
+static void bound_by_probing(Bounder *b)
+{
+    Bound *tight = &b->bounds.tight;
+    uint64_t counted_bound = tight->cycles;
+    b->w->budget = PROBING_STEPS;
+    while (windows_spend(b->w, 8 * (int64_t)b->graph->nodes.count + 1) && b->w->budget &&
+           is_too_short(b, tight->cycles))
+        tight->cycles++;
+    if (tight->cycles == counted_bound)
+        return;
+    tight->reason = sentence(b->arena, "%s, and %s lost to conflicts", tight->reason,
+                             cycles(b, (int64_t)(tight->cycles - counted_bound)));
+    SAY(b, "In %s, some operation has no cycle left: each that it could take overfills an engine.",
+        cycles(b, (int64_t)tight->cycles - 1));
+    SAY(b, "So it takes at least %s.", cycles(b, (int64_t)tight->cycles));
+}
+
+Bounds graph_bounds(Arena *arena, const Graph *graph, BoundsDepth depth, const Control *control)
+{
+    Bounder b = {arena, arena_child(arena), graph, NULL, {.engine = NONE}};
+    b.w = windows_new(b.tmp, graph, control);
+    bound_by_chain(&b);
+    b.bounds.resource.reason = "no engine has work to finish";
+    for (uint32_t e = 0; e < graph->machine->engine_count; e++)
+        bound_by_engine(&b, e);
+    bound_by_jam(&b);
+    if (depth == BOUNDS_FULL) {
+        b.w->budget = RECURSION_STEPS + RECURSION_STEPS_PER_NODE * (int64_t)graph->nodes.count;
+        windows_recurse(b.tmp, b.w);
+        bound_by_jam(&b);
+        bound_by_probing(&b);
+    }
+    arena_free(b.tmp);
+    return b.bounds;
+}

@@ -1,0 +1,31 @@
+/* The interval bound. Tasks of one engine that all start no earlier than cycle r, and all need t
+ * more cycles after their slots, take at least r + ceil(work / slots) + t cycles. */
+#pragma once
+
+#include "sim/support/array.h"
+
+typedef struct {
+    int32_t before; /* cycles that must pass before it issues */
+    int32_t after;  /* cycles that must follow its hold; negative if it holds on past the end */
+    uint32_t hold;
+} Task;
+
+/* The tasks with at least this `before` and this `after`. Each takes hold / unit turns, rounded
+ * down, of `unit` cycles. A unit above 1 uses the fact that a hold cannot be split across slots. */
+typedef struct {
+    int32_t cycles; /* before + unit * ceil(turns / slots) + after */
+    int32_t before, after;
+    uint32_t unit;
+} Crowd;
+
+/* Room to work on up to `capacity` tasks without allocating. */
+typedef struct CrowdFinder CrowdFinder;
+CrowdFinder *crowd_finder(Arena *arena, uint32_t capacity);
+
+/* The crowd that takes the most cycles, in nearly linear time. Without tasks, those are 0. */
+Crowd worst_crowd(CrowdFinder *finder, const Task *tasks, uint32_t count, uint32_t slots);
+
+static inline bool in_crowd(Crowd crowd, Task task)
+{
+    return task.before >= crowd.before && task.after >= crowd.after && task.hold >= crowd.unit;
+}

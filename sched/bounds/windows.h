@@ -1,0 +1,72 @@
+/* When each node can issue: not before `head`, nor later than `height` cycles before the end. */
+#pragma once
+
+#include "sched/bounds/crowd.h"
+#include "sched/graph/graph.h"
+
+typedef enum { HEAD, HEIGHT } Side;
+
+typedef struct {
+    const Graph *graph;
+    int32_t *margin[2];              /* by Side, then by node */
+    uint32_t *by_engine;             /* the nodes, grouped by engine */
+    uint32_t first[MAX_ENGINES + 1]; /* where each engine's group starts */
+    int64_t budget;                  /* steps of work left; narrowing stops when they run out */
+    const Control *control;
+    bool stopped; /* by the control */
+    struct Walk *walk;
+    CrowdFinder *finder;
+    Task *tasks;
+} Windows;
+
+typedef struct {
+    Crowd crowd;
+    uint32_t engine; /* NONE in an empty graph */
+} Jam;
+
+/* The windows that the edges alone allow. */
+Windows *windows_new(Arena *arena, const Graph *graph, const Control *control);
+
+/* Charges `steps` to the budget, and now and then asks the control. Returns whether to go on. */
+bool windows_spend(Windows *w, int64_t steps);
+
+static inline Task window_task(const Windows *w, uint32_t v)
+{
+    uint32_t hold = w->graph->nodes.items[v].hold;
+    return (Task){w->margin[HEAD][v], w->margin[HEIGHT][v] - (int32_t)hold, hold};
+}
+
+/* The interval bound of one engine, and the worst of any. */
+Crowd windows_crowd(Windows *w, uint32_t engine);
+Jam windows_jam(Windows *w);
+
+/* Applies the interval bound to each node's ancestors and to its descendants (Langevin and Cerny).
+ * The result holds for every schedule that the windows held for. */
+void windows_recurse(Arena *arena, Windows *w);
+
+/* The crowd among v's ancestors (HEAD) or descendants (HEIGHT) that asks most of that margin.
+ * `members` is set to how many they are. Only after windows_recurse(). */
+Jam windows_cause(Windows *w, Side side, uint32_t v, uint32_t *members);
+
+/* Narrows the windows to schedules of at most `length` cycles, by trying each node at the ends of
+ * its window. Returns false if there is no such schedule. */
+bool windows_probe(Arena *arena, Windows *w, int32_t length);
+
+/* The edges that a margin is inherited through (`outwards` false) or passed on through. */
+typedef struct {
+    const Edge *begin, *end;
+    bool to; /* whether the other node is the edge's `to` */
+} Links;
+
+static inline Links window_links(const Graph *g, Side side, uint32_t v, bool outwards)
+{
+    if ((side == HEAD) == outwards)
+        return (Links){g->edges.items + g->first_out[v], g->edges.items + g->first_out[v + 1],
+                       true};
+    return (Links){g->edges_in + g->first_in[v], g->edges_in + g->first_in[v + 1], false};
+}
+
+static inline uint32_t link_node(Links links, const Edge *e)
+{
+    return links.to ? e->to : e->from;
+}

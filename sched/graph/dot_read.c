@@ -1,0 +1,393 @@
+/* Gives a parsed DOT file its meaning: a machine, an engine and timing for each node, and edges. */
+#include "sched/graph/dot_read.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "sched/graph/dot_parse.h"
+#include "sim/support/numbers.h"
+#include "sim/support/text.h"
+
+enum { MOST_SLOTS = 65535, MOST_NAMED = 12 };
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Source *source;
+    const Control *control;
+    Diags *diags;
+    DotFile file;
+    const Machine *machine;
+    Graph *graph;
+    uint32_t *node_of; /* for each of the file's nodes; NONE for a decoration */
+    Words dot_of;      /* the reverse */
+} Reader;
+
+static bool parse_count(const char *text, uint32_t least, uint32_t most, uint32_t *count)
+{
+    int64_t value;
+    if (!parse_integer(text, strlen(text), &value) || value < least || value > most)
+        return false;
+    *count = (uint32_t)value;
+    return true;
+}
+
+static char *trimmed(Arena *arena, const char *text, size_t size)
+{
+    for (; size && strchr(" \t\n", *text); size--)
+        text++;
+    while (size && strchr(" \t\n", text[size - 1]))
+        size--;
+    return arena_strndup(arena, text, size);
+}
+
+static bool suggest_engine(const Reader *r, const Machine *machine, const char *name)
+{
+    const char *names[MAX_ENGINES];
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        names[e] = machine->engines[e].name;
+    return diag_suggest(r->diags, name, names, machine->engine_count);
+}
+
+static bool add_engine(const Reader *r, Machine *machine, const char *item, Location at)
+{
+    size_t split = strcspn(item, "=");
+    Engine engine = {.name = trimmed(r->arena, item, split)};
+    if (!*engine.name || !item[split] ||
+        !parse_count(trimmed(r->tmp, item + split + 1, strlen(item + split + 1)), 0, MOST_SLOTS,
+                     &engine.slots)) {
+        diag_unreadable(r->diags, at, "'%s' does not give an engine 0 to %d slots", item,
+                        MOST_SLOTS);
+        return diag_remedy(r->diags, "write it as slots=\"alu=2,mem=1\"");
+    }
+    if (machine_find_engine(machine, engine.name) != NONE)
+        return diag_unreadable(r->diags, at, "engine '%s' is listed twice", engine.name);
+    if (machine->engine_count == MAX_ENGINES)
+        return diag_unreadable(r->diags, at, "more than %d engines", MAX_ENGINES);
+    machine->engines[machine->engine_count++] = engine;
+    return true;
+}
+
+static bool apply_setting(const Reader *r, Machine *machine, const char *setting)
+{
+    size_t split = strcspn(setting, "=");
+    const char *key = arena_strndup(r->tmp, setting, split);
+    const char *keys[MAX_ENGINES];
+    for (uint32_t e = 0; e < machine->engine_count; e++) {
+        keys[e] = arena_printf(r->tmp, "engines.%s.slots", machine->engines[e].name);
+        if (strcmp(key, keys[e]) != 0 &&
+            strcmp(key, arena_printf(r->tmp, "engines.%s", machine->engines[e].name)) != 0)
+            continue;
+        if (setting[split] &&
+            parse_count(setting + split + 1, 0, MOST_SLOTS, &machine->engines[e].slots))
+            return true;
+        return diag_unreadable(r->diags, NOWHERE, "%s must be a whole number from 0 to %d", key,
+                               MOST_SLOTS);
+    }
+    diag_unreadable(r->diags, dot_find_setting(r->tmp, r->source, "slots").at,
+                    "cannot set '%s': this graph brings its own slots, and only they can be set",
+                    key);
+    return diag_suggest(r->diags, key, keys, machine->engine_count);
+}
+
+static bool same_engines(const Machine *a, const Machine *b)
+{
+    for (uint32_t e = 0; e < a->engine_count; e++) {
+        uint32_t other = machine_find_engine(b, a->engines[e].name);
+        if (other == NONE || b->engines[other].slots != a->engines[e].slots)
+            return false;
+    }
+    return true;
+}
+
+/* The file's engines. One that `base` has too keeps its operations, so that labels still work. */
+static const Machine *stand_in(const Reader *r, const Machine *base, Strings settings)
+{
+    Location at = dot_find_setting(r->tmp, r->source, "slots").at;
+    Machine *machine = arena_copy(r->arena, base, 1, sizeof *base);
+    machine->name = "inline";
+    machine->engine_count = 0;
+    machine->has_cost = false;
+    for (const char *p = r->file.slots; *p; p += *p != 0) {
+        size_t size = strcspn(p, ",;");
+        const char *item = trimmed(r->tmp, p, size);
+        if (*item && !add_engine(r, machine, item, at))
+            return NULL;
+        p += size;
+    }
+    for (uint32_t i = 0; i < settings.count; i++)
+        if (!apply_setting(r, machine, settings.items[i]))
+            return NULL;
+    for (Op op = 0; op < OP_COUNT; op++) {
+        uint8_t *engine = &machine->ops[op].engine;
+        if (*engine != NO_ENGINE)
+            *engine = (uint8_t)MIN(machine_find_engine(machine, base->engines[*engine].name),
+                                   (uint32_t)NO_ENGINE);
+    }
+    return machine;
+}
+
+static bool choose_machine(Reader *r, const Machine *named, Strings settings)
+{
+    bool own = *r->file.slots;
+    r->machine =
+        named ? named
+              : machine_load(r->arena, "toy", own ? (Strings){0} : settings, r->control, r->diags);
+    if (own && r->machine)
+        r->machine = stand_in(r, r->machine, settings);
+    if (own && named && r->machine && !same_engines(r->machine, named)) {
+        diag_warning(r->diags, dot_find_setting(r->tmp, r->source, "slots").at,
+                     "these slots replace those of machine '%s'", named->name);
+        diag_remedy(r->diags, "delete the attribute, or use --set engines.NAME.slots=N");
+    }
+    return r->machine;
+}
+
+static bool read_loop_flag(const Reader *r)
+{
+    static const char *const words[] = {"", "false", "no", "0", "true", "yes", "1"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        r->graph->loop = i >= 4;
+        if (strcasecmp(r->file.loop, words[i]) == 0)
+            return true;
+    }
+    return diag_unreadable(r->diags, dot_find_setting(r->tmp, r->source, "loop").at,
+                           "'loop' must be true or false, not '%s'", r->file.loop);
+}
+
+static Location attribute_at(const Reader *r, const DotNode *dot, const char *key)
+{
+    return dot_find_attribute(r->tmp, dot->token, key).at;
+}
+
+/* As in Graphviz, a node without a label shows its name. */
+static const char *operation_name(const DotNode *dot)
+{
+    if (*dot->op)
+        return dot->op;
+    return *dot->label && strcmp(dot->label, "\\N") != 0 ? dot->label : dot->name;
+}
+
+static bool report_unknown_operation(const Reader *r, const DotNode *dot)
+{
+    const char *word = operation_name(dot), *names[OP_COUNT];
+    if (word == dot->name) {
+        diag_unreadable(r->diags, dot->token.at, "node '%s' has no operation", word);
+        return diag_remedy(r->diags, "give it one, as in [label=add], or an engine, as in "
+                                     "[engine=alu latency=1]");
+    }
+    diag_unreadable(r->diags, attribute_at(r, dot, *dot->op ? "op" : "label"),
+                    "node '%s' names '%s', which is not an operation", dot->name, word);
+    for (Op op = 0; op < OP_COUNT; op++)
+        names[op] = op_info[op].name;
+    diag_suggest(r->diags, word, names, OP_COUNT);
+    const char *guess = LAST(&r->diags->list).remedy;
+    return diag_remedy(r->diags,
+                       "%s%s 'aliases: { %s: OPERATION }' to the machine file, or give the node "
+                       "an engine",
+                       guess ? guess : "", guess ? " If not, add" : "add", word);
+}
+
+static bool choose_engine(const Reader *r, const DotNode *dot, Op op, Node *node)
+{
+    const Machine *machine = r->machine;
+    if (!*dot->engine) {
+        if (op == OP_COUNT)
+            return report_unknown_operation(r, dot);
+        *node = graph_node(machine, op);
+        return machine_has(machine, op) || machine_refuse(machine, op, dot->token.at, r->diags);
+    }
+    uint32_t engine = machine_find_engine(machine, dot->engine);
+    if (engine == NONE) {
+        diag_invalid(r->diags, attribute_at(r, dot, "engine"),
+                     "node '%s' needs engine '%s', which the machine lacks", dot->name,
+                     dot->engine);
+        return suggest_engine(r, machine, dot->engine);
+    }
+    if (machine->engines[engine].slots == 0) {
+        diag_invalid(r->diags, attribute_at(r, dot, "engine"),
+                     "node '%s' can never issue: engine '%s' has no slots", dot->name, dot->engine);
+        return diag_remedy(r->diags, "give it one with --set engines.%s.slots=1", dot->engine);
+    }
+    if (op != OP_COUNT && machine->ops[op].engine == engine)
+        *node = graph_node(machine, op);
+    else
+        *node = (Node){NULL, 0, NONE, .latency = 1, .hold = 1, (uint8_t)op, (uint8_t)engine, false};
+    return true;
+}
+
+static bool read_timing(const Reader *r, const DotNode *dot, const char *key, const char *text,
+                        uint32_t least, uint16_t *cycles)
+{
+    uint32_t value = *cycles;
+    if (*text && !parse_count(text, least, UINT16_MAX, &value))
+        return diag_unreadable(r->diags, attribute_at(r, dot, key),
+                               "the %s of node '%s' must be a whole number from %u to %u, not '%s'",
+                               key, dot->name, least, UINT16_MAX, text);
+    *cycles = (uint16_t)value;
+    return true;
+}
+
+static bool read_node(Reader *r, uint32_t index)
+{
+    const DotNode *dot = &r->file.nodes.items[index];
+    Op op = machine_find_op(r->machine, operation_name(dot));
+    bool for_show = strstr(dot->style, "invis") || strcmp(dot->shape, "plaintext") == 0;
+    if (for_show && op == OP_COUNT && !*dot->engine && !*dot->op)
+        return true;
+    Node node = {0};
+    if (!choose_engine(r, dot, op, &node) ||
+        !read_timing(r, dot, "latency", dot->latency, 0, &node.latency) ||
+        !read_timing(r, dot, "hold", dot->hold, 1, &node.hold))
+        return false;
+    node.name = arena_strdup(r->arena, dot->name);
+    node.line = dot->token.at.line;
+    r->node_of[index] = r->graph->nodes.count;
+    PUSH(r->tmp, &r->dot_of, index);
+    PUSH(r->arena, &r->graph->nodes, node);
+    return true;
+}
+
+static bool read_nodes(Reader *r)
+{
+    uint32_t count = r->file.nodes.count;
+    uint64_t *offsets = NEW_ARRAY(r->tmp, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        offsets[i] = (uint64_t)(r->file.nodes.items[i].token.start - r->source->text);
+    const uint32_t *order = sorted_indices(r->tmp, offsets, count);
+    r->node_of = words_filled(r->tmp, count, NONE);
+    for (uint32_t i = 0; i < count; i++)
+        if (!read_node(r, order[i]))
+            return false;
+    return true;
+}
+
+static DotToken edge_token(const Reader *r, uint32_t from, uint32_t to)
+{
+    const DotNode *nodes = r->file.nodes.items;
+    return dot_find_edge(r->tmp, nodes[from].token, nodes[from].name, nodes[to].name);
+}
+
+static bool read_edge_number(const Reader *r, const DotEdge *dot, const char *key, const char *text,
+                             uint32_t *value)
+{
+    if (!*text || parse_count(text, 0, UINT16_MAX, value))
+        return true;
+    return diag_unreadable(
+        r->diags, dot_find_attribute(r->tmp, edge_token(r, dot->from, dot->to), key).at,
+        "the %s of edge %s -> %s must be a whole number from 0 to %u, not '%s'", key,
+        r->file.nodes.items[dot->from].name, r->file.nodes.items[dot->to].name, UINT16_MAX, text);
+}
+
+static bool read_edge(const Reader *r, const DotEdge *dot)
+{
+    Edge edge = {.from = r->node_of[dot->from], .to = r->node_of[dot->to], .kind = EDGE_VALUE};
+    uint32_t latency = r->graph->nodes.items[edge.from].latency;
+    if (!read_edge_number(r, dot, "latency", dot->latency, &latency) ||
+        !read_edge_number(r, dot, "distance", dot->distance, &edge.distance))
+        return false;
+    if (edge.distance && !r->graph->loop) {
+        diag_unreadable(r->diags, edge_token(r, dot->from, dot->to).at,
+                        "edge %s -> %s has a distance, but the graph is not a loop",
+                        r->file.nodes.items[dot->from].name, r->file.nodes.items[dot->to].name);
+        return diag_remedy(r->diags, "add loop=true to the graph");
+    }
+    edge.latency = (uint16_t)latency;
+    PUSH(r->arena, &r->graph->edges, edge);
+    return true;
+}
+
+static bool read_edges(const Reader *r)
+{
+    bool warned = false;
+    for (uint32_t i = 0; i < r->file.edges.count; i++) {
+        const DotEdge *dot = &r->file.edges.items[i];
+        bool real_from = r->node_of[dot->from] != NONE, real_to = r->node_of[dot->to] != NONE;
+        if (real_from && real_to && !read_edge(r, dot))
+            return false;
+        if (real_from != real_to && !strstr(dot->style, "invis") && !warned) {
+            const DotNode *skipped = &r->file.nodes.items[real_from ? dot->to : dot->from];
+            diag_warning(r->diags, skipped->token.at,
+                         "node '%s' and its edges are left out: it is plain text or invisible, "
+                         "and names no operation",
+                         skipped->name);
+            warned = true;
+        }
+    }
+    return true;
+}
+
+/* Even one node at a time must finish within the limit, so that no sum of cycles overflows. */
+static bool check_length(const Reader *r)
+{
+    const Graph *g = r->graph;
+    uint32_t *wait = NEW_ARRAY(r->tmp, uint32_t, g->nodes.count);
+    for (uint32_t i = 0; i < g->edges.count; i++)
+        wait[g->edges.items[i].from] = MAX(wait[g->edges.items[i].from], g->edges.items[i].latency);
+    uint64_t total = 0;
+    for (uint32_t v = 0; v < g->nodes.count; v++)
+        total += MAX(wait[v], (uint32_t)MAX(g->nodes.items[v].latency, g->nodes.items[v].hold));
+    if (total > INT32_MAX / 2)
+        return diag_invalid(r->diags, (Location){r->source, 0, 0},
+                            "the latencies and holds add up to more than %s cycles",
+                            with_commas(r->tmp, INT32_MAX / 2));
+    return total <= control_limit(r->control, LIMIT_CYCLES) ||
+           control_refuse(r->control, LIMIT_CYCLES, (Location){r->source, 0, 0}, r->diags);
+}
+
+/* Walks depth first until the path meets itself. The result ends with the node it starts with. */
+static Words find_cycle(Arena *arena, const Graph *g)
+{
+    uint32_t *next = COPY_ARRAY(arena, g->first_out, g->nodes.count);
+    uint32_t *depth = words_filled(arena, g->nodes.count, NONE);
+    Words path = {0};
+    for (uint32_t root = 0;; root++) {
+        PUSH(arena, &path, root);
+        while (path.count) {
+            uint32_t v = LAST(&path);
+            if (depth[v] < path.count - 1)
+                return (Words){path.items + depth[v], path.count - depth[v], 0};
+            depth[v] = path.count - 1;
+            if (next[v] == g->first_out[v + 1]) {
+                depth[v] = NONE;
+                path.count--;
+            } else if (g->edges.items[next[v]++].distance == 0) {
+                PUSH(arena, &path, g->edges.items[next[v] - 1].to);
+            }
+        }
+    }
+}
+
+static bool report_cycle(const Reader *r)
+{
+    Words cycle = find_cycle(r->tmp, r->graph);
+    Text names = {.arena = r->tmp};
+    for (uint32_t i = 0; i < cycle.count; i++) {
+        if (i < MOST_NAMED || i + 2 >= cycle.count)
+            text_printf(&names, "%s%s", i ? " -> " : "",
+                        r->graph->nodes.items[cycle.items[i]].name);
+        else if (i == MOST_NAMED)
+            text_printf(&names, " -> (%u more)", cycle.count - MOST_NAMED - 2);
+    }
+    DotToken closing = edge_token(r, r->dot_of.items[cycle.items[cycle.count - 2]],
+                                  r->dot_of.items[cycle.items[0]]);
+    diag_unreadable(r->diags, closing.at, "the edges form a cycle: %s", text_string(&names));
+    return diag_remedy(r->diags,
+                       "remove one, or %sgive distance=1 to the edge that reaches the "
+                       "next iteration",
+                       r->graph->loop ? "" : "set loop=true and ");
+}
+
+Graph *dot_read(Arena *arena, const Source *source, const Machine *machine, Strings settings,
+                const Control *control, Diags *diags)
+{
+    Reader r = {arena, arena_child(arena), source, control, .diags = diags};
+    bool ok =
+        dot_parse(r.tmp, source, control, &r.file, diags) && choose_machine(&r, machine, settings);
+    if (ok) {
+        r.graph = graph_new(arena, r.machine);
+        ok = read_loop_flag(&r) && read_nodes(&r) && read_edges(&r) && check_length(&r) &&
+             (graph_finish(arena, r.graph) || report_cycle(&r));
+    }
+    arena_free(r.tmp);
+    return ok ? r.graph : NULL;
+}

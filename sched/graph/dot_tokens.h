@@ -1,0 +1,44 @@
+/* The tokens of a DOT file. cgraph keeps no positions, so messages find theirs here. */
+#pragma once
+
+#include "sim/support/control.h"
+
+typedef enum {
+    DOT_END,
+    DOT_WORD,     /* a bare name, keyword or number */
+    DOT_STRING,   /* in quotes or angle brackets, which the token includes */
+    DOT_ARROW,    /* -> or -- */
+    DOT_SIGN,     /* any other single byte */
+    DOT_UNCLOSED, /* a string or comment that runs to the end of the file */
+} DotTokenKind;
+
+typedef struct {
+    DotTokenKind kind;
+    const char *start;
+    size_t size;
+    Location at;
+} DotToken;
+
+/* An empty token before the first one. */
+DotToken dot_start(const Source *source);
+DotToken dot_next(DotToken token);
+
+static inline bool dot_is_sign(DotToken token, char sign)
+{
+    return token.kind == DOT_SIGN && *token.start == sign;
+}
+
+/* The name that a word or string spells. */
+const char *dot_spelling(Arena *arena, DotToken token);
+
+/* Refuses what cgraph would misread, or would spend unbounded time or stack on. */
+bool dot_screen(Arena *arena, const Source *source, const Control *control, Diags *diags);
+
+/* The value of `key` in the attribute list of the statement that `from` is in, or else `from`. */
+DotToken dot_find_attribute(Arena *arena, DotToken from, const char *key);
+
+/* The value of the file's first `key=`, or its start. */
+DotToken dot_find_setting(Arena *arena, const Source *source, const char *key);
+
+/* The first token of `tail -> head`, or else `fallback`. */
+DotToken dot_find_edge(Arena *arena, DotToken fallback, const char *tail, const char *head);
