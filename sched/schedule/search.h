@@ -1,0 +1,9 @@
+/* The search scheduler. */
+#pragma once
+
+#include "sched/schedule/schedule.h"
+
+/* Shortens a valid schedule. Unless the budget is 0, `reference` is an order that fits it. Returns
+ * the shortest length that it met, within the budget or not. */
+uint32_t search_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
+                        const uint32_t *reference, Schedule *schedule);
