@@ -1,0 +1,212 @@
+/* Chooses a loop's II, then the best of several schedules with that II. */
+#include "sched/schedule/modulo.h"
+
+#include <string.h>
+
+#include "sched/schedule/iterative.h"
+#include "sched/schedule/lifetimes.h"
+#include "sched/schedule/list.h"
+
+enum { PATIENCE = 6, STEPS_PER_EFFORT = 100000, STEPS_PER_NODE = 1000 };
+
+typedef struct {
+    Arena *tmp;
+    const Graph *graph;
+    const ScheduleOptions *options;
+    Components components;
+    uint32_t n, least_ii;
+    bool short_of_words; /* the caller asked for more than the least II */
+    Random random;
+    int64_t work;
+    uint32_t *cycle; /* of the attempt in hand */
+    LoopSchedule *best;
+    uint64_t best_cost;
+} Pipeliner;
+
+static uint32_t count_stages(const Graph *graph, uint32_t ii, const uint32_t *cycle)
+{
+    uint32_t last = 0;
+    for (uint32_t v = 0; v < graph->nodes.count; v++)
+        last = MAX(last, cycle[v]);
+    return last / ii + 1;
+}
+
+/* The least II from `ii` up with which a straight schedule starts over only once it has issued. */
+static uint32_t ii_without_overlap(const Graph *graph, const uint32_t *cycle, uint32_t ii)
+{
+    for (uint32_t v = 0; v < graph->nodes.count; v++) {
+        ii = MAX(ii, cycle[v] + graph->nodes.items[v].hold);
+        EACH_SUCCESSOR (e, graph, v)
+            if (cycle[v] + e->latency > cycle[e->to])
+                ii = MAX(ii, (uint32_t)ceil_div(cycle[v] + e->latency - cycle[e->to], e->distance));
+    }
+    return ii;
+}
+
+/* Polishes the valid schedule in hand, and keeps it if it is the best so far. */
+static void offer(Pipeliner *p, uint32_t ii)
+{
+    align_loop(p->tmp, p->graph, ii, p->cycle);
+    shorten_lifetimes(p->tmp, p->graph, ii, p->cycle);
+    align_loop(p->tmp, p->graph, ii, p->cycle);
+    uint64_t words = steady_peak(p->tmp, p->graph, ii, p->cycle) + 1;
+    uint64_t length = graph_length(p->graph, p->cycle);
+    uint64_t cost = p->short_of_words ? (words << 32) + length : words * (length + ii);
+    if (ii < p->best->ii || (ii == p->best->ii && cost < p->best_cost)) {
+        memcpy(p->best->cycle, p->cycle, p->n * sizeof *p->cycle);
+        p->best->ii = ii;
+        p->best_cost = cost;
+    }
+}
+
+/* The branch is held back to the end of the first stage, which is where the loop's code has it. */
+static bool try_order(Pipeliner *p, uint32_t ii, const uint32_t *priority, const uint32_t *floor)
+{
+    Arena *tmp = arena_child(p->tmp);
+    uint32_t *floors = floor ? COPY_ARRAY(tmp, floor, p->n) : NEW_ARRAY(tmp, uint32_t, p->n);
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, p->n);
+    for (uint32_t i = 0; i < p->n; i++) {
+        bool branch = is_loop_branch(p->graph, priority[i]);
+        keys[priority[i]] = branch ? 0 : i + 1;
+        floors[priority[i]] = branch ? ii - 1 : floors[priority[i]];
+    }
+    Attempt attempt = {.ii = ii,
+                       .priority = sorted_indices(tmp, keys, p->n),
+                       .count = p->n,
+                       .floor = floors,
+                       .patience = PATIENCE};
+    bool ok = iterative_schedule(tmp, p->graph, &attempt, p->cycle, &p->work);
+    arena_free(tmp);
+    if (ok)
+        offer(p, ii);
+    return ok;
+}
+
+/* The nodes by falling height, to which up to `noise` is added. */
+static uint32_t *by_height(Arena *arena, Pipeliner *p, uint32_t ii, uint32_t noise)
+{
+    const int64_t *height = loop_heights(arena, &p->components, ii);
+    uint64_t *keys = NEW_ARRAY(arena, uint64_t, p->n);
+    for (uint32_t i = 0; i < p->n; i++)
+        keys[i] = ~(uint64_t)(4 * height[p->graph->order[i]] + random_below(&p->random, 4 * noise));
+    uint32_t *priority = sorted_indices(arena, keys, p->n);
+    for (uint32_t i = 0; i < p->n; i++)
+        priority[i] = p->graph->order[priority[i]];
+    p->work -= p->n;
+    return priority;
+}
+
+static bool try_heights(Pipeliner *p, uint32_t ii)
+{
+    Arena *tmp = arena_child(p->tmp);
+    bool ok = try_order(p, ii, by_height(tmp, p, ii, 0), NULL);
+    arena_free(tmp);
+    return ok;
+}
+
+/* A random attempt. One at the core alone succeeds more often, but tends to take more stages. */
+static void restart(Pipeliner *p, uint32_t ii, bool core_only)
+{
+    Arena *tmp = arena_child(p->tmp);
+    uint32_t *priority = by_height(tmp, p, ii, 1U << random_below(&p->random, 6)), count = 0;
+    for (uint32_t i = 0; i < p->n; i++)
+        if (!core_only || is_core_node(&p->components, priority[i]))
+            priority[count++] = priority[i];
+    Attempt attempt = {.ii = ii,
+                       .priority = priority,
+                       .count = count,
+                       .within = core_only ? &p->components : NULL,
+                       .random = &p->random,
+                       .patience = 2 * PATIENCE};
+    if (iterative_schedule(tmp, p->graph, &attempt, p->cycle, &p->work) &&
+        (!core_only || complete_core(tmp, &p->components, ii, p->cycle)))
+        offer(p, ii);
+    arena_free(tmp);
+}
+
+static bool stopped(const Pipeliner *p)
+{
+    return control_stopped(p->options->control, "pipelining");
+}
+
+/* Mostly tries one less than the best II. A smaller one may work where that does not. */
+static void lower_by_restarts(Pipeliner *p)
+{
+    p->work = p->options->effort * MIN(STEPS_PER_EFFORT, STEPS_PER_NODE * (int64_t)p->n);
+    for (uint32_t round = 0; p->best->ii > p->least_ii && p->work > 0 && !stopped(p); round++) {
+        uint32_t below = round % 4 < 2 ? random_below(&p->random, p->best->ii - p->least_ii) : 0;
+        restart(p, p->best->ii - 1 - below, round % 2 == 1);
+    }
+}
+
+/* Height-first starts every chain at once. Orders that finish one thing before they start the
+ * next need fewer words, above all when they are spread over the whole interval. */
+static void try_frugal_orders(Pipeliner *p)
+{
+    uint32_t ii = p->best->ii, *floor = NEW_ARRAY(p->tmp, uint32_t, p->n);
+    const uint32_t *order = frugal_order(p->tmp, p->graph);
+    try_order(p, ii, order, NULL);
+    for (uint32_t i = 0; i < p->n; i++)
+        floor[order[i]] = (uint32_t)((uint64_t)i * ii / p->n);
+    try_order(p, ii, order, floor);
+}
+
+/* A good straight schedule often needs only its end folded over its start. */
+static void try_folding(Pipeliner *p)
+{
+    ScheduleOptions options = {.effort = (p->options->effort + 9) / 10,
+                               .seed = p->options->seed,
+                               .lower_bound = p->best->ii,
+                               .control = p->options->control};
+    const Schedule *straight = schedule_graph(p->tmp, p->graph, &options);
+    uint64_t *keys = NEW_ARRAY(p->tmp, uint64_t, p->n);
+    for (uint32_t v = 0; v < p->n; v++)
+        keys[v] = straight->cycle[v];
+    try_order(p, p->best->ii, sorted_indices(p->tmp, keys, p->n), straight->cycle);
+}
+
+static void pipeline(Pipeliner *p)
+{
+    const Graph *graph = p->graph;
+    list_schedule(p->tmp, graph, height_priority(p->tmp, graph), 0, NULL, p->cycle);
+    offer(p, ii_without_overlap(graph, p->cycle, p->least_ii));
+    for (uint32_t ii = p->least_ii; ii <= p->best->ii && !try_heights(p, ii) && !stopped(p);)
+        ii += 1 + (ii - p->least_ii) / 16;
+    bool searching = p->options->scheduler != SCHEDULER_LIST;
+    if (searching)
+        lower_by_restarts(p);
+    if (searching || p->short_of_words)
+        try_frugal_orders(p);
+    if (searching && !stopped(p))
+        try_folding(p);
+}
+
+LoopSchedule *schedule_loop(Arena *arena, const Graph *graph, uint32_t least_ii,
+                            const ScheduleOptions *options)
+{
+    uint32_t n = graph->nodes.count;
+    LoopSchedule *loop = NEW(arena, LoopSchedule);
+    *loop = (LoopSchedule){.cycle = NEW_ARRAY(arena, uint32_t, n), .ii = NONE};
+    Arena *tmp = arena_child(arena);
+    LoopBounds bounds = loop_bounds(tmp, graph);
+    loop->lower_ii = MAX(bounds.resource_ii, bounds.recurrence_ii);
+    Pipeliner p = {.tmp = tmp,
+                   .graph = graph,
+                   .options = options,
+                   .components = find_components(tmp, graph),
+                   .n = n,
+                   .least_ii = MAX(least_ii, loop->lower_ii),
+                   .short_of_words = least_ii > loop->lower_ii,
+                   .random = {options->seed},
+                   .cycle = NEW_ARRAY(tmp, uint32_t, n),
+                   .best = loop};
+    if (options->scheduler == SCHEDULER_SERIAL) {
+        uint32_t length = serial_schedule(graph, graph->order, loop->cycle);
+        loop->ii = ii_without_overlap(graph, loop->cycle, MAX(p.least_ii, length));
+    } else {
+        pipeline(&p);
+    }
+    loop->stages = count_stages(graph, loop->ii, loop->cycle);
+    arena_free(tmp);
+    return loop;
+}
