@@ -6,8 +6,9 @@
 #include "sched/schedule/iterative.h"
 #include "sched/schedule/lifetimes.h"
 #include "sched/schedule/list.h"
+#include "sched/schedule/modulo_exact.h"
 
-enum { PATIENCE = 6, STEPS_PER_EFFORT = 100000, STEPS_PER_NODE = 1000 };
+enum { PATIENCE = 6, STEPS_PER_EFFORT = 100000, STEPS_PER_NODE = 1000, FIRST_CONFLICTS = 5000 };
 
 typedef struct {
     Arena *tmp;
@@ -129,6 +130,45 @@ static bool stopped(const Pipeliner *p)
     return control_stopped(p->options->control, "pipelining");
 }
 
+static void note_refuted(Pipeliner *p, uint32_t ii)
+{
+    p->best->lower_ii += ii == p->best->lower_ii;
+    p->least_ii += ii == p->least_ii;
+}
+
+static void raise_by_counting(Pipeliner *p)
+{
+    int64_t work = (int64_t)p->options->effort * STEPS_PER_EFFORT * 3;
+    while (p->least_ii < p->best->ii && !stopped(p) &&
+           ii_refuted(p->tmp, &p->components, p->least_ii, &work))
+        note_refuted(p, p->least_ii);
+}
+
+/* One turn of the solver at every open II, from the smallest: an II may have a schedule although a
+ * larger one has none. Returns whether another turn could tell more. */
+static bool solve_open_intervals(Pipeliner *p, uint32_t conflicts)
+{
+    bool hope = false;
+    for (uint32_t ii = p->least_ii; ii < p->best->ii && !stopped(p); ii++) {
+        Verdict verdict =
+            decide_ii(p->tmp, &p->components, ii, conflicts, p->options->control, p->cycle);
+        if (verdict.hopeless)
+            break;
+        if (verdict.result == SAT_IMPOSSIBLE)
+            note_refuted(p, ii);
+        if (verdict.result == SAT_SATISFIED)
+            offer(p, ii);
+        hope = hope || verdict.result == SAT_UNKNOWN;
+    }
+    return hope;
+}
+
+static void lower_by_solving(Pipeliner *p)
+{
+    for (uint32_t conflicts = FIRST_CONFLICTS; solve_open_intervals(p, conflicts);)
+        conflicts = MIN(conflicts, INT32_MAX / 4) * 4;
+}
+
 /* Mostly tries one less than the best II. A smaller one may work where that does not. */
 static void lower_by_restarts(Pipeliner *p)
 {
@@ -173,8 +213,12 @@ static void pipeline(Pipeliner *p)
     for (uint32_t ii = p->least_ii; ii <= p->best->ii && !try_heights(p, ii) && !stopped(p);)
         ii += 1 + (ii - p->least_ii) / 16;
     bool searching = p->options->scheduler != SCHEDULER_LIST;
-    if (searching)
+    if (searching) {
+        raise_by_counting(p);
         lower_by_restarts(p);
+    }
+    if (p->options->scheduler == SCHEDULER_EXACT)
+        lower_by_solving(p);
     if (searching || p->short_of_words)
         try_frugal_orders(p);
     if (searching && !stopped(p))

@@ -3,6 +3,7 @@
 
 #include "sched/schedule/lifetimes.h"
 #include "sched/schedule/modulo.h"
+#include "sched/schedule/modulo_exact.h"
 #include "tests/support/schedules.h"
 
 enum { FEW = 8 };
@@ -67,11 +68,25 @@ static bool rows_exist(const Graph *g, uint32_t ii, uint32_t *rows, uint32_t pla
     return false;
 }
 
+/* Asks the solver also where the heuristics would have spared it the question. */
+static void assert_verdicts_hold(Fixture *f, const Graph *g, uint32_t first_ii, uint32_t last_ii)
+{
+    Components components = find_components(f->arena, g);
+    for (uint32_t ii = first_ii; ii <= last_ii; ii++) {
+        uint32_t rows[FEW] = {0}, cycle[FEW];
+        bool exists = rows_exist(g, ii, rows, 0);
+        assert_int_equal(decide_ii(f->arena, &components, ii, INT32_MAX, NULL, cycle).result,
+                         exists ? SAT_SATISFIED : SAT_IMPOSSIBLE);
+        if (exists)
+            assert_schedule_holds(f, g, cycle, ii);
+    }
+}
+
 static void bounds_and_proofs_match_brute_force(void **state)
 {
     Fixture *f = *state;
     Random random = {1};
-    for (uint32_t round = 0; round < 600; round++) {
+    for (uint32_t round = 0; round < 900; round++) {
         uint32_t n = 1 + round % 6, rows[FEW] = {0}, ii = 1;
         const Graph *g = tangled_graph(f, &random, n, 1 + random_below(&random, 2 * n));
         LoopBounds bounds = loop_bounds(f->arena, g);
@@ -83,6 +98,10 @@ static void bounds_and_proofs_match_brute_force(void **state)
             ii++;
         assert_true(bounds.resource_ii <= ii);
         assert_true(pipelined(f, g, SCHEDULER_SEARCH, 0)->lower_ii <= ii);
+        const LoopSchedule *exact = pipelined(f, g, SCHEDULER_EXACT, 0);
+        assert_int_equal(exact->ii, ii);
+        assert_int_equal(exact->lower_ii, ii);
+        assert_verdicts_hold(f, g, MAX(bounds.resource_ii, bounds.recurrence_ii), ii + 1);
     }
 }
 
