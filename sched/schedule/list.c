@@ -15,8 +15,8 @@ typedef struct {
     const Graph *graph;
     uint32_t budget;
     Ready *ready;
-    Table *slots;   /* one row: the present cycle */
-    uint64_t open;  /* a bit for each engine with a free slot */
+    Table *slots; /* one row: the present cycle */
+    bool busy[MAX_ENGINES];
     KeyHeap events; /* cycle, kind, subject */
     uint32_t now;
     uint32_t *cycle; /* until a node issues, the earliest that its issued inputs allow */
@@ -56,7 +56,7 @@ static void advance(Lister *l)
             break;
         case EVENT_SLOT_FREE:
             table_release(l->slots, (Claim){1, (uint8_t)subject}, 0);
-            l->open |= 1ULL << subject;
+            l->busy[subject] = false;
             break;
         case EVENT_VALUE_LANDED:
             l->lingering -= l->graph->value_words.items[subject];
@@ -98,8 +98,7 @@ static void issue(Lister *l, uint32_t v)
     l->cycle[v] = l->now;
     ready_take(l->ready, v);
     table_take(l->slots, slot, 0);
-    if (!table_fits(l->slots, slot, 0))
-        l->open &= ~(1ULL << node->engine);
+    l->busy[node->engine] = !table_fits(l->slots, slot, 0);
     post(l, l->now + node->hold, EVENT_SLOT_FREE, node->engine);
     if (l->budget)
         track_landings(l, v);
@@ -126,7 +125,6 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
                 .budget = budget,
                 .ready = ready_new(tmp, graph, priority, budget, reference),
                 .slots = table_new(tmp, graph, 1),
-                .open = UINT64_MAX,
                 .cycle = memset(cycle, 0, n * sizeof *cycle),
                 .waiting = count_inputs(tmp, graph),
                 .landing = NEW_ARRAY(tmp, uint32_t, budget ? graph->value_words.count : 0)};
@@ -134,7 +132,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
         if (l.waiting[v] == 0)
             ready_add(l.ready, v);
     for (uint32_t issued = 0; issued < n;) {
-        uint32_t v = ready_best(l.ready, l.open);
+        uint32_t v = ready_best(l.ready, l.busy);
         if (v != NONE && has_room_now(&l, v)) {
             issue(&l, v);
             issued++;

@@ -135,12 +135,12 @@ static uint32_t reach(const Ready *r, uint32_t words)
     return MIN(MAX(step, r->front), NONE - 1);
 }
 
-uint32_t ready_best(Ready *ready, uint64_t engines)
+uint32_t ready_best(Ready *ready, const bool *busy)
 {
     uint32_t best = NONE, reach_words = NONE, reach_place = 0;
     for (uint32_t g = 0; g < ready->groups.count; g++) {
         const Group *group = &ready->groups.items[g];
-        if (group->tree[1] == NONE || !(engines >> group->engine & 1))
+        if (group->tree[1] == NONE || busy[group->engine])
             continue;
         if (ready->budget && group->words && group->words != reach_words) {
             reach_words = group->words;
@@ -226,11 +226,12 @@ void fit_order(Arena *arena, const Graph *graph, uint32_t *order, uint32_t budge
     Arena *tmp = arena_child(arena);
     Ready *ready = ready_new(tmp, graph, COPY_ARRAY(tmp, order, n), budget, reference);
     uint32_t *waiting = count_inputs(tmp, graph);
+    const bool busy[MAX_ENGINES] = {0};
     for (uint32_t v = 0; v < n; v++)
         if (waiting[v] == 0)
             ready_add(ready, v);
     for (uint32_t i = 0; i < n; i++) {
-        order[i] = ready_best(ready, UINT64_MAX);
+        order[i] = ready_best(ready, busy);
         ready_take(ready, order[i]);
         EACH_SUCCESSOR (e, graph, order[i])
             if (e->distance == 0 && --waiting[e->to] == 0)

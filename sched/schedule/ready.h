@@ -14,8 +14,8 @@ Ready *ready_new(Arena *arena, const Graph *graph, const uint32_t *priority, uin
 
 void ready_add(Ready *ready, uint32_t node);
 
-/* The most urgent node that the guard allows, on an engine whose bit is set; or NONE. */
-uint32_t ready_best(Ready *ready, uint64_t engines);
+/* The most urgent node that the guard allows, on an engine that is not busy; or NONE. */
+uint32_t ready_best(Ready *ready, const bool *busy);
 
 /* Issues a node that ready_best() offered. */
 void ready_take(Ready *ready, uint32_t node);

@@ -14,6 +14,7 @@ Table *table_new(Arena *arena, const Graph *graph, uint32_t rows)
     Table *table = NEW(arena, Table);
     table->rows = rows;
     table->engine_count = graph->machine->engine_count;
+    table->columns = NEW_ARRAY(arena, Column, table->engine_count);
     for (uint32_t v = 0; v < graph->nodes.count; v++) {
         Column *column = &table->columns[graph->nodes.items[v].engine];
         if (column->used)

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     uint32_t rows, engine_count;
-    Column columns[MAX_ENGINES];
+    Column *columns;
 } Table;
 
 static inline Claim node_claim(const Graph *graph, uint32_t node)
