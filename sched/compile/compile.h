@@ -25,6 +25,10 @@ typedef struct {
     uint32_t ii, lower_ii, stages, unroll;
     LoopBounds loop;  /* of `essential` */
     uint64_t entries; /* how often the run entered the loop */
+
+    /* The origins of two jumps of the innermost loop around it, for counting; or NONE. */
+    uint32_t round_origin; /* runs once a round */
+    uint32_t skip_origin;  /* runs whenever the loop is reached but not entered */
 } Part;
 
 typedef ARRAY(Part) Parts;
@@ -42,5 +46,5 @@ typedef struct {
 Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions *options,
                        Diags *diags);
 
-/* Only the parts' essential graphs and bounds, without scheduling. */
+/* Only the parts' essential graphs and bounds, without scheduling. None if it cannot compile. */
 Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const Control *control);

@@ -1,0 +1,12 @@
+/* From fitted blocks to one program: scratch addresses, bundles and the jumps between blocks. */
+#pragma once
+
+#include "sched/compile/compile.h"
+#include "sched/compile/draft.h"
+#include "sched/compile/fit.h"
+
+typedef enum { ASSEMBLED, FRAGMENTED, UNMOVABLE } Assembly;
+
+/* Fills in the program, the peak, and what the parts say of their schedules. UNMOVABLE means that
+ * the machine has no way to copy a pipelined loop's results. */
+Assembly assemble(Arena *arena, const Draft *draft, const Fitted *fitted, Compiled *compiled);

@@ -1,0 +1,287 @@
+/* The back end. Bounds come first, from the operations alone. Then each block is scheduled under a
+ * budget of live words, and the whole is allocated. If scratch turns out too fragmented, it goes
+ * round again with a lower budget, and in the end with homes of one size, which cannot fail. */
+#include "sched/compile/assemble.h"
+#include "sched/verify/verify.h"
+
+enum { GUESSED_ROUNDS = 100 };
+
+/* How hard an attempt squeezes. */
+typedef struct {
+    uint32_t reserve; /* words left out of the budget */
+    bool padded, serial;
+} Squeeze;
+
+typedef enum { DONE, TRY_AGAIN, TOO_TIGHT, REFUSED } Outcome;
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Code *code;
+    const ScheduleOptions *options;
+    Diags *diags;
+    const Address **addresses;
+    bool *pipelined; /* by instruction */
+    bool unpipelined;
+    Draft *draft;    /* with every innermost loop pipelined, and nothing evicted */
+    Graph *graph;    /* of its block, if it has only one */
+    Parts parts;     /* with their bounds */
+    uint32_t needed; /* the least scratch that is sure to be enough */
+} Compiler;
+
+static void name_nodes(const Code *code, const Block *block, Graph *graph)
+{
+    for (uint32_t v = 0; v < graph->nodes.count; v++) {
+        Node *node = &graph->nodes.items[v];
+        const Inst *inst = &code->insts.items[block->steps.items[node->origin].inst];
+        node->name = inst->name;
+        node->line = inst->line;
+        node->origin = NONE;
+    }
+}
+
+static Part bound_block(Compiler *c, uint32_t b, BoundsDepth depth, const Control *control)
+{
+    const Block *block = &c->draft->blocks.items[b];
+    bool pure = false;
+    if (c->options && c->draft->blocks.count == 1)
+        c->graph = block_graph(c->arena, block, &pure);
+    Graph *essential = pure ? c->graph : block_essential_graph(c->arena, block);
+    name_nodes(c->code, block, essential);
+    Part part = {.graph = essential,
+                 .essential = essential,
+                 .bounds = graph_bounds(c->arena, essential, depth, control),
+                 .round_origin = NONE,
+                 .skip_origin = NONE};
+    part.lower_bound = (uint32_t)part.bounds.tight.cycles;
+    uint32_t l = c->draft->loop_of.items[b];
+    if (l == NONE)
+        return part;
+    const Loop *loop = &c->draft->loops.items[l];
+    part.depth = loop->depth;
+    part.line = c->code->insts.items[loop->inst].line;
+    essential->loop = loop->first_block == loop->last_block;
+    if (essential->loop) {
+        part.loop = loop_bounds(c->arena, essential);
+        part.lower_ii = MAX(part.loop.resource_ii, part.loop.recurrence_ii);
+    }
+    return part;
+}
+
+static bool bound_blocks(Compiler *c, BoundsDepth depth, const Control *control)
+{
+    const Code *code = c->code;
+    c->addresses = code_addresses(c->tmp, code);
+    c->pipelined = NEW_ARRAY(c->tmp, bool, code->insts.count);
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        c->pipelined[id] = code->insts.items[id].kind == INST_LOOP && can_pipeline(code, id);
+    c->draft = draft_build(c->tmp, code, c->addresses, c->pipelined, c->diags);
+    for (uint32_t b = 0; c->draft && b < c->draft->blocks.count; b++)
+        PUSH(c->arena, &c->parts, bound_block(c, b, depth, control));
+    return c->draft != NULL;
+}
+
+/* Options that stop after one of `shares` equal parts of the time that is left. */
+static ScheduleOptions with_share(Arena *arena, const ScheduleOptions *options, uint32_t shares)
+{
+    ScheduleOptions shared = *options;
+    if (options->scheduler == SCHEDULER_EXACT && options->control &&
+        options->control->deadline > 0) {
+        Control *control = COPY_ARRAY(arena, options->control, 1);
+        double now = seconds_now();
+        control->deadline = MIN(control->deadline, now + (control->deadline - now) / shares);
+        shared.control = control;
+    }
+    return shared;
+}
+
+/* Keeps shared homes in memory if some block would otherwise have too little room. */
+static void make_room(const Compiler *c, Draft *draft, Graph *const *graphs, Squeeze squeeze,
+                      uint32_t scratch)
+{
+    uint32_t *wanted = NEW_ARRAY(c->tmp, uint32_t, draft->blocks.count);
+    const uint32_t *pinned = draft_pinned_words(c->tmp, draft);
+    bool crowded = squeeze.padded;
+    for (uint32_t b = 0; b < draft->blocks.count; b++) {
+        uint32_t peak = order_peak(c->tmp, graphs[b], graphs[b]->order);
+        uint32_t one_step = MAX_SOURCES * c->code->machine->lanes + 1;
+        crowded |= pinned[b] + peak > scratch;
+        wanted[b] = squeeze.padded ? scratch : MAX(MIN(peak, scratch / 2), one_step);
+    }
+    if (crowded)
+        draft_evict(c->tmp, draft, wanted, scratch);
+}
+
+static Outcome stop_pipelining(Compiler *c, const Draft *draft, uint32_t b)
+{
+    c->pipelined[draft->loops.items[draft->loop_of.items[b]].inst] = false;
+    c->unpipelined = true;
+    return TRY_AGAIN;
+}
+
+static Outcome refuse_spilling(const Compiler *c, const Graph *graph, uint32_t pinned, Op missing)
+{
+    uint32_t peak = order_peak(c->tmp, graph, frugal_order(c->tmp, graph));
+    diag_invalid(c->diags, (Location){c->code->source, 0, 0},
+                 "the kernel needs %s of scratch, but machine '%s' has %u and cannot spill "
+                 "without '%s'",
+                 counted(c->tmp, pinned + peak, "word"), c->code->machine->name,
+                 c->code->machine->scratch, op_info[missing].name);
+    diag_remedy(c->diags, "give it more with --set scratch=N");
+    return REFUSED;
+}
+
+static Outcome fit_blocks(Compiler *c, Arena *arena, Draft *draft, Graph **graphs, Squeeze squeeze,
+                          Fitted *fitted)
+{
+    uint32_t scratch = c->code->machine->scratch - squeeze.reserve, count = draft->blocks.count;
+    if (count > 1)
+        make_room(c, draft, graphs, squeeze, scratch);
+    const uint32_t *pinned = draft_pinned_words(c->tmp, draft);
+    for (uint32_t b = 0; b < count; b++)
+        c->needed = MAX(squeeze.padded ? c->needed : 0,
+                        pinned[b] + block_least_words(&draft->blocks.items[b], true));
+    for (uint32_t b = 0; b < count; b++) {
+        const Block *block = &draft->blocks.items[b];
+        if (pinned[b] > scratch)
+            return TOO_TIGHT;
+        SpillOptions space = {scratch - pinned[b], squeeze.padded, draft->memory_words,
+                              c->code->layout.buffers.count};
+        bool proves_itself = graphs[b] == c->parts.items[b].essential;
+        ScheduleOptions options = with_share(c->tmp, c->options, count - b + !proves_itself);
+        options.scheduler = squeeze.serial ? SCHEDULER_SERIAL : options.scheduler;
+        options.lower_bound = c->parts.items[b].lower_bound;
+        options.hint = NULL;
+        if (block->pipelined) {
+            if (squeeze.padded ||
+                !fit_loop(arena, block, graphs[b], space.room, options, &fitted[b]))
+                return stop_pipelining(c, draft, b);
+        } else if (!fit_block(arena, block, graphs[b], space, options, &fitted[b])) {
+            return fitted[b].missing == OP_COUNT
+                       ? TOO_TIGHT
+                       : refuse_spilling(c, graphs[b], pinned[b], fitted[b].missing);
+        }
+    }
+    return DONE;
+}
+
+/* A scheduler's proof counts only if its graph held nothing that the back end chose. */
+static void prove_part(const Compiler *c, Part *part, const Fitted *fitted, uint32_t shares)
+{
+    if (fitted->graph == part->essential) {
+        part->lower_bound = MAX(part->lower_bound, fitted->proven);
+        return;
+    }
+    if (c->options->scheduler != SCHEDULER_EXACT)
+        return;
+    ScheduleOptions options = with_share(c->tmp, c->options, shares);
+    options.budget = 0;
+    options.hint = NULL;
+    options.lower_bound = part->lower_bound;
+    if (part->ii > part->lower_ii)
+        part->lower_ii = schedule_loop(c->tmp, part->essential, 1, &options)->lower_ii;
+    else if (part->ii == 0 && part->length > part->lower_bound)
+        part->lower_bound = schedule_graph(c->tmp, part->essential, &options)->lower_bound;
+}
+
+static uint64_t estimate_cycles(const Draft *draft, Parts parts)
+{
+    double total = 0;
+    for (uint32_t b = 0; b < parts.count; b++) {
+        const Part *part = &parts.items[b];
+        double cycles = part->length;
+        for (uint32_t l = draft->loop_of.items[b]; l != NONE; l = draft->loops.items[l].parent) {
+            uint32_t known = draft->code->insts.items[draft->loops.items[l].inst].literal;
+            double rounds = known == NONE ? GUESSED_ROUNDS : known;
+            bool own = part->ii && l == draft->loop_of.items[b];
+            cycles = own ? cycles + (rounds - 1) * part->ii : cycles * rounds;
+        }
+        total += cycles;
+    }
+    return (uint64_t)MIN(MAX(total, 0), 1e18);
+}
+
+static Outcome attempt(Compiler *c, Arena *arena, Squeeze squeeze, Compiled *compiled)
+{
+    Draft *draft =
+        c->graph ? c->draft : draft_build(c->tmp, c->code, c->addresses, c->pipelined, c->diags);
+    if (!draft)
+        return REFUSED;
+    uint32_t count = draft->blocks.count;
+    Graph **graphs = NEW_ARRAY(c->tmp, Graph *, count);
+    for (uint32_t b = 0; b < count; b++)
+        graphs[b] = c->graph ? c->graph : block_graph(arena, &draft->blocks.items[b], NULL);
+    Fitted *fitted = NEW_ARRAY(c->tmp, Fitted, count);
+    Outcome outcome = fit_blocks(c, arena, draft, graphs, squeeze, fitted);
+    if (outcome != DONE)
+        return outcome;
+
+    *compiled = (Compiled){.code = c->code, .scratch_limited = c->unpipelined};
+    for (uint32_t b = 0; b < count; b++)
+        PUSH(arena, &compiled->parts, c->parts.items[b]);
+    Assembly assembly = assemble(arena, draft, fitted, compiled);
+    for (uint32_t b = 0; assembly == UNMOVABLE && b < count; b++)
+        if (draft->blocks.items[b].pipelined)
+            outcome = stop_pipelining(c, draft, b);
+    if (assembly != ASSEMBLED)
+        return assembly == FRAGMENTED ? TOO_TIGHT : outcome;
+    for (uint32_t b = 0; b < count; b++)
+        prove_part(c, &compiled->parts.items[b], &fitted[b], count - b);
+    compiled->cycles = estimate_cycles(draft, compiled->parts);
+    return DONE;
+}
+
+static bool squeeze_harder(Squeeze *squeeze, const Machine *machine)
+{
+    if (squeeze->serial)
+        return false;
+    uint32_t reserve = MAX(squeeze->reserve * 3, MAX(machine->lanes, machine->scratch / 64));
+    squeeze->serial = squeeze->padded;
+    squeeze->padded |= reserve > machine->scratch / 2;
+    squeeze->reserve = squeeze->padded ? 0 : reserve;
+    return true;
+}
+
+static Compiled *compile_blocks(Compiler *c)
+{
+    Compiled *compiled = NEW(c->arena, Compiled);
+    for (Squeeze squeeze = {0};;) {
+        Arena *arena = arena_child(c->arena);
+        Outcome outcome = attempt(c, arena, squeeze, compiled);
+        if (outcome == DONE)
+            return compiled;
+        arena_free(arena);
+        if (outcome == REFUSED)
+            return NULL;
+        if (outcome == TOO_TIGHT && !squeeze_harder(&squeeze, c->code->machine))
+            break;
+    }
+    diag_invalid(c->diags, (Location){c->code->source, 0, 0},
+                 "the kernel needs %s of scratch even with spilling, but machine '%s' has %u",
+                 counted(c->tmp, c->needed, "word"), c->code->machine->name,
+                 c->code->machine->scratch);
+    diag_remedy(c->diags, "give it more with --set scratch=%u", c->needed);
+    return NULL;
+}
+
+Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions *options,
+                       Diags *diags)
+{
+    Compiler c = {.arena = arena,
+                  .tmp = arena_child(arena),
+                  .code = lowered,
+                  .options = options,
+                  .diags = diags};
+    Compiled *compiled =
+        bound_blocks(&c, BOUNDS_FULL, options->control) ? compile_blocks(&c) : NULL;
+    arena_free(c.tmp);
+    return compiled && verify_program(arena, lowered, compiled->program, diags) ? compiled : NULL;
+}
+
+Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const Control *control)
+{
+    Compiler c = {.arena = arena, .tmp = arena_child(arena), .code = lowered};
+    c.diags = diags_new(c.tmp);
+    bound_blocks(&c, depth, control);
+    arena_free(c.tmp);
+    return c.parts;
+}

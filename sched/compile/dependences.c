@@ -1,0 +1,239 @@
+/* The dependency graph of a block, found word by word. */
+#include "sched/compile/memory_order.h"
+
+typedef struct {
+    uint32_t step, next;
+} Reader;
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Block *block;
+    Graph *graph;
+    bool essential, pure;
+    uint32_t *node;        /* of each step; NONE for overhead in an essential graph */
+    uint32_t *latest_edge; /* out of each node, so that a pair gets only one */
+    uint32_t *first_word;  /* of each home */
+    uint32_t *writer;      /* of each word so far; in a pipelined block, its only one */
+    uint32_t *last_writer;
+    uint32_t *readers; /* of each word since it was written, as a linked list */
+    ARRAY(Reader) links;
+} Builder;
+
+static int latency_of(const Builder *b, uint32_t step)
+{
+    return b->block->machine->ops[b->block->steps.items[step].slot.op].latency;
+}
+
+static uint32_t word_of(const Builder *b, const Step *step, unsigned k)
+{
+    return b->first_word[step->home[k]] + step_offset(step, k);
+}
+
+/* The machine may allow a negative latency, which no scheduler uses. Such an edge is then a little
+ * stricter than it must be, so it cannot serve a bound. */
+static void add_edge(Builder *b, uint32_t from, uint32_t to, int latency, EdgeKind kind,
+                     uint32_t distance, bool needed)
+{
+    needed &= latency >= 0;
+    b->pure &= needed;
+    Edge edge = {b->node[from], b->node[to], (uint16_t)MAX(latency, 0), (uint8_t)kind, distance};
+    if ((b->essential && !needed) || edge.from == NONE || (from == to && distance == 0))
+        return;
+    uint32_t latest = b->latest_edge[edge.from];
+    Edge *twin = latest == NONE ? NULL : &b->graph->edges.items[latest];
+    if (twin && twin->to == edge.to && twin->distance == distance) {
+        twin->kind = MIN(twin->kind, edge.kind);
+        twin->latency = MAX(twin->latency, edge.latency);
+        return;
+    }
+    b->latest_edge[edge.from] = b->graph->edges.count;
+    PUSH(b->arena, &b->graph->edges, edge);
+}
+
+static void add_pipelined_read(Builder *b, uint32_t reader, uint32_t word, uint32_t distance)
+{
+    const Step *steps = b->block->steps.items;
+    uint32_t writer = b->writer[word];
+    /* An essential graph looks through copies, which may pass a value round in a ring. */
+    for (uint32_t hops = 0; writer != NONE && b->node[writer] == NONE; hops++) {
+        if (steps[writer].purpose != PURPOSE_COPY || hops > b->block->homes.count)
+            return;
+        distance += steps[writer].previous & 1;
+        word += word_of(b, &steps[writer], 0) - word_of(b, &steps[writer], DEST);
+        writer = b->writer[word];
+    }
+    if (writer != NONE)
+        add_edge(b, writer, reader, latency_of(b, writer), EDGE_VALUE, distance, true);
+}
+
+static void add_read(Builder *b, uint32_t reader, uint32_t word)
+{
+    uint32_t writer = b->writer[word];
+    if (writer != NONE)
+        add_edge(b, writer, reader, latency_of(b, writer), EDGE_VALUE, 0, true);
+    if (!b->essential && b->last_writer[word] != NONE && b->last_writer[word] > reader) {
+        PUSH(b->tmp, &b->links, (Reader){reader, b->readers[word]});
+        b->readers[word] = b->links.count - 1;
+    }
+}
+
+static void add_write(Builder *b, uint32_t writer, uint32_t word)
+{
+    uint32_t earlier = b->writer[word];
+    if (earlier != NONE)
+        add_edge(b, earlier, writer, latency_of(b, earlier) - latency_of(b, writer) + 1, EDGE_REUSE,
+                 0, false);
+    for (uint32_t i = b->readers[word]; i < b->links.count; i = b->links.items[i].next)
+        add_edge(b, b->links.items[i].step, writer, 0, EDGE_REUSE, 0, false);
+    b->writer[word] = writer;
+    b->readers[word] = NONE;
+}
+
+static void add_scratch_edges(Builder *b, uint32_t index)
+{
+    const Step *step = &b->block->steps.items[index];
+    for (unsigned k = 0; k < STEP_OPERANDS; k++) {
+        uint32_t words = step->home[k] == NONE ? 0 : step_words(b->block, step, k);
+        for (uint32_t i = 0; i < words; i++) {
+            uint32_t word = word_of(b, step, k) + i;
+            if (b->block->pipelined && k != DEST)
+                add_pipelined_read(b, index, word, step->previous >> k & 1);
+            else if (!b->block->pipelined)
+                (k == DEST ? add_write : add_read)(b, index, word);
+        }
+    }
+}
+
+/* Overhead is left out of an essential graph: its readers depend on whatever it copied. */
+static void skip_overhead(Builder *b, const Step *step)
+{
+    for (uint32_t i = 0; !b->block->pipelined && i < step_words(b->block, step, DEST); i++)
+        b->writer[word_of(b, step, DEST) + i] =
+            step->purpose == PURPOSE_COPY ? b->writer[word_of(b, step, 0) + i] : NONE;
+}
+
+/* Loads read at issue, and stores land later. Of stores that land together, the later issued wins,
+ * then the later slot; and slots keep the order of their steps. */
+static void add_memory_edge(Builder *b, Ordering o)
+{
+    bool from_store = op_is(b->block->steps.items[o.from].slot.op, OPF_STORES);
+    bool to_store = op_is(b->block->steps.items[o.to].slot.op, OPF_STORES);
+    int first = from_store ? latency_of(b, o.from) : 0, second = to_store ? latency_of(b, o.to) : 0;
+    int latency = first - second + (first < second);
+    add_edge(b, o.from, o.to, o.real ? latency : first, EDGE_MEMORY, o.distance, o.real);
+}
+
+static void add_touches(Builder *b, uint32_t index)
+{
+    const Step *step = &b->block->steps.items[index];
+    for (unsigned k = 0; k < STEP_OPERANDS; k++) {
+        uint32_t home = step->home[k];
+        bool listed_later = false;
+        for (unsigned j = k + 1; j < STEP_OPERANDS; j++)
+            listed_later |= step->home[j] == home;
+        if (home != NONE && !listed_later && b->block->homes.items[home].shared == NONE)
+            PUSH(b->arena, &b->graph->touches, (Touch){index, home, k == DEST});
+    }
+}
+
+/* A plain block's jump issues in its last cycle. A pipelined one's comes before the next round. */
+static void add_control_edges(Builder *b)
+{
+    uint32_t jump = b->block->steps.count - 1;
+    if (b->block->pipelined)
+        add_edge(b, jump, jump, 1, EDGE_CONTROL, 1, true);
+    if (b->essential)
+        return;
+    bool *has_input = NEW_ARRAY(b->tmp, bool, jump + 1);
+    for (uint32_t i = 0; i < b->graph->edges.count; i++)
+        has_input[b->graph->edges.items[i].to] |= b->graph->edges.items[i].distance == 0;
+    for (uint32_t i = 0; i < jump; i++) {
+        const Node *node = &b->graph->nodes.items[i];
+        if (!b->block->pipelined)
+            add_edge(b, i, jump, MAX(node->latency, node->hold) - 1, EDGE_CONTROL, 0, false);
+        else if (!has_input[i])
+            add_edge(b, jump, i, 1, EDGE_CONTROL, 1, false);
+    }
+}
+
+static void add_nodes(Builder *b)
+{
+    const Block *block = b->block;
+    b->node = words_filled(b->tmp, block->steps.count, NONE);
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        const Step *step = &block->steps.items[i];
+        Node node = graph_node(block->machine, step->slot.op);
+        node.origin = i;
+        node.overhead = step->purpose != PURPOSE_WORK;
+        b->pure &= !node.overhead;
+        if (b->essential && node.overhead)
+            continue;
+        b->node[i] = b->graph->nodes.count;
+        PUSH(b->arena, &b->graph->nodes, node);
+    }
+    b->latest_edge = words_filled(b->tmp, b->graph->nodes.count, NONE);
+}
+
+static void number_words(Builder *b)
+{
+    const Block *block = b->block;
+    uint32_t count = 0;
+    b->first_word = NEW_ARRAY(b->tmp, uint32_t, block->homes.count);
+    for (uint32_t i = 0; i < block->homes.count; i++) {
+        b->first_word[i] = count;
+        count += block->homes.items[i].words;
+        if (!b->essential)
+            PUSH(b->arena, &b->graph->value_words, block->homes.items[i].words);
+    }
+    b->last_writer = words_filled(b->tmp, count, NONE);
+    for (uint32_t i = 0; i < block->steps.count; i++)
+        for (uint32_t k = 0; k < step_words(block, &block->steps.items[i], DEST); k++)
+            b->last_writer[word_of(b, &block->steps.items[i], DEST) + k] = i;
+    b->writer = block->pipelined ? b->last_writer : words_filled(b->tmp, count, NONE);
+    b->readers = words_filled(b->tmp, count, NONE);
+}
+
+static Graph *build(Arena *arena, const Block *block, bool essential, bool *pure)
+{
+    Builder b = {.arena = arena,
+                 .tmp = arena_child(arena),
+                 .block = block,
+                 .graph = graph_new(arena, block->machine),
+                 .essential = essential,
+                 .pure = true};
+    b.graph->loop = block->pipelined;
+    add_nodes(&b);
+    number_words(&b);
+    Orderings orderings = memory_orderings(b.tmp, block);
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        if (b.node[i] == NONE) {
+            skip_overhead(&b, &block->steps.items[i]);
+            continue;
+        }
+        add_scratch_edges(&b, i);
+        for (; next < orderings.count && orderings.items[next].to <= i; next++)
+            add_memory_edge(&b, orderings.items[next]);
+        if (!essential)
+            add_touches(&b, i);
+    }
+    for (; next < orderings.count; next++)
+        add_memory_edge(&b, orderings.items[next]);
+    if (block_ends_in_jump(block))
+        add_control_edges(&b);
+    arena_free(b.tmp);
+    graph_finish(arena, b.graph);
+    if (pure)
+        *pure = b.pure;
+    return b.graph;
+}
+
+Graph *block_graph(Arena *arena, const Block *block, bool *pure)
+{
+    return build(arena, block, false, pure);
+}
+
+Graph *block_essential_graph(Arena *arena, const Block *block)
+{
+    return build(arena, block, true, NULL);
+}

@@ -1,0 +1,45 @@
+/* Lowered code as blocks of steps: everything but cycles and scratch addresses. */
+#pragma once
+
+#include "sched/compile/block.h"
+
+typedef struct {
+    uint32_t first_block, last_block;
+    uint32_t inst;   /* its LOOP */
+    uint32_t parent; /* the loop around it, or NONE */
+    uint32_t depth;  /* 1 for an outermost loop */
+    bool guarded;    /* the block before it ends with a jump into it, taken unless it is skipped */
+} Loop;
+
+/* A home that outlives a block. It is live throughout each block from the first to the last. */
+typedef struct {
+    uint32_t words;
+    uint32_t first_block, last_block;
+    uint64_t heat; /* how often it is used, roughly */
+    bool evicted;
+} SharedHome;
+
+/* Shared home 0 is the resident words, at address 0. */
+typedef struct {
+    const Code *code;
+    ARRAY(Block) blocks;
+    Words loop_of; /* the innermost loop around each block, or NONE */
+    ARRAY(Loop) loops;
+    ARRAY(SharedHome) shared;
+    uint32_t memory_words; /* spills go from here on */
+} Draft;
+
+/* Whether the loop that starts at instruction `loop` is innermost and small enough to pipeline. */
+bool can_pipeline(const Code *code, uint32_t loop);
+
+/* `pipelined` is indexed by instruction. Blocks and loops are numbered alike whatever it holds.
+ * NULL if the machine lacks a way to copy a value or to make a constant. */
+Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, const bool *pipelined,
+                   Diags *diags);
+
+/* The words that shared homes take in each block. */
+uint32_t *draft_pinned_words(Arena *arena, const Draft *draft);
+
+/* Moves the least used shared homes to memory until block b has `wanted[b]` of `scratch` words
+ * left, or only residents remain. */
+void draft_evict(Arena *arena, Draft *draft, const uint32_t *wanted, uint32_t scratch);

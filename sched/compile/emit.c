@@ -1,0 +1,73 @@
+#include "sched/compile/emit.h"
+
+static uint32_t add_origin(Emitter *e, Purpose purpose, uint32_t id)
+{
+    Origin origin = {.inst = NONE, .purpose = purpose, .request = NONE};
+    if (id != NONE) {
+        const Inst *inst = &e->code->insts.items[id];
+        origin.name = inst->name;
+        origin.line = inst->line;
+        origin.column = inst->column;
+        origin.step = inst->step;
+        if (purpose == PURPOSE_WORK) {
+            origin.inst = id;
+            origin.request = inst->request ? inst->request : NONE;
+            origin.lane = inst->lane;
+        }
+    }
+    PUSH(e->arena, &e->program->origins, origin);
+    return e->program->origins.count - 1;
+}
+
+uint32_t emit_origins(Emitter *e, const Block *block)
+{
+    uint32_t first = e->program->origins.count;
+    for (uint32_t i = 0; i < block->steps.count; i++)
+        add_origin(e, block->steps.items[i].purpose, block->steps.items[i].inst);
+    return first;
+}
+
+uint32_t drained_length(const Block *block, const uint32_t *cycle)
+{
+    uint32_t length = 0;
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        Op op = block->steps.items[i].slot.op;
+        OpTiming timing = block->machine->ops[op];
+        length =
+            MAX(length, cycle[i] + (op_is(op, OPF_JUMPS) ? 1 : MAX(timing.latency, timing.hold)));
+    }
+    return length;
+}
+
+void emit_block(Emitter *e, const Block *block, const uint32_t *cycle, uint32_t length,
+                const uint32_t *addresses, uint32_t first_origin)
+{
+    Arena *tmp = arena_child(e->arena);
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, block->steps.count);
+    for (uint32_t i = 0; i < block->steps.count; i++)
+        keys[i] = cycle[i];
+    const uint32_t *order = sorted_indices(tmp, keys, block->steps.count);
+    for (uint32_t now = 0, next = 0; now < length; now++) {
+        program_add_bundle(e->arena, e->program);
+        for (; next < block->steps.count && cycle[order[next]] == now; next++) {
+            Slot slot = step_slot(&block->steps.items[order[next]], addresses);
+            slot.origin = first_origin + order[next];
+            program_add_slot(e->arena, e->program, slot);
+        }
+    }
+    arena_free(tmp);
+}
+
+uint32_t emit_jump(Emitter *e, uint32_t inst)
+{
+    Slot jump = {.op = OP_JUMP, .origin = add_origin(e, PURPOSE_JUMP, inst)};
+    program_add_slot(e->arena, e->program, jump);
+    return e->program->slots.count - 1;
+}
+
+void emit_jump_shadow(Emitter *e)
+{
+    const OpTiming *timing = e->program->machine->ops;
+    for (uint32_t i = 1; i < MAX(timing[OP_JUMP].hold, timing[OP_COND_JUMP].hold); i++)
+        program_add_bundle(e->arena, e->program);
+}

@@ -1,0 +1,159 @@
+/* Time is cut into periods of II cycles. Round p starts in period p, whose last bundle decides on
+ * round p + 1. If there is none, control falls into an epilogue that finishes just the rounds that
+ * were started. So every trip count takes the same code, and nothing runs speculatively:
+ *
+ *     period 0: … jump to period 1 if there is another round;  epilogue 0; jump to the end
+ *     period 1: …
+ *     the last period: … jump back to the first full one;      its epilogue
+ */
+#include "sched/compile/emit.h"
+
+typedef struct {
+    Emitter *e;
+    Arena *tmp;
+    PipelinedLoop loop;
+    const Rotation *r;
+    Words *rows; /* the steps that issue in each cycle of a period, older rounds first */
+    Words exits; /* jump slots that go to the end */
+    Op missing;
+} LoopWriter;
+
+static Words *arrange_rows(Arena *tmp, const Rotation *r)
+{
+    uint32_t count = r->block->steps.count;
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = r->stages - r->time[i] / r->ii;
+    const uint32_t *order = sorted_indices(tmp, keys, count);
+    Words *rows = NEW_ARRAY(tmp, Words, r->ii);
+    for (uint32_t i = 0; i < count; i++)
+        PUSH(tmp, &rows[r->time[order[i]] % r->ii], order[i]);
+    return rows;
+}
+
+/* Where a home is in `round`; the round before the first is given as unroll - 1. */
+static uint32_t address_in_round(const LoopWriter *w, uint32_t home, uint32_t round)
+{
+    uint32_t versions = w->r->versions[home];
+    uint32_t offset = versions ? w->r->offsets[home][round % versions] : NONE;
+    return offset == NONE ? w->loop.addresses[home] : w->loop.area + offset;
+}
+
+static void emit_step(LoopWriter *w, uint32_t index, uint32_t round)
+{
+    Step step = w->r->block->steps.items[index];
+    uint32_t addresses[STEP_OPERANDS] = {0};
+    for (unsigned k = 0; k < STEP_OPERANDS; k++) {
+        if (step.home[k] == NONE)
+            continue;
+        bool previous = k != DEST && step.previous >> k & 1;
+        addresses[k] = address_in_round(w, step.home[k], round + w->r->unroll - previous);
+        step.home[k] = k;
+    }
+    Slot slot = step_slot(&step, addresses);
+    slot.origin = w->loop.first_origin + index;
+    program_add_slot(w->e->arena, w->e->program, slot);
+}
+
+/* Cycles `from` up to `to` of a run whose last round is `last`. */
+static void emit_cycles(LoopWriter *w, uint32_t from, uint32_t to, uint32_t last)
+{
+    for (uint32_t now = from; now < to; now++) {
+        program_add_bundle(w->e->arena, w->e->program);
+        const Words *row = &w->rows[now % w->r->ii];
+        for (uint32_t i = 0; i < row->count; i++) {
+            uint32_t time = w->r->time[row->items[i]];
+            if (time <= now && (now - time) / w->r->ii <= last)
+                emit_step(w, row->items[i], (now - time) / w->r->ii);
+        }
+    }
+}
+
+/* Carried values that are needed later go back to their shared homes. */
+static void emit_results(LoopWriter *w, uint32_t last)
+{
+    const Block *body = w->r->block;
+    Block block = {.machine = body->machine};
+    Words addresses = {0};
+    for (uint32_t h = 0; h < body->homes.count; h++) {
+        Home home = body->homes.items[h];
+        if (!w->loop.outlives[h] || address_in_round(w, h, last) == w->loop.addresses[h])
+            continue;
+        Place to = {block_add_home(w->tmp, &block, home), 0};
+        Place from = {block_add_home(w->tmp, &block, home), 0};
+        PUSH(w->tmp, &addresses, w->loop.addresses[h]);
+        PUSH(w->tmp, &addresses, address_in_round(w, h, last));
+        Op missing = block_add_copy(w->tmp, &block, to, from, home.words, home.inst);
+        w->missing = MIN(w->missing, missing);
+    }
+    ScheduleOptions options = {.scheduler = SCHEDULER_LIST};
+    const uint32_t *cycle =
+        schedule_graph(w->tmp, block_graph(w->tmp, &block, NULL), &options)->cycle;
+    emit_block(w->e, &block, cycle, drained_length(&block, cycle), addresses.items,
+               emit_origins(w->e, &block));
+}
+
+/* Whether a jump can join the latest bundle, given the slots that bundles from `first` on hold. */
+static bool has_room_for_jump(const Program *program, uint32_t first)
+{
+    const Machine *machine = program->machine;
+    uint32_t engine = machine->ops[OP_JUMP].engine, taken = 0;
+    for (uint32_t b = first; b < program->bundles.count; b++) {
+        const Bundle *bundle = &program->bundles.items[b];
+        for (uint32_t i = 0; i < bundle->slot_count; i++) {
+            Op op = program->slots.items[bundle->first_slot + i].op;
+            bool held = b + machine->ops[op].hold >= program->bundles.count;
+            if (held && op_is(op, OPF_JUMPS))
+                return false;
+            taken += held && machine->ops[op].engine == engine;
+        }
+    }
+    return taken < machine->engines[engine].slots;
+}
+
+static void emit_epilogue(LoopWriter *w, uint32_t last, bool final)
+{
+    const Rotation *r = w->r;
+    Program *program = w->e->program;
+    uint32_t first = program->bundles.count, from = (last + 1) * r->ii;
+    uint32_t hold = program->machine->ops[OP_COND_JUMP].hold;
+    emit_cycles(w, from, MAX(last * r->ii + drained_length(r->block, r->time), from + hold - 1),
+                last);
+    uint32_t drained = program->bundles.count;
+    emit_results(w, last);
+    if (final)
+        return;
+    /* Holds from before the epilogue are not in view, so they count as taking the slot. */
+    uint32_t longest_hold = 1;
+    for (uint32_t i = 0; i < r->block->steps.count; i++)
+        longest_hold =
+            MAX(longest_hold, program->machine->ops[r->block->steps.items[i].slot.op].hold);
+    bool in_view = program->bundles.count > drained || drained - first >= longest_hold;
+    if (!in_view || !has_room_for_jump(program, first))
+        program_add_bundle(w->e->arena, program);
+    PUSH(w->tmp, &w->exits, emit_jump(w->e, LAST(&r->block->steps).inst));
+}
+
+Op emit_pipelined(Emitter *e, PipelinedLoop loop)
+{
+    const Rotation *r = loop.rotation;
+    Arena *tmp = arena_child(e->arena);
+    LoopWriter w = {e, tmp, loop, r, arrange_rows(tmp, r), {0}, OP_COUNT};
+    Program *program = e->program;
+    uint32_t first_full = r->stages - 1, periods = first_full + r->unroll, steady = 0;
+    uint32_t first_cycle = r->ii;
+    for (uint32_t i = 0; i < r->block->steps.count; i++)
+        first_cycle = MIN(first_cycle, r->time[i]);
+    for (uint32_t p = 0; p < periods; p++) {
+        steady = p == first_full ? program->bundles.count : steady;
+        emit_cycles(&w, p == 0 && first_full > 0 ? first_cycle : p * r->ii, (p + 1) * r->ii, p);
+        /* The jump is in the youngest round and is its last step, so it is the last slot. */
+        uint32_t jump = program->slots.count - 1;
+        emit_epilogue(&w, p, p + 1 == periods);
+        program->slots.items[jump].literal = p + 1 == periods ? steady : program->bundles.count;
+    }
+    for (uint32_t i = 0; i < w.exits.count; i++)
+        program->slots.items[w.exits.items[i]].literal = program->bundles.count;
+    arena_free(tmp);
+    return w.missing;
+}

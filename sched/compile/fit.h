@@ -1,0 +1,24 @@
+/* Scheduling one block within the scratch that is left for it. */
+#pragma once
+
+#include "sched/compile/rotate.h"
+#include "sched/compile/spill.h"
+
+typedef struct {
+    const Block *block; /* reordered or with spills, if that was needed */
+    Graph *graph;
+    const uint32_t *cycle;
+    uint32_t proven;      /* the scheduler's lower bound for `graph`: a length or an II */
+    Rotation *rotation;   /* for a pipelined block */
+    uint32_t memory_end;  /* after its spills */
+    bool scratch_limited; /* it would have been shorter with more room */
+    Op missing;           /* what the machine lacks for spilling, or OP_COUNT */
+} Fitted;
+
+/* `graph` is the block's. Returns false if the room is too small. */
+bool fit_block(Arena *arena, const Block *block, Graph *graph, SpillOptions space,
+               ScheduleOptions options, Fitted *fitted);
+
+/* Raises the II as far as the room demands. Returns false if no II is enough. */
+bool fit_loop(Arena *arena, const Block *block, Graph *graph, uint32_t room,
+              ScheduleOptions options, Fitted *fitted);

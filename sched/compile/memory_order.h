@@ -1,0 +1,16 @@
+/* Which accesses of a block must keep their order. */
+#pragma once
+
+#include "sched/compile/block.h"
+
+/* Step `to` must not overtake step `from` of `distance` rounds before. */
+typedef struct {
+    uint32_t from, to, distance;
+    bool real; /* they may touch one word; otherwise the pair only stands in for many others */
+} Ordering;
+
+typedef ARRAY(Ordering) Orderings;
+
+/* Sorted by `to`, with any that have a distance last. Orderings that follow from others may be
+ * left out. Time and size are linear in the block, unless it is pipelined. */
+Orderings memory_orderings(Arena *arena, const Block *block);

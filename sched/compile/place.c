@@ -1,0 +1,203 @@
+/* A value is written straight to where it is wanted (a lane of a join, a loop's variable, a
+ * resident word) if nothing still needs what is there. Everything else gets a home of its own. */
+#include "sched/compile/place.h"
+
+typedef struct {
+    Arena *arena;
+    const Code *code;
+    Placement placement;
+    uint32_t *block;     /* of each instruction; a LOOP or REPEAT ends one */
+    uint32_t *last_use;  /* a PHI's `next` counts as used at the REPEAT */
+    uint32_t *use_count; /* likewise for each value */
+    uint32_t *free_from; /* for a join placed over older values: their last use */
+    uint32_t *repeat;    /* of each LOOP and PHI */
+} Placer;
+
+static const Inst *inst_at(const Placer *p, uint32_t id)
+{
+    return &p->code->insts.items[id];
+}
+
+static bool is_placed(const Placer *p, uint32_t id)
+{
+    return p->placement.places[id].home != NONE;
+}
+
+static void survey(Placer *p, Arena *tmp)
+{
+    Words loops = {0};
+    for (uint32_t id = 0, block = 0; id < p->code->insts.count; id++) {
+        p->block[id] = block;
+        if (inst_at(p, id)->kind == INST_LOOP)
+            PUSH(tmp, &loops, id);
+        if (inst_at(p, id)->kind == INST_REPEAT && loops.count) {
+            uint32_t head = loops.items[--loops.count];
+            do
+                p->repeat[head++] = id;
+            while (inst_at(p, head)->kind == INST_PHI);
+        }
+        block += inst_at(p, id)->kind == INST_LOOP || inst_at(p, id)->kind == INST_REPEAT;
+    }
+    for (uint32_t id = 0; id < p->code->insts.count; id++) {
+        const Inst *inst = inst_at(p, id);
+        /* A RESULT does not read its PHI's value, and all OUTPUTs read at the very end. */
+        for (uint32_t k = 0; k < inst->operand_count && inst->kind != INST_RESULT; k++) {
+            if (is_constant(inst->operands[k]))
+                continue;
+            uint32_t value = inst->operands[k].id;
+            uint32_t at = inst->kind == INST_PHI && k == 1 ? p->repeat[id] : id;
+            p->last_use[value] = MAX(p->last_use[value], at);
+            p->use_count[value]++;
+        }
+    }
+}
+
+static void give_home(Placer *p, uint32_t id)
+{
+    p->placement.places[id] = (Place){p->placement.homes.count, 0};
+    PUSH(p->arena, &p->placement.homes, local_home(value_words(p->code, id), id));
+}
+
+/* Puts a value made in `block` at `place`, whose old contents are last read by `free_from`. */
+static void try_place(Placer *p, Operand value, Place place, uint32_t block, uint32_t free_from)
+{
+    if (value.kind != OPERAND_VALUE || is_placed(p, value.id) || p->block[value.id] != block)
+        return;
+    /* An operation reads before it writes, but a join's copies come one by one. */
+    InstKind kind = inst_at(p, value.id)->kind;
+    if (kind == INST_OP ? value.id >= free_from : kind == INST_JOIN && value.id > free_from) {
+        p->placement.places[value.id] = place;
+        p->free_from[value.id] = free_from;
+    }
+}
+
+/* A join of neighbouring resident words is those words. */
+static bool try_alias(Placer *p, uint32_t id)
+{
+    const Inst *join = inst_at(p, id);
+    for (uint32_t k = 0; k < join->operand_count; k++) {
+        Operand word = join->operands[k];
+        if (word.kind != OPERAND_VALUE || inst_at(p, word.id)->kind != INST_INPUT ||
+            inst_at(p, word.id)->literal != inst_at(p, join->operands[0].id)->literal + k)
+            return false;
+    }
+    p->placement.places[id] = p->placement.places[join->operands[0].id];
+    return true;
+}
+
+/* Returns the last use of each resident word's first contents. */
+static uint32_t *place_inputs(Placer *p, Arena *tmp)
+{
+    uint32_t *busy_until = NEW_ARRAY(tmp, uint32_t, p->code->layout.resident_words);
+    for (uint32_t id = 0; id < p->code->insts.count; id++) {
+        const Inst *inst = inst_at(p, id);
+        if (inst->kind == INST_INPUT)
+            p->placement.places[id] = (Place){RESIDENT_HOME, inst->literal};
+        else if (inst->kind != INST_JOIN || !try_alias(p, id))
+            continue;
+        for (uint32_t k = 0; k < value_words(p->code, id); k++) {
+            uint32_t *until = &busy_until[p->placement.places[id].offset + k];
+            *until = MAX(*until, p->last_use[id]);
+        }
+    }
+    return busy_until;
+}
+
+/* `outputs` holds the operand that each resident word ends with, or a constant. */
+static void place_output(Placer *p, const Operand *outputs, uint32_t word,
+                         const uint32_t *busy_until)
+{
+    Operand first = outputs[word];
+    uint32_t words = first.kind == OPERAND_LANE ? p->code->machine->lanes : 1, free_from = 0;
+    if (is_constant(first) || word + words > p->code->layout.resident_words)
+        return;
+    for (uint32_t k = 0; k < words; k++) {
+        Operand wanted = {first.id, first.kind, (uint8_t)k};
+        if (!same_operand(outputs[word + k], wanted))
+            return;
+        free_from = MAX(free_from, busy_until[word + k]);
+    }
+    try_place(p, value_operand(first.id), (Place){RESIDENT_HOME, word},
+              p->block[p->code->insts.count - 1], free_from);
+}
+
+static void place_residents(Placer *p, Arena *tmp)
+{
+    const uint32_t *busy_until = place_inputs(p, tmp);
+    Operand *outputs = NEW_ARRAY(tmp, Operand, p->code->layout.resident_words);
+    for (uint32_t id = 0; id < p->code->insts.count; id++)
+        if (inst_at(p, id)->kind == INST_OUTPUT)
+            outputs[inst_at(p, id)->literal] = inst_at(p, id)->operands[0];
+    for (uint32_t word = 0; word < p->code->layout.resident_words; word++)
+        place_output(p, outputs, word, busy_until);
+}
+
+static void place_phis(Placer *p, uint32_t loop, bool pipelined)
+{
+    for (uint32_t id = loop + 1; inst_at(p, id)->kind == INST_PHI; id++) {
+        give_home(p, id);
+        Place place = p->placement.places[id];
+        Operand first = inst_at(p, id)->operands[0], next = inst_at(p, id)->operands[1];
+        if (first.kind == OPERAND_VALUE && p->use_count[first.id] == 1)
+            try_place(p, first, place, p->block[loop], 0);
+        try_place(p, next, place, p->block[p->repeat[id]], pipelined ? 0 : p->last_use[id]);
+    }
+}
+
+static void place_join(Placer *p, uint32_t id)
+{
+    if (!is_placed(p, id))
+        give_home(p, id);
+    Place place = p->placement.places[id];
+    for (uint32_t k = 0; k < inst_at(p, id)->operand_count; k++, place.offset++)
+        try_place(p, inst_at(p, id)->operands[k], place, p->block[id], p->free_from[id]);
+}
+
+/* A constant need not be spilled: it can be made again. */
+static void note_constant(Placer *p, uint32_t id)
+{
+    const Inst *inst = inst_at(p, id);
+    Home *home = &LAST(&p->placement.homes);
+    if (inst_is(inst, OP_SPLAT) && !is_constant(inst->operands[0]))
+        inst = inst_at(p, inst->operands[0].id);
+    else if (inst_is(inst, OP_SPLAT))
+        home->is_constant = true;
+    home->constant = home->is_constant ? inst->operands[0].id : inst->literal;
+    home->is_constant |= inst_is(inst, OP_CONST);
+}
+
+Placement place_values(Arena *arena, const Code *code, const bool *pipelined)
+{
+    uint32_t count = code->insts.count;
+    Arena *tmp = arena_child(arena);
+    Placer p = {.arena = arena,
+                .code = code,
+                .placement.places = NEW_ARRAY(arena, Place, count),
+                .block = NEW_ARRAY(tmp, uint32_t, count),
+                .last_use = NEW_ARRAY(tmp, uint32_t, count),
+                .use_count = NEW_ARRAY(tmp, uint32_t, count),
+                .free_from = NEW_ARRAY(tmp, uint32_t, count),
+                .repeat = NEW_ARRAY(tmp, uint32_t, count)};
+    for (uint32_t id = 0; id < count; id++)
+        p.placement.places[id].home = NONE;
+    PUSH(arena, &p.placement.homes, local_home(code->layout.resident_words, NONE));
+    survey(&p, tmp);
+    place_residents(&p, tmp);
+    for (uint32_t id = 0; id < count; id++)
+        if (inst_at(&p, id)->kind == INST_LOOP)
+            place_phis(&p, id, pipelined[id]);
+    for (uint32_t id = 0; id < count; id++)
+        if (inst_at(&p, id)->kind == INST_JOIN)
+            place_join(&p, id);
+    for (uint32_t id = 0; id < count; id++) {
+        const Inst *inst = inst_at(&p, id);
+        if (inst->kind == INST_RESULT) {
+            p.placement.places[id] = p.placement.places[inst->operands[0].id];
+        } else if (inst->kind == INST_OP && op_info[inst->op].result && !is_placed(&p, id)) {
+            give_home(&p, id);
+            note_constant(&p, id);
+        }
+    }
+    arena_free(tmp);
+    return p.placement;
+}

@@ -1,0 +1,131 @@
+/* The steady state repeats every unroll * II cycles, so a version's lifetime is an arc of that
+ * circle. Each takes the lowest words that are free along its arc. */
+#include "sched/compile/rotate.h"
+
+/* From the landing of a home's first write to just after its last read or landing. */
+static void measure_lifetimes(Rotation *r)
+{
+    const Block *block = r->block;
+    for (uint32_t h = 0; h < block->homes.count; h++)
+        r->lifetimes[h] = (Lifetime){block->homes.items[h].words, NONE, 0};
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        const Step *step = &block->steps.items[i];
+        for (unsigned k = 0; k < STEP_OPERANDS; k++) {
+            if (step->home[k] == NONE)
+                continue;
+            Lifetime *life = &r->lifetimes[step->home[k]];
+            uint32_t delay = k == DEST ? block->machine->ops[step->slot.op].latency
+                                       : (step->previous >> k & 1) * r->ii;
+            life->to = MAX(life->to, r->time[i] + delay + 1);
+            if (k == DEST)
+                life->from = MIN(life->from, r->time[i] + delay);
+        }
+    }
+}
+
+static void count_versions(Rotation *r)
+{
+    const Block *block = r->block;
+    r->unroll = 1;
+    for (uint32_t h = 0; h < block->homes.count; h++) {
+        Lifetime life = r->lifetimes[h];
+        r->versions[h] = life.from == NONE ? 0 : (uint32_t)ceil_div(life.to - life.from, r->ii);
+        r->unroll = MAX(r->unroll, r->versions[h]);
+    }
+    for (uint32_t h = 0; h < block->homes.count; h++) {
+        if (block->homes.items[h].shared == NONE && r->versions[h])
+            r->versions[h] = r->unroll;
+        while (r->versions[h] && r->unroll % r->versions[h])
+            r->versions[h]++;
+    }
+}
+
+Rotation *rotation_plan(Arena *arena, const Block *block, const LoopSchedule *schedule)
+{
+    Rotation *r = NEW(arena, Rotation);
+    *r = (Rotation){.block = block,
+                    .ii = schedule->ii,
+                    .time = NEW_ARRAY(arena, uint32_t, block->steps.count),
+                    .lifetimes = NEW_ARRAY(arena, Lifetime, block->homes.count),
+                    .versions = NEW_ARRAY(arena, uint32_t, block->homes.count),
+                    .offsets = NEW_ARRAY(arena, uint32_t *, block->homes.count)};
+    /* Every step follows the previous round's jump, so the jump is within II of the first step. */
+    uint32_t shift = r->ii - 1 - schedule->cycle[block->steps.count - 1];
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        r->time[i] = schedule->cycle[i] + shift;
+        r->stages = MAX(r->stages, r->time[i] / r->ii + 1);
+    }
+    measure_lifetimes(r);
+    count_versions(r);
+    return r;
+}
+
+typedef struct {
+    uint32_t home, version;
+    uint32_t start, length;
+} Arc;
+
+typedef struct {
+    Arena *tmp;
+    uint32_t circle;
+    ARRAY(uint64_t *) taken; /* for each word of the area, a bit for each cycle */
+} Area;
+
+/* Tests whether a word is free along the arc, or else takes it. */
+static bool walk_arc(const Area *area, uint32_t word, Arc arc, bool take)
+{
+    uint64_t *bits = area->taken.items[word];
+    for (uint32_t at = arc.start, left = arc.length; left;) {
+        uint32_t run = MIN(MIN(left, 64 - at % 64), area->circle - at);
+        uint64_t mask = UINT64_MAX >> (64 - run) << at % 64;
+        if (!take && bits[at / 64] & mask)
+            return false;
+        bits[at / 64] |= take ? mask : 0;
+        at = (at + run) % area->circle;
+        left -= run;
+    }
+    return true;
+}
+
+static uint32_t place_arc(Area *area, Arc arc, uint32_t words)
+{
+    uint32_t first = 0;
+    for (uint32_t word = 0; word < first + words; word++) {
+        if (word == area->taken.count)
+            PUSH(area->tmp, &area->taken, NEW_ARRAY(area->tmp, uint64_t, area->circle / 64 + 1));
+        if (!walk_arc(area, word, arc, false))
+            first = word + 1;
+    }
+    for (uint32_t word = first; word < first + words; word++)
+        walk_arc(area, word, arc, true);
+    return first;
+}
+
+bool rotation_allocate(Arena *arena, Rotation *r, uint32_t room)
+{
+    Area area = {.tmp = arena_child(arena), .circle = r->unroll * r->ii};
+    ARRAY(Arc) arcs = {0};
+    ARRAY(uint64_t) keys = {0};
+    for (uint32_t h = 0; h < r->block->homes.count; h++) {
+        /* A carried value must be there from before the loop until after it. */
+        bool carried = r->block->homes.items[h].shared != NONE;
+        Lifetime life = r->lifetimes[h];
+        r->offsets[h] = words_filled(arena, r->versions[h], NONE);
+        for (uint32_t v = 0; v + carried < r->versions[h]; v++) {
+            Arc arc = {h, v, (life.from + v * r->ii) % area.circle,
+                       carried ? area.circle : life.to - life.from};
+            bool wraps = arc.start + arc.length > area.circle || carried;
+            PUSH(area.tmp, &arcs, arc);
+            PUSH(area.tmp, &keys,
+                 (uint64_t)(life.words == 1) << 33 | (uint64_t)!wraps << 32 | arc.start);
+        }
+    }
+    const uint32_t *order = sorted_indices(area.tmp, keys.items, keys.count);
+    for (uint32_t i = 0; i < arcs.count && area.taken.count <= room; i++) {
+        Arc arc = arcs.items[order[i]];
+        r->offsets[arc.home][arc.version] = place_arc(&area, arc, r->lifetimes[arc.home].words);
+    }
+    r->area_words = area.taken.count;
+    arena_free(area.tmp);
+    return r->area_words <= room;
+}

@@ -1,0 +1,23 @@
+/* Making a block fit in less scratch, by keeping values in memory or making them again. */
+#pragma once
+
+#include "sched/compile/block.h"
+
+typedef struct {
+    uint32_t room;        /* at least block_least_words() */
+    bool padded;          /* give all homes one size, so that scratch cannot fragment */
+    uint32_t memory_from; /* the first word that it may use */
+    uint32_t region;      /* a memory region that no buffer has */
+} SpillOptions;
+
+typedef struct {
+    Block *block;
+    uint32_t memory_end;
+    Op missing; /* what the machine lacks for it, or OP_COUNT */
+} Spilled;
+
+/* The room that the most demanding step needs. */
+uint32_t block_least_words(const Block *block, bool padded);
+
+/* A block that keeps within the room when run in order, and in which no home is evicted. */
+Spilled block_spill(Arena *arena, const Block *block, SpillOptions options);
