@@ -13,6 +13,41 @@ void program_add_slot(Arena *arena, Program *program, Slot slot)
     LAST(&program->bundles).slot_count++;
 }
 
+const Slot *bundle_jump(const Program *program, uint32_t bundle)
+{
+    EACH_SLOT (slot, program, bundle)
+        if (op_is(slot->op, OPF_JUMPS))
+            return slot;
+    return NULL;
+}
+
+Location slot_location(const Program *program, const Slot *slot)
+{
+    if (!slot || slot->origin == NONE)
+        return (Location){program->source, 0, 0};
+    const Origin *origin = &program->origins.items[slot->origin];
+    return (Location){program->source, origin->line, origin->column};
+}
+
+uint32_t remarks_from(const Remarks *remarks, uint32_t bundle)
+{
+    uint32_t low = 0, high = remarks->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (remarks->items[middle].bundle < bundle)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const char *remark_on(const Remarks *remarks, uint32_t bundle)
+{
+    uint32_t i = remarks_from(remarks, bundle);
+    return i < remarks->count && remarks->items[i].bundle == bundle ? remarks->items[i].text : NULL;
+}
+
 const Buffer *layout_find(const Layout *layout, const char *name)
 {
     for (uint32_t i = 0; i < layout->buffers.count; i++)

@@ -63,9 +63,23 @@ typedef struct {
 
 typedef struct {
     uint32_t first_slot, slot_count;
-    uint8_t cost; /* cycles: 0 or 1 */
+    uint8_t cost; /* cycles: 1, or 0 for a free bundle, which has no slots */
     bool missing; /* padding that it is a fault to reach */
 } Bundle;
+
+/* A label of a bundle, or a comment on it. A label may also stand just past the last bundle. */
+typedef struct {
+    uint32_t bundle;
+    const char *text;
+} Remark;
+
+typedef ARRAY(Remark) Remarks;
+
+/* The author's name for some neighbouring scratch words. */
+typedef struct {
+    const char *name;
+    uint32_t address, size;
+} WordName;
 
 typedef struct {
     const Machine *machine;
@@ -74,7 +88,28 @@ typedef struct {
     ARRAY(Slot) slots;
     ARRAY(Origin) origins;
     Layout layout;
+    Remarks labels, comments; /* sorted by bundle */
+    ARRAY(WordName) names;    /* sorted by address */
 } Program;
+
+/* Declares `const Slot *slot` for the statement that follows. NOLINTBEGIN(bugprone-macro-*) */
+#define EACH_SLOT(slot, program, bundle)                                                       \
+    for (const Slot *slot = bundle_slots(program, bundle),                                     \
+                    *slot##_end = slot ? slot + (program)->bundles.items[bundle].slot_count : NULL; \
+         slot != slot##_end; slot++)
+/* NOLINTEND(bugprone-macro-*) */
+
+/* The bundle's first slot, or NULL if it has none. */
+static inline const Slot *bundle_slots(const Program *program, uint32_t bundle)
+{
+    const Bundle *b = &program->bundles.items[bundle];
+    return b->slot_count ? program->slots.items + b->first_slot : NULL;
+}
+
+static inline uint32_t bundle_cycles(const Bundle *bundle)
+{
+    return bundle->cost || bundle->slot_count;
+}
 
 static inline bool slot_is_constant(const Slot *slot, unsigned k)
 {
@@ -89,6 +124,27 @@ static inline bool slot_is_overhead(const Program *program, const Slot *slot)
 /* Starts a bundle of cost 1. Slots go into the latest bundle. */
 void program_add_bundle(Arena *arena, Program *program);
 void program_add_slot(Arena *arena, Program *program, Slot slot);
+
+/* The bundle's jump or halt, or NULL. */
+const Slot *bundle_jump(const Program *program, uint32_t bundle);
+
+/* The bundle that follows when `jump`, in bundle `bundle`, finds `value` in its source. */
+static inline uint32_t jump_target(const Slot *jump, uint32_t bundle, uint32_t value)
+{
+    if (jump->op == OP_HALT)
+        return NONE;
+    if (jump->op == OP_JUMP_INDIRECT)
+        return value;
+    return jump->op == OP_JUMP || value ? jump->literal : bundle + 1;
+}
+
+Location slot_location(const Program *program, const Slot *slot);
+
+/* The index of the first remark on `bundle` or after it. */
+uint32_t remarks_from(const Remarks *remarks, uint32_t bundle);
+
+/* The first remark on `bundle`, or NULL. */
+const char *remark_on(const Remarks *remarks, uint32_t bundle);
 
 /* The buffer called `name`, or NULL. */
 const Buffer *layout_find(const Layout *layout, const char *name);

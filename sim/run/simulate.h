@@ -13,12 +13,21 @@ typedef struct {
     uint32_t address_count;
 } SlotEvent;
 
-/* Watches a run. Either callback may be NULL. A run without observers pays nothing for them. */
+/* One word on its way to scratch or memory. */
+typedef struct {
+    uint32_t slot; /* index into the program */
+    uint32_t address, value;
+    bool memory;
+} Write;
+
+/* Watches a run. Any callback may be NULL. A run without observers pays nothing for them. */
 typedef struct {
     void *context;
     void (*slot)(void *context, const SlotEvent *event);
     /* After a bundle's slots and any stall. Returning false ends the run early, without a fault. */
     bool (*bundle)(void *context, uint64_t cycle, uint32_t bundle);
+    /* Just before a word lands, at the end of `cycle`. */
+    void (*write)(void *context, uint64_t cycle, const Write *write, uint32_t old_value);
 } Observer;
 
 typedef struct {

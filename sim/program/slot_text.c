@@ -1,0 +1,132 @@
+#include "sim/program/slot_text.h"
+
+#include <string.h>
+
+/* Constants this close below 2^32 read better as negative numbers. */
+#define SMALL_NEGATIVE 0xffff0000U
+
+/* Where names overlap, the one that starts last wins. A few are tried, since one may enclose it. */
+static const WordName *name_of(const Program *program, uint32_t address)
+{
+    enum { MOST_TRIED = MAX_LANES };
+    const WordName *names = program->names.items;
+    uint32_t low = 0, high = program->names.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (names[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (uint32_t i = low; i > 0 && low - i < MOST_TRIED; i--)
+        if (address - names[i - 1].address < names[i - 1].size)
+            return &names[i - 1];
+    return NULL;
+}
+
+void word_text(Text *out, const Program *program, uint32_t address)
+{
+    const WordName *name = name_of(program, address);
+    if (!name) {
+        text_printf(out, "$%u", address);
+        return;
+    }
+    text_printable(out, name->name, strlen(name->name));
+    if (address != name->address)
+        text_printf(out, ".%u", address - name->address);
+}
+
+void memory_word_text(Text *out, const Program *program, uint32_t address)
+{
+    for (uint32_t i = 0; i < program->layout.buffers.count; i++) {
+        const Buffer *buffer = &program->layout.buffers.items[i];
+        if (buffer->role != ROLE_RESIDENT && address - buffer->address < buffer->size) {
+            text_printf(out, "%s[%u]", buffer->name, address - buffer->address);
+            return;
+        }
+    }
+    text_printf(out, "memory[%u]", address);
+}
+
+void values_text(Text *out, const uint32_t *values, uint32_t count)
+{
+    text_repeat(out, "[", count != 1);
+    for (uint32_t i = 0; i < count; i++)
+        text_printf(out, i ? ", %u" : "%u", values[i]);
+    text_repeat(out, "]", count != 1);
+}
+
+static void constant_text(Text *out, uint32_t word)
+{
+    if (word >= SMALL_NEGATIVE)
+        text_printf(out, "-%u", -word);
+    else
+        text_printf(out, "%u", word);
+}
+
+static void source_text(Text *out, const Program *program, const Slot *slot, unsigned k)
+{
+    if (slot_is_constant(slot, k))
+        constant_text(out, slot->source[k]);
+    else
+        word_text(out, program, slot->source[k]);
+}
+
+static void address_text(Text *out, const Program *program, const Slot *slot)
+{
+    text_puts(out, "[");
+    if (slot_is_constant(slot, 0)) {
+        constant_text(out, slot->source[0] + slot->literal);
+    } else {
+        word_text(out, program, slot->source[0]);
+        if (slot->literal >= SMALL_NEGATIVE)
+            text_printf(out, " - %u", -slot->literal);
+        else if (slot->literal)
+            text_printf(out, " + %u", slot->literal);
+    }
+    text_puts(out, "]");
+}
+
+static void literal_text(Text *out, const Program *program, const Slot *slot)
+{
+    if (!op_is(slot->op, OPF_JUMPS))
+        constant_text(out, slot->literal);
+    else if (remark_on(&program->labels, slot->literal))
+        text_puts(out, remark_on(&program->labels, slot->literal));
+    else
+        text_printf(out, "%u", slot->literal);
+}
+
+void slot_text(Text *out, const Program *program, const Slot *slot)
+{
+    const OpInfo *info = &op_info[slot->op];
+    if (info->result) {
+        word_text(out, program, slot->dest);
+        text_puts(out, " = ");
+    }
+    text_puts(out, info->name);
+    for (unsigned k = 0; k < info->source_count; k++) {
+        text_puts(out, k ? ", " : " ");
+        if (k == 0 && op_is(slot->op, OPF_MEMORY))
+            address_text(out, program, slot);
+        else
+            source_text(out, program, slot, k);
+    }
+    if (op_is(slot->op, OPF_LITERAL)) {
+        text_puts(out, info->source_count ? ", " : " ");
+        literal_text(out, program, slot);
+    }
+}
+
+const char *slot_string(Arena *arena, const Program *program, const Slot *slot)
+{
+    Text text = {.arena = arena};
+    slot_text(&text, program, slot);
+    return text_string(&text);
+}
+
+const char *slot_place(Arena *arena, const Program *program, uint32_t bundle, const Slot *slot)
+{
+    return arena_printf(arena, "bundle %u, slot %td (%s)", bundle,
+                        slot - bundle_slots(program, bundle), slot_string(arena, program, slot));
+}

@@ -1,0 +1,21 @@
+/* Slots and words as assembly text, for .vasm files, listings and messages. */
+#pragma once
+
+#include "sim/program/program.h"
+#include "sim/support/text.h"
+
+/* "sum = add sum, $4", "store [$2 + 16], 7" or "cond_jump more, top". */
+void slot_text(Text *out, const Program *program, const Slot *slot);
+const char *slot_string(Arena *arena, const Program *program, const Slot *slot);
+
+/* "bundle 3, slot 1 (sum = add sum, $4)", for a slot of that bundle. */
+const char *slot_place(Arena *arena, const Program *program, uint32_t bundle, const Slot *slot);
+
+/* A scratch word: "sum", "row.3" inside a longer name, or "$12" without one. */
+void word_text(Text *out, const Program *program, uint32_t address);
+
+/* A memory word: "y[3]" inside a buffer, otherwise "memory[12]". */
+void memory_word_text(Text *out, const Program *program, uint32_t address);
+
+/* "7" for one word, otherwise "[1, 2, 3]". */
+void values_text(Text *out, const uint32_t *values, uint32_t count);

@@ -1,0 +1,84 @@
+#include "sim/run/fault.h"
+
+#include <inttypes.h>
+
+#include "sim/program/slot_text.h"
+
+/* ", with a = 5 and b = 0" */
+static const char *values_read(Arena *arena, const Program *program, const SlotEvent *event)
+{
+    const Slot *slot = &program->slots.items[event->slot];
+    Text text = {.arena = arena};
+    for (unsigned k = 0; k < op_info[slot->op].source_count; k++) {
+        if (slot_is_constant(slot, k))
+            continue;
+        text_puts(&text, text.size ? " and " : ", with ");
+        word_text(&text, program, slot->source[k]);
+        text_puts(&text, " = ");
+        values_text(&text, event->sources[k],
+                    op_source_words(slot->op, k, program->machine->lanes));
+    }
+    return text_string(&text);
+}
+
+static bool slot_fault(const Program *program, const SlotEvent *event, const char *cause,
+                       Diags *diags)
+{
+    const Slot *slot = &program->slots.items[event->slot];
+    return diag_invalid(diags, slot_location(program, slot), "%s in cycle %" PRIu64 ", %s%s", cause,
+                        event->cycle, slot_place(diags->arena, program, event->bundle, slot),
+                        values_read(diags->arena, program, event));
+}
+
+bool fault_division(const Program *program, const SlotEvent *event, uint32_t lane, Diags *diags)
+{
+    slot_fault(program, event, "division by zero", diags);
+    if (op_is_vector(program->slots.items[event->slot].op))
+        return diag_remedy(diags, "the divisor of lane %u is zero", lane);
+    return false;
+}
+
+bool fault_address(const Program *program, const SlotEvent *event, uint64_t address,
+                   const State *state, Diags *diags)
+{
+    slot_fault(program, event,
+               arena_printf(diags->arena, "address %" PRIu64 " is outside memory", address), diags);
+    if (state->memory_words == 0)
+        return diag_remedy(diags, "memory is empty: give its contents with --in memory=FILE");
+    return diag_remedy(diags, "memory has %s, at addresses 0 to %u",
+                       counted(diags->arena, state->memory_words, "word"), state->memory_words - 1);
+}
+
+bool fault_missing(const Program *program, uint64_t cycle, uint32_t bundle, Diags *diags)
+{
+    diag_invalid(diags, slot_location(program, NULL),
+                 "in cycle %" PRIu64 " the program reached bundle %u, which is null padding", cycle,
+                 bundle);
+    return diag_remedy(diags, "check the jump that leads there");
+}
+
+/* The nearest jump that leads back over `bundle`, or else the nearest indirect one. */
+static const Slot *loop_around(const Program *program, uint32_t bundle)
+{
+    const Slot *indirect = NULL;
+    for (uint32_t b = bundle; b < program->bundles.count; b++) {
+        const Slot *jump = bundle_jump(program, b);
+        if (jump && op_is(jump->op, OPF_LITERAL) && jump->literal <= bundle)
+            return jump;
+        if (jump && jump->op == OP_JUMP_INDIRECT && !indirect)
+            indirect = jump;
+    }
+    return indirect;
+}
+
+bool fault_cycle_limit(const Program *program, uint32_t bundle, const Control *control,
+                       Diags *diags)
+{
+    const Slot *jump = loop_around(program, bundle);
+    const Slot *blamed = jump ? jump : bundle_slots(program, bundle);
+    control_refuse(control, LIMIT_CYCLES, slot_location(program, blamed), diags);
+    Diag *diag = &LAST(&diags->list);
+    diag->message = arena_printf(diags->arena, "%s: %s was still running, at bundle %u",
+                                 diag->message, jump ? "this loop" : "the program", bundle);
+    return false;
+}

@@ -1,0 +1,27 @@
+#include "sim/run/simulate.h"
+
+#include "sim/run/stepper.h"
+
+static bool run_plain(Stepper *stepper, const Observer *observer, Diags *diags)
+{
+    while (!stepper_done(stepper)) {
+        uint64_t cycle = stepper_cycle(stepper);
+        uint32_t bundle = stepper->next;
+        if (!stepper_step(stepper, observer, diags))
+            return false;
+        if (observer && observer->bundle && !observer->bundle(observer->context, cycle, bundle))
+            break;
+    }
+    return true;
+}
+
+bool simulate(Arena *arena, const Program *program, State *state, const Observer *observer,
+              const Control *control, RunStats *stats, Diags *diags)
+{
+    Stepper *stepper = stepper_new(arena, program, state, control);
+    stepper->arena = arena_child(arena);
+    bool ok = run_plain(stepper, observer, diags);
+    *stats = (RunStats){stepper_total_cycles(stepper), stepper->stall_cycles, stepper->executions};
+    arena_free(stepper->arena);
+    return ok;
+}

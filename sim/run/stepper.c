@@ -1,0 +1,226 @@
+#include "sim/run/stepper.h"
+
+#include <string.h>
+
+#include "sim/machine/memory_timing.h"
+#include "sim/run/fault.h"
+
+/* A slot at its issue, with room for the values that are not in scratch. */
+typedef struct {
+    const Slot *slot;
+    SlotEvent event;
+    uint32_t width; /* the words that it computes, loads or stores */
+    uint32_t constants[MAX_SOURCES][MAX_LANES];
+    uint32_t result[MAX_LANES], addresses[MAX_LANES];
+} Issue;
+
+Stepper *stepper_new(Arena *arena, const Program *program, State *state, const Control *control)
+{
+    uint32_t ring = 1;
+    for (Op op = 0; op < OP_COUNT; op++)
+        while (ring < program->machine->ops[op].latency)
+            ring *= 2;
+    Stepper *stepper = NEW(arena, Stepper);
+    *stepper = (Stepper){
+        .arena = arena,
+        .log_arena = arena,
+        .program = program,
+        .state = state,
+        .control = control,
+        .executions = NEW_ARRAY(arena, uint64_t, program->bundles.count),
+        .landing = NEW_ARRAY(arena, Writes, ring),
+        .ring_mask = ring - 1,
+    };
+    return stepper;
+}
+
+static void read_sources(const Stepper *stepper, Issue *issue)
+{
+    const Slot *slot = issue->slot;
+    const OpInfo *info = &op_info[slot->op];
+    bool vector = info->result == 'v';
+    for (unsigned k = 0; k < info->source_count; k++)
+        vector |= info->sources[k] == 'v';
+    issue->width = vector ? stepper->program->machine->lanes : 1;
+    for (unsigned k = 0; k < info->source_count; k++) {
+        if (slot_is_constant(slot, k)) {
+            for (uint32_t lane = 0; lane < issue->width; lane++)
+                issue->constants[k][lane] = slot->source[k];
+            issue->event.sources[k] = issue->constants[k];
+        } else {
+            issue->event.sources[k] = stepper->state->scratch + slot->source[k];
+        }
+    }
+}
+
+static bool compute(const Stepper *stepper, Issue *issue, Diags *diags)
+{
+    const OpInfo *info = &op_info[issue->slot->op];
+    for (uint32_t lane = 0; lane < issue->width; lane++) {
+        uint32_t sources[MAX_SOURCES];
+        for (unsigned k = 0; k < info->source_count; k++)
+            sources[k] = issue->event.sources[k][info->sources[k] == 'v' ? lane : 0];
+        if (!op_compute(issue->slot->op, sources, issue->slot->literal, &issue->result[lane]))
+            return fault_division(stepper->program, &issue->event, lane, diags);
+    }
+    issue->event.result = issue->result;
+    return true;
+}
+
+static bool access_memory(Stepper *stepper, Issue *issue, Diags *diags)
+{
+    const Slot *slot = issue->slot;
+    const State *state = stepper->state;
+    const uint32_t *base = issue->event.sources[0];
+    bool address_per_lane = op_info[slot->op].sources[0] == 'v';
+    for (uint32_t lane = 0; lane < issue->width; lane++) {
+        uint64_t address = address_per_lane ? (uint32_t)(base[lane] + slot->literal)
+                                            : (uint64_t)(uint32_t)(base[0] + slot->literal) + lane;
+        if (address >= state->memory_words)
+            return fault_address(stepper->program, &issue->event, address, state, diags);
+        issue->addresses[lane] = (uint32_t)address;
+        issue->result[lane] = state->memory[address];
+        PUSH(stepper->arena, &stepper->touched, (uint32_t)address);
+    }
+    issue->event.addresses = issue->addresses;
+    issue->event.address_count = issue->width;
+    issue->event.result = op_is(slot->op, OPF_STORES) ? issue->event.sources[1] : issue->result;
+    return true;
+}
+
+static bool append_to_log(Stepper *stepper, const Issue *issue, Diags *diags)
+{
+    Words *log = &stepper->state->log;
+    if (log->count >= control_limit(stepper->control, LIMIT_MEMORY_WORDS))
+        return control_refuse(stepper->control, LIMIT_MEMORY_WORDS,
+                              slot_location(stepper->program, issue->slot), diags);
+    PUSH(stepper->log_arena, log, issue->event.sources[0][0]);
+    return true;
+}
+
+static bool perform(Stepper *stepper, Issue *issue, Diags *diags)
+{
+    const Slot *slot = issue->slot;
+    if (op_is(slot->op, OPF_MEMORY))
+        return access_memory(stepper, issue, diags);
+    if (op_info[slot->op].result)
+        return compute(stepper, issue, diags);
+    if (slot->op == OP_TRACE_WRITE)
+        return append_to_log(stepper, issue, diags);
+    if (op_is(slot->op, OPF_JUMPS)) {
+        uint32_t value = issue->event.sources[0] ? issue->event.sources[0][0] : 0;
+        stepper->next = jump_target(slot, issue->event.bundle, value);
+    }
+    return true;
+}
+
+static void send_writes(Stepper *stepper, const Issue *issue)
+{
+    const Slot *slot = issue->slot;
+    uint64_t ready = stepper->tick + stepper->program->machine->ops[slot->op].latency;
+    stepper->last_tick = MAX(stepper->last_tick, ready);
+    if (!issue->event.result)
+        return;
+    Writes *writes = &stepper->landing[(ready - 1) & stepper->ring_mask];
+    bool memory = op_is(slot->op, OPF_STORES);
+    for (uint32_t lane = 0; lane < issue->width; lane++) {
+        uint32_t address = memory ? issue->addresses[lane] : slot->dest + lane;
+        PUSH(stepper->arena, writes,
+             (Write){issue->event.slot, address, issue->event.result[lane], memory});
+    }
+}
+
+static void land(Stepper *stepper, uint64_t tick, const Observer *observer)
+{
+    Writes *writes = &stepper->landing[tick & stepper->ring_mask];
+    for (uint32_t i = 0; i < writes->count; i++) {
+        const Write *write = &writes->items[i];
+        uint32_t *words = write->memory ? stepper->state->memory : stepper->state->scratch;
+        if (observer && observer->write)
+            observer->write(observer->context, tick + stepper->stall_cycles, write,
+                            words[write->address]);
+        words[write->address] = write->value;
+    }
+    writes->count = 0;
+}
+
+void stepper_land_all(Stepper *stepper, const Observer *observer)
+{
+    for (uint64_t tick = stepper->tick; tick < stepper->last_tick; tick++)
+        land(stepper, tick, observer);
+}
+
+static bool issue_bundle(Stepper *stepper, uint32_t bundle, const Observer *observer, Diags *diags)
+{
+    const Program *program = stepper->program;
+    stepper->touched.count = 0;
+    EACH_SLOT (slot, program, bundle) {
+        Issue issue;
+        issue.slot = slot;
+        issue.event = (SlotEvent){.cycle = stepper_cycle(stepper),
+                                  .bundle = bundle,
+                                  .slot = (uint32_t)(slot - program->slots.items)};
+        read_sources(stepper, &issue);
+        if (!perform(stepper, &issue, diags))
+            return false;
+        send_writes(stepper, &issue);
+        if (observer && observer->slot)
+            observer->slot(observer->context, &issue.event);
+    }
+    if (stepper->touched.count > 1)
+        stepper->stall_cycles +=
+            memory_stall(program->machine, stepper->touched.items, stepper->touched.count);
+    land(stepper, stepper->tick++, observer);
+    return true;
+}
+
+/* Free bundles take no cycles, but they do take time, so a loop through many must stop too. */
+static bool within_limit(Stepper *stepper, const Bundle *bundle)
+{
+    uint64_t limit = control_limit(stepper->control, LIMIT_CYCLES);
+    if (bundle_cycles(bundle))
+        return stepper_cycle(stepper) < limit;
+    return stepper->free_bundles++ < MAX(limit, limit_info[LIMIT_CYCLES].standard);
+}
+
+bool stepper_step(Stepper *stepper, const Observer *observer, Diags *diags)
+{
+    const Program *program = stepper->program;
+    uint32_t index = stepper->next;
+    const Bundle *bundle = &program->bundles.items[index];
+    if (bundle->missing)
+        return fault_missing(program, stepper_cycle(stepper), index, diags);
+    if (!within_limit(stepper, bundle))
+        return fault_cycle_limit(program, index, stepper->control, diags);
+    stepper->executions[index]++;
+    stepper->next++;
+    if (bundle_cycles(bundle) && !issue_bundle(stepper, index, observer, diags))
+        return false;
+    if (stepper_done(stepper))
+        stepper_land_all(stepper, observer);
+    return true;
+}
+
+void stepper_assign(Stepper *to, const Stepper *from)
+{
+    State *state = to->state;
+    memcpy(state->memory, from->state->memory, state->memory_words * sizeof(uint32_t));
+    memcpy(state->scratch, from->state->scratch, state->scratch_words * sizeof(uint32_t));
+
+    /* Both logs are beginnings of the same log. */
+    const Words *log = &from->state->log;
+    state->log.count = MIN(state->log.count, log->count);
+    for (uint32_t i = state->log.count; i < log->count; i++)
+        PUSH(to->log_arena, &state->log, log->items[i]);
+
+    for (uint32_t t = 0; t <= to->ring_mask; t++) {
+        to->landing[t].count = 0;
+        for (uint32_t i = 0; i < from->landing[t].count; i++)
+            PUSH(to->arena, &to->landing[t], from->landing[t].items[i]);
+    }
+    to->next = from->next;
+    to->tick = from->tick;
+    to->stall_cycles = from->stall_cycles;
+    to->last_tick = from->last_tick;
+    to->free_bundles = from->free_bundles;
+}
