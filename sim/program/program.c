@@ -75,3 +75,22 @@ State *state_copy(Arena *arena, const State *state, uint32_t memory_words)
         PUSH(arena, &copy->log, state->log.items[i]);
     return copy;
 }
+
+bool has_named_buffers(const Layout *layout)
+{
+    return layout->buffers.count && !layout->buffers.items[0].whole;
+}
+
+void program_sort_names(Arena *arena, Program *program)
+{
+    WordNames *names = &program->names;
+    Arena *tmp = arena_child(arena);
+    WordName *unsorted = COPY_ARRAY(tmp, names->items, names->count);
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, names->count);
+    for (uint32_t i = 0; i < names->count; i++)
+        keys[i] = (uint64_t)unsorted[i].address << 32 | ~unsorted[i].size;
+    uint32_t *order = sorted_indices(tmp, keys, names->count);
+    for (uint32_t i = 0; i < names->count; i++)
+        names->items[i] = unsorted[order[i]];
+    arena_free(tmp);
+}

@@ -10,6 +10,7 @@ typedef struct {
     BufferRole role;
     uint32_t address; /* in scratch if it is resident, otherwise in memory */
     uint32_t size;
+    bool whole; /* a raw program's `memory` or `scratch`, which spans any other buffers there */
 } Buffer;
 
 /* Buffers lie back to back from address 0, in memory and in scratch alike. */
@@ -81,6 +82,8 @@ typedef struct {
     uint32_t address, size;
 } WordName;
 
+typedef ARRAY(WordName) WordNames;
+
 typedef struct {
     const Machine *machine;
     const Source *source; /* what the origins' lines refer to, or NULL */
@@ -89,7 +92,8 @@ typedef struct {
     ARRAY(Origin) origins;
     Layout layout;
     Remarks labels, comments; /* sorted by bundle */
-    ARRAY(WordName) names;    /* sorted by address */
+    WordNames names;          /* sorted by address */
+    const State *data;        /* the default inputs that its file holds, or NULL */
 } Program;
 
 /* Declares `const Slot *slot` for the statement that follows. NOLINTBEGIN(bugprone-macro-*) */
@@ -148,6 +152,11 @@ const char *remark_on(const Remarks *remarks, uint32_t bundle);
 
 /* The buffer called `name`, or NULL. */
 const Buffer *layout_find(const Layout *layout, const char *name);
+
+/* Whether there is more than a raw program's `memory` and `scratch`. */
+bool has_named_buffers(const Layout *layout);
+
+void program_sort_names(Arena *arena, Program *program);
 
 /* All zeros. */
 State *state_new(Arena *arena, uint32_t memory_words, uint32_t scratch_words);

@@ -1,0 +1,173 @@
+#include "sim/program/check.h"
+
+#include "sim/program/flight.h"
+#include "sim/program/holds.h"
+#include "sim/program/slot_text.h"
+
+typedef struct {
+    Arena *arena;
+    const Program *program;
+    const Machine *machine;
+    Diags *diags;
+    Severity severity;
+    uint32_t bundle, problems;
+    const uint32_t *held[MAX_ENGINES];
+} Checker;
+
+/* Counts a problem, and says whether to show it. */
+static bool found(Checker *c)
+{
+    return c->problems++ < MOST_PROBLEMS_SHOWN;
+}
+
+static void report(Checker *c, const Slot *slot, const char *format, ...) PRINTF_LIKE(3);
+
+static void report(Checker *c, const Slot *slot, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    diag_vadd(c->diags, c->severity, slot_location(c->program, slot), format, args);
+    va_end(args);
+    Diag *diag = &LAST(&c->diags->list);
+    diag->message = arena_printf(c->diags->arena, "%s: %s",
+                                 slot_place(c->arena, c->program, c->bundle, slot), diag->message);
+}
+
+static void check_range(Checker *c, const Slot *slot, uint32_t address, uint32_t words)
+{
+    uint32_t scratch = c->machine->scratch;
+    if ((uint64_t)address + words <= scratch || !found(c))
+        return;
+    report(c, slot, "word %u is outside scratch, which has %s", MAX(address, scratch),
+           counted(c->arena, scratch, "word"));
+    if (address < scratch)
+        diag_remedy(c->diags, "a vector takes %u neighbouring words", words);
+}
+
+static void check_operands(Checker *c, const Slot *slot)
+{
+    const Machine *machine = c->machine;
+    bool accesses = op_is(slot->op, OPF_MEMORY), immediate = false;
+    if (op_info[slot->op].result)
+        check_range(c, slot, slot->dest, op_result_words(slot->op, machine->lanes));
+    for (unsigned k = 0; k < op_info[slot->op].source_count; k++) {
+        if (slot_is_constant(slot, k))
+            immediate |= k > 0 || !accesses;
+        else
+            check_range(c, slot, slot->source[k], op_source_words(slot->op, k, machine->lanes));
+    }
+    if (immediate && !machine->immediates && found(c)) {
+        report(c, slot, "machine '%s' has no immediates", machine->name);
+        diag_remedy(c->diags, "put the constant in a word first, with const");
+    }
+    bool offset = accesses && (slot->literal || slot_is_constant(slot, 0));
+    if (offset && !machine->address_offsets && found(c)) {
+        report(c, slot, "machine '%s' has no address offsets", machine->name);
+        diag_remedy(c->diags, "put the whole address in a word first");
+    }
+}
+
+static void check_engine(Checker *c, const Slot *slot, uint32_t used[MAX_ENGINES])
+{
+    uint32_t engine = c->machine->ops[slot->op].engine;
+    if (!machine_has(c->machine, slot->op)) {
+        if (!found(c))
+            return;
+        machine_refuse(c->machine, slot->op, slot_location(c->program, slot), c->diags);
+        Diag *diag = &LAST(&c->diags->list);
+        diag->message = arena_printf(c->diags->arena, "bundle %u: %s", c->bundle, diag->message);
+        return;
+    }
+    uint32_t slots = c->machine->engines[engine].slots;
+    uint32_t held = c->held[engine] ? c->held[engine][c->bundle] : 0;
+    if (held + used[engine]++ != slots || !found(c))
+        return;
+    report(c, slot, "too many operations for engine '%s', which has %s%s",
+           c->machine->engines[engine].name, counted(c->arena, slots, "slot"),
+           held ? arena_printf(c->arena, ", %u still held by an earlier bundle", held) : "");
+    diag_remedy(c->diags, "move it to another bundle");
+}
+
+static void check_bundle(Checker *c)
+{
+    uint32_t used[MAX_ENGINES] = {0}, jumps = 0;
+    EACH_SLOT (slot, c->program, c->bundle) {
+        check_engine(c, slot, used);
+        check_operands(c, slot);
+        if (op_is(slot->op, OPF_JUMPS) && jumps++ == 1 && found(c))
+            report(c, slot, "a bundle holds at most one jump or halt");
+    }
+}
+
+static uint32_t finish(Checker *c, const char *noun)
+{
+    if (c->problems > MOST_PROBLEMS_SHOWN)
+        diag_note(c->diags, slot_location(c->program, NULL), "%s not shown",
+                  counted(c->arena, c->problems - MOST_PROBLEMS_SHOWN, noun));
+    arena_free(c->arena);
+    return c->problems;
+}
+
+bool program_check(Arena *arena, const Program *program, Diags *diags)
+{
+    Checker c = {arena_child(arena), program, program->machine, diags, .severity = DIAG_INVALID};
+    for (uint32_t engine = 0; engine < c.machine->engine_count; engine++)
+        c.held[engine] = held_slots(c.arena, program, engine);
+    for (; c.bundle < program->bundles.count; c.bundle++)
+        check_bundle(&c);
+    return finish(&c, "more problem") == 0;
+}
+
+static const char *word_string(const Checker *c, uint32_t address)
+{
+    Text text = {.arena = c->arena};
+    word_text(&text, c->program, address);
+    return text_string(&text);
+}
+
+static void warn_double_write(Checker *c, const Slot *slot)
+{
+    const Slot *first = bundle_slots(c->program, c->bundle);
+    for (const Slot *other = first; other != slot; other++) {
+        uint32_t address = common_destination(c->program, other, slot);
+        if (address == NONE ||
+            c->machine->ops[other->op].latency != c->machine->ops[slot->op].latency)
+            continue;
+        if (found(c))
+            report(c, slot, "%s is written twice, so the write of slot %td is lost",
+                   word_string(c, address), other - first);
+        return;
+    }
+}
+
+static void warn_in_flight(Checker *c, FlightSearch *search, const Slot *slot)
+{
+    FlightConflict conflict = flight_conflict(search, c->bundle, slot);
+    if (conflict.kind == FLIGHT_CLEAR || conflict.kind == FLIGHT_UNKNOWN || !found(c))
+        return;
+    uint32_t bundle = c->bundle;
+    c->bundle = conflict.bundle;
+    report(c, conflict.slot,
+           conflict.kind == FLIGHT_READ
+               ? "it reads the old value of %s, since the %s of bundle %u is still in flight"
+               : "what it writes to %s is lost when the %s of bundle %u lands",
+           word_string(c, conflict.address), op_info[slot->op].name, bundle);
+    diag_remedy(c->diags, "that has latency %u, and this slot issues %s after it",
+                c->machine->ops[slot->op].latency, counted(c->arena, conflict.distance, "cycle"));
+    c->bundle = bundle;
+}
+
+uint32_t program_warn(Arena *arena, const Program *program, unsigned warnings, Diags *diags)
+{
+    Checker c = {arena_child(arena), program, program->machine, diags, .severity = DIAG_WARNING};
+    FlightSearch *search = flight_search(c.arena, program);
+    for (; c.bundle < program->bundles.count; c.bundle++) {
+        EACH_SLOT (slot, program, c.bundle) {
+            if (warnings & WARN_DOUBLE_WRITES)
+                warn_double_write(&c, slot);
+            if (warnings & WARN_IN_FLIGHT)
+                warn_in_flight(&c, search, slot);
+        }
+    }
+    return finish(&c, "more warning");
+}

@@ -1,0 +1,32 @@
+/* Reads JSON as a stream of tokens, through yajl. Keys keep their order, and numbers their text. */
+#pragma once
+
+#include "sim/support/diag.h"
+
+typedef enum {
+    JSON_NULL,
+    JSON_BOOLEAN,
+    JSON_NUMBER,
+    JSON_STRING,
+    JSON_KEY,
+    JSON_OBJECT,
+    JSON_ARRAY,
+    JSON_END, /* of an object or an array */
+} JsonKind;
+
+typedef struct {
+    JsonKind kind;
+    uint32_t depth;   /* the containers around it; an end has the depth of its start */
+    const char *text; /* of a number, string or key; it has no NUL, and lasts only for the call */
+    size_t size;
+    size_t offset; /* of its first byte in the source; near it, for a string with escapes */
+} JsonToken;
+
+/* Returns false to stop, after reporting why. */
+typedef bool JsonVisitor(void *context, const JsonToken *token);
+
+/* Returns false after a syntax error, or if the visitor stopped. */
+bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *context, Diags *diags);
+
+/* "a number", "a list", and so on. */
+const char *json_kind_name(JsonKind kind);
