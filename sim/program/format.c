@@ -45,10 +45,9 @@ Program *program_read(Arena *arena, const Source *source, const char *machine, S
     bool json = is_json(source);
     Program *program = NEW(arena, Program);
     program->source = source;
-    program->machine =
-        json || machine
-            ? machine_load(arena, machine ? machine : "takehome", settings, control, diags)
-            : vasm_machine(arena, source, settings, control, diags);
+    program->machine = json || machine ? machine_load(arena, machine ? machine : "takehome",
+                                                      settings, control, diags)
+                                       : vasm_machine(arena, source, settings, control, diags);
     if (!program->machine)
         return NULL;
     bool read = json ? takehome_read(arena, program, control, diags)

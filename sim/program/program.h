@@ -97,9 +97,10 @@ typedef struct {
 } Program;
 
 /* Declares `const Slot *slot` for the statement that follows. NOLINTBEGIN(bugprone-macro-*) */
-#define EACH_SLOT(slot, program, bundle)                                                       \
-    for (const Slot *slot = bundle_slots(program, bundle),                                     \
-                    *slot##_end = slot ? slot + (program)->bundles.items[bundle].slot_count : NULL; \
+#define EACH_SLOT(slot, program, bundle)                                                    \
+    for (const Slot *slot = bundle_slots(program, bundle),                                  \
+                    *slot##_end = slot ? slot + (program)->bundles.items[bundle].slot_count \
+                                       : NULL;                                              \
          slot != slot##_end; slot++)
 /* NOLINTEND(bugprone-macro-*) */
 

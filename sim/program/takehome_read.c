@@ -10,7 +10,9 @@
         {engine, "^", OP_##V##XOR}, {engine, "&", OP_##V##AND}, {engine, "|", OP_##V##OR},       \
         {engine, "<<", OP_##V##SHL}, {engine, ">>", OP_##V##SHR}, {engine, "<", OP_##V##LT},     \
         {engine, "==", OP_##V##EQ}, {engine, "//", OP_##V##DIV}, {engine, "cdiv", OP_##V##CDIV}, \
-        {engine, "%", OP_##V##REM}
+    {                                                                                            \
+        engine, "%", OP_##V##REM                                                                 \
+    }
 
 const Spelling takehome_spellings[] = {
     OPERATORS("alu", ),

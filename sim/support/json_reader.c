@@ -104,9 +104,9 @@ static void report_syntax(const Reader *reader, Diags *diags)
 
 bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *context, Diags *diags)
 {
-    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,   NULL,     on_number,
-                                             on_string, on_object,  on_key, on_end,   on_array,
-                                             on_end};
+    static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
+                                             on_number, on_string,  on_object, on_key,
+                                             on_end,    on_array,   on_end};
     Arena *tmp = arena_child(arena);
     yajl_alloc_funcs memory = {allocate, resize, keep, tmp};
     Reader reader = {.source = source, .visit = visit, .context = context};

@@ -1,0 +1,277 @@
+#include "sim/program/assembler.h"
+
+#include <string.h>
+
+#include "sim/program/vasm.h"
+
+bool assembler_define(Assembler *as, Span name, Symbol symbol)
+{
+    uint32_t id = intern(&as->names, name.text, name.size);
+    if (id < as->symbols.count) {
+        diag_unreadable(as->diags, name.at, "'%s' is already defined, on line %u",
+                        span_string(as->tmp, name), as->symbols.items[id].line);
+        return diag_remedy(as->diags, "words, buffers and labels all need different names");
+    }
+    symbol.line = name.at.line;
+    PUSH(as->tmp, &as->symbols, symbol);
+    return true;
+}
+
+static bool refuse_name(Assembler *as, Span name)
+{
+    const char *text = span_string(as->tmp, name);
+    diag_unreadable(as->diags, name.at, "'%s' is not defined", text);
+    diag_remedy(as->diags, "declare it with .word or .vector, or write a scratch address as $12");
+    const char **known = NEW_ARRAY(as->tmp, const char *, as->symbols.count);
+    for (uint32_t i = 0; i < as->symbols.count; i++)
+        known[i] = as->names.keys.items[i].bytes;
+    return diag_suggest(as->diags, text, known, as->symbols.count);
+}
+
+/* name := NAME ["." NUMBER] */
+static bool named_term(Assembler *as, Span name, Sum *term)
+{
+    uint32_t id = intern_find(&as->names, name.text, name.size), lane = 0;
+    if (id == NONE)
+        return refuse_name(as, name);
+    Symbol symbol = as->symbols.items[id];
+    if (symbol.words && scan_mark(&as->in, '.') && !expect_number(&as->in, "a lane", &lane))
+        return false;
+    if (symbol.words && lane >= symbol.words)
+        return diag_unreadable(as->diags, name.at, "'%s' has %s, so it has no word %u",
+                               span_string(as->tmp, name), counted(as->tmp, symbol.words, "word"),
+                               lane);
+    term->has_word = symbol.words > 0;
+    term->scalar = symbol.scalar;
+    *(term->has_word ? &term->word : &term->constant) = symbol.value + lane;
+    return true;
+}
+
+/* term := "$" NUMBER | name | NUMBER */
+static bool assemble_term(Assembler *as, Sum *term)
+{
+    Span name;
+    *term = (Sum){.at = scan_location(&as->in)};
+    if (scan_name(&as->in, &name))
+        return named_term(as, name, term);
+    term->has_word = scan_mark(&as->in, '$');
+    return term->has_word ? expect_number(&as->in, "a scratch address", &term->word)
+                          : expect_number(&as->in, "a word or a number", &term->constant);
+}
+
+/* sum := ["-"] term {("+" | "-") term} */
+bool assemble_sum(Assembler *as, Sum *sum)
+{
+    *sum = (Sum){.at = scan_location(&as->in)};
+    bool minus = scan_mark(&as->in, '-');
+    do {
+        Sum term;
+        if (!assemble_term(as, &term))
+            return false;
+        if (term.has_word && (minus || sum->has_word)) {
+            diag_unreadable(as->diags, term.at, "only constants can be added to an operand");
+            return diag_remedy(as->diags, "work the value out in a slot of its own");
+        }
+        sum->has_word |= term.has_word;
+        sum->has_constant |= !term.has_word;
+        sum->scalar |= term.scalar;
+        sum->word += term.word;
+        sum->constant += minus ? -term.constant : term.constant;
+        minus = scan_mark(&as->in, '-');
+    } while (minus || scan_mark(&as->in, '+'));
+    return true;
+}
+
+bool assemble_constant(Assembler *as, uint32_t *constant)
+{
+    Sum sum;
+    if (!assemble_sum(as, &sum))
+        return false;
+    *constant = sum.constant;
+    return !sum.has_word ||
+           diag_unreadable(as->diags, sum.at, "expected a constant, but this is a scratch word");
+}
+
+static bool word_or_constant(Assembler *as, Sum *sum)
+{
+    if (!assemble_sum(as, sum))
+        return false;
+    if (!sum->has_word || !sum->has_constant)
+        return true;
+    diag_unreadable(as->diags, sum->at, "only an address in brackets may add to a word");
+    return diag_remedy(as->diags, "for a word inside a vector, write NAME.LANE");
+}
+
+bool assemble_word(Assembler *as, Sum *word)
+{
+    if (!word_or_constant(as, word))
+        return false;
+    return word->has_word ||
+           diag_unreadable(as->diags, word->at, "expected a scratch word, but this is a constant");
+}
+
+static bool check_width(Assembler *as, const Sum *sum, Op op, char kind)
+{
+    if (!sum->scalar || kind != 'v' || as->program->machine->lanes == 1)
+        return true;
+    diag_unreadable(as->diags, sum->at, "this is one word, but %s needs a vector here",
+                    op_info[op].name);
+    return diag_remedy(as->diags, "declare it with .vector; splat makes a vector from a word");
+}
+
+static bool assemble_source(Assembler *as, Slot *slot, unsigned k)
+{
+    Sum sum;
+    if (k == 0 && op_is(slot->op, OPF_MEMORY)) {
+        if (!expect_mark(&as->in, '[') || !assemble_sum(as, &sum) || !expect_mark(&as->in, ']'))
+            return false;
+        slot->literal = sum.constant;
+        slot->source[k] = sum.word;
+    } else {
+        if (!word_or_constant(as, &sum))
+            return false;
+        slot->source[k] = sum.has_word ? sum.word : sum.constant;
+    }
+    slot->immediates |= (uint8_t)(!sum.has_word << k);
+    return check_width(as, &sum, slot->op, op_info[slot->op].sources[k]);
+}
+
+/* Says how `op` is written. Returns false. */
+static bool show_form(Assembler *as, Op op)
+{
+    const OpInfo *info = &op_info[op];
+    Text form = {.arena = as->tmp};
+    text_printf(&form, "%s%s", info->result ? "d = " : "", info->name);
+    for (unsigned k = 0; k < info->source_count; k++)
+        text_printf(&form, k == 0 && op_is(op, OPF_MEMORY) ? "%s[%c]" : "%s%c", k ? ", " : " ",
+                    'a' + k);
+    if (op_is(op, OPF_LITERAL))
+        text_printf(&form, "%s%s", info->source_count ? ", " : " ",
+                    op_is(op, OPF_JUMPS) ? "LABEL" : "NUMBER");
+    if (!LAST(&as->diags->list).remedy)
+        diag_remedy(as->diags, "the form is: %s", text_string(&form));
+    return false;
+}
+
+static bool assemble_operands(Assembler *as, Slot *slot)
+{
+    unsigned count = op_info[slot->op].source_count;
+    for (unsigned k = 0; k < count; k++)
+        if ((k && !expect_mark(&as->in, ',')) || !assemble_source(as, slot, k))
+            return false;
+    if (!op_is(slot->op, OPF_LITERAL))
+        return true;
+    return (!count || expect_mark(&as->in, ',')) && assemble_constant(as, &slot->literal);
+}
+
+static bool assemble_opcode(Assembler *as, Slot *slot)
+{
+    Span name;
+    if (!expect_name(&as->in, "an operation", &name))
+        return false;
+    uint32_t id = intern(&as->opcodes, name.text, name.size);
+    const char *text = as->opcodes.keys.items[id].bytes;
+    if (id == as->ops.count)
+        PUSH(as->tmp, &as->ops, machine_find_op(as->program->machine, text));
+    slot->op = (uint8_t)as->ops.items[id];
+    if (slot->op != OP_COUNT)
+        return true;
+    const char *known[OP_COUNT];
+    for (Op op = 0; op < OP_COUNT; op++)
+        known[op] = op_info[op].name;
+    diag_unreadable(as->diags, name.at, "there is no operation '%s'", text);
+    diag_remedy(as->diags, "a slot looks like: sum = add a, b");
+    return diag_suggest(as->diags, text, known, OP_COUNT);
+}
+
+/* notes := ['"' NAME '"'] ["@" PURPOSE] */
+static bool assemble_notes(Assembler *as, Origin *origin)
+{
+    if (scan_mark(&as->in, '"')) {
+        origin->name = span_string(as->arena, scan_until(&as->in, "\""));
+        if (!expect_mark(&as->in, '"'))
+            return false;
+    }
+    Span mark;
+    if (!scan_mark(&as->in, '@'))
+        return true;
+    if (!expect_name(&as->in, "a kind of overhead", &mark))
+        return false;
+    for (origin->purpose = 0; (int)origin->purpose < PURPOSE_COUNT; origin->purpose++)
+        if (span_is(mark, vasm_purposes[origin->purpose]))
+            return true;
+    diag_unreadable(as->diags, mark.at, "there is no mark '@%s'", span_string(as->tmp, mark));
+    return diag_suggest(as->diags, span_string(as->tmp, mark), vasm_purposes, PURPOSE_COUNT);
+}
+
+static bool has_destination(const Scanner *in)
+{
+    return in->at[strcspn(in->at, "=|\"#\n")] == '=';
+}
+
+/* slot := [word "="] OPERATION operands notes */
+static bool assemble_slot(Assembler *as)
+{
+    Program *program = as->program;
+    Location at = scan_location(&as->in);
+    Origin origin = {.line = at.line, .column = at.column, .inst = NONE};
+    Slot slot = {.origin = program->origins.count};
+    Sum dest = {0};
+    if (has_destination(&as->in) && (!assemble_word(as, &dest) || !expect_mark(&as->in, '=')))
+        return false;
+    if (!assemble_opcode(as, &slot))
+        return false;
+    const OpInfo *info = &op_info[slot.op];
+    slot.dest = dest.word;
+    if (dest.has_word != (info->result != 0)) {
+        diag_unreadable(as->diags, at, "%s %s", info->name,
+                        dest.has_word ? "has no result" : "needs a destination");
+        return show_form(as, slot.op);
+    }
+    if (!check_width(as, &dest, slot.op, info->result) || !assemble_operands(as, &slot) ||
+        !assemble_notes(as, &origin))
+        return show_form(as, slot.op);
+    if (!scan_at_end(&as->in) && *as->in.at != '|') {
+        scan_expected(&as->in, "'|' before another slot, or the end of the line");
+        return show_form(as, slot.op);
+    }
+    if (program->slots.count >= control_limit(as->control, LIMIT_OPERATIONS))
+        return control_refuse(as->control, LIMIT_OPERATIONS, at, as->diags);
+    PUSH(as->arena, &program->origins, origin);
+    program_add_slot(as->arena, program, slot);
+    return true;
+}
+
+/* Takes "nop", "free" or "missing" if that is all there is. */
+static bool assemble_empty(Assembler *as)
+{
+    Scanner ahead = as->in;
+    Span word;
+    if (!scan_name(&ahead, &word) || !scan_at_end(&ahead))
+        return false;
+    bool missing = span_is(word, "missing"), costs = span_is(word, "nop");
+    if (!missing && !costs && !span_is(word, "free"))
+        return false;
+    LAST(&as->program->bundles).missing = missing;
+    LAST(&as->program->bundles).cost = costs;
+    as->in = ahead;
+    return true;
+}
+
+/* bundle := ("nop" | "free" | "missing" | slot {"|" slot}) ["#" COMMENT] */
+bool assemble_bundle(Assembler *as)
+{
+    Program *program = as->program;
+    program_add_bundle(as->arena, program);
+    for (bool more = !assemble_empty(as); more; more = scan_mark(&as->in, '|'))
+        if (!assemble_slot(as))
+            return false;
+    if (scan_mark(&as->in, '#')) {
+        Span comment = scan_until(&as->in, "");
+        Text text = {.arena = as->arena};
+        text_printable(&text, comment.text, comment.size);
+        PUSH(as->arena, &program->comments,
+             (Remark){program->bundles.count - 1, text_string(&text)});
+    }
+    return true;
+}

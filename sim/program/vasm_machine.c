@@ -1,0 +1,141 @@
+/* How a .vasm file records its machine: by name or path, or spelt out in .yaml lines. */
+#include <string.h>
+
+#include "sim/program/scanner.h"
+#include "sim/program/vasm.h"
+#include "sim/support/source.h"
+
+typedef struct {
+    Span name;
+    Strings settings;
+    Text yaml; /* each piece on the line and column that it has in the file, for messages */
+    uint32_t yaml_lines;
+} Request;
+
+static void add_yaml(Request *request, Scanner *in)
+{
+    Span piece = scan_until(in, "");
+    text_repeat(&request->yaml, "\n", piece.at.line - 1 - request->yaml_lines);
+    text_repeat(&request->yaml, " ", piece.at.column - 1);
+    text_append(&request->yaml, piece.text, piece.size);
+    request->yaml_lines = piece.at.line - 1;
+}
+
+static Request read_request(Arena *arena, const Source *source, Diags *diags)
+{
+    Request request = {.yaml.arena = arena};
+    Span directive;
+    for (Scanner in = scan_source(source, diags); scan_next_line(&in);) {
+        if (!scan_mark(&in, '.') || !scan_name(&in, &directive))
+            continue;
+        if (span_is(directive, "machine"))
+            request.name = scan_until(&in, "#");
+        else if (span_is(directive, "set"))
+            PUSH(arena, &request.settings, span_string(arena, scan_until(&in, "#")));
+        else if (span_is(directive, "yaml"))
+            add_yaml(&request, &in);
+    }
+    return request;
+}
+
+/* A path starts from the folder of the file that holds it. */
+static const char *resolve(Arena *arena, const Source *source, const char *name)
+{
+    const char *slash = strrchr(source->name, '/');
+    if (!slash || name[0] == '/' || bundled_find(name, ".yaml"))
+        return name;
+    return arena_printf(arena, "%.*s/%s", (int)(slash - source->name), source->name, name);
+}
+
+const Machine *vasm_machine(Arena *arena, const Source *source, Strings settings,
+                            const Control *control, Diags *diags)
+{
+    Request request = read_request(arena, source, diags);
+    for (uint32_t i = 0; i < settings.count; i++)
+        PUSH(arena, &request.settings, settings.items[i]);
+    if (request.yaml.size) {
+        Source yaml = {source->name, request.yaml.bytes, request.yaml.size};
+        return machine_parse(arena, &yaml, request.settings, control, diags);
+    }
+    if (!request.name.text)
+        return machine_load(arena, "toy", request.settings, control, diags);
+    const char *name = resolve(arena, source, span_string(arena, request.name));
+    const Machine *machine = machine_load(arena, name, request.settings, control, diags);
+    if (!machine)
+        diag_note(diags, request.name.at,
+                  "the program names its machine here, and -m overrides it");
+    return machine;
+}
+
+/* Single quotes leave everything as it is, but themselves. */
+static void write_quoted(Text *out, const char *name)
+{
+    Text printable = {.arena = out->arena};
+    text_printable(&printable, name, strlen(name));
+    text_puts(out, "'");
+    for (size_t i = 0; i < printable.size; i++)
+        text_printf(out, printable.bytes[i] == '\'' ? "%c'" : "%c", printable.bytes[i]);
+    text_puts(out, "'");
+}
+
+static void write_engine(Text *out, const Machine *machine, uint32_t engine)
+{
+    text_puts(out, ".yaml   ");
+    write_quoted(out, machine->engines[engine].name);
+    text_printf(out, ": { slots: %u, ops: [", machine->engines[engine].slots);
+    const char *comma = "";
+    for (Op op = 0; op < OP_COUNT; op++) {
+        if (machine->ops[op].engine == engine) {
+            text_printf(out, "%s%s", comma, op_info[op].name);
+            comma = ", ";
+        }
+    }
+    text_puts(out, "] }\n");
+}
+
+static void write_timing(Text *out, const Machine *machine)
+{
+    const char *heading = ".yaml timing:\n";
+    for (Op op = 0; op < OP_COUNT; op++) {
+        OpTiming timing = machine->ops[op];
+        if (timing.engine == NO_ENGINE || (timing.latency == 1 && timing.hold == 1))
+            continue;
+        text_printf(out, "%s.yaml   %s: { latency: %u, hold: %u }\n", heading, op_info[op].name,
+                    timing.latency, timing.hold);
+        heading = "";
+    }
+    MemoryTiming memory = machine->memory;
+    if (memory.banks || memory.sectors_per_cycle)
+        text_printf(out, ".yaml memory: { banks: %u, sector_words: %u, sectors_per_cycle: %u }\n",
+                    memory.banks, MAX(memory.sector_words, 1), memory.sectors_per_cycle);
+}
+
+/* All that a run depends on. Aliases and prices are left out. */
+static const char *spell_out(Arena *arena, const Machine *machine)
+{
+    Text text = {.arena = arena};
+    text_puts(&text, ".yaml name: ");
+    write_quoted(&text, machine->name);
+    text_printf(&text, "\n.yaml lanes: %u\n.yaml scratch: %u\n", machine->lanes, machine->scratch);
+    text_printf(&text, ".yaml immediates: %s\n.yaml address_offsets: %s\n.yaml engines:\n",
+                machine->immediates ? "true" : "false",
+                machine->address_offsets ? "true" : "false");
+    for (uint32_t engine = 0; engine < machine->engine_count; engine++)
+        write_engine(&text, machine, engine);
+    write_timing(&text, machine);
+    return text_string(&text);
+}
+
+void vasm_write_machine(Text *out, const Machine *machine)
+{
+    Arena *tmp = arena_child(out->arena);
+    const Source *file = bundled_find(machine->name, ".yaml");
+    const Machine *bundled =
+        file ? machine_parse(tmp, file, (Strings){0}, NULL, diags_new(tmp)) : NULL;
+    const char *spelt = spell_out(tmp, machine);
+    if (bundled && strcmp(spelt, spell_out(tmp, bundled)) == 0)
+        text_printf(out, ".machine %s\n", machine->name);
+    else
+        text_puts(out, spelt);
+    arena_free(tmp);
+}

@@ -1,0 +1,162 @@
+#include <string.h>
+
+#include "sim/program/names.h"
+#include "sim/program/slot_text.h"
+#include "sim/program/vasm.h"
+
+enum { WORDS_PER_LINE = 8 };
+
+static void write_declarations(Text *out, const Layout *layout)
+{
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        if (buffer->whole)
+            continue;
+        text_printf(out, ".%s %s[%u]\n", vasm_roles[buffer->role], buffer->name, buffer->size);
+        end += buffer->role == ROLE_RESIDENT ? 0 : buffer->size;
+    }
+    if (layout->memory_words > end)
+        text_printf(out, ".memory %u\n", layout->memory_words);
+}
+
+/* Lines of zeros are left out. The place of word i is `before`, i, `after`. */
+static void write_words(Text *out, const char *before, const char *after, const uint32_t *words,
+                        uint32_t from, uint32_t to)
+{
+    for (uint32_t start = from; start < to; start += WORDS_PER_LINE) {
+        uint32_t end = MIN(to, start + WORDS_PER_LINE);
+        while (end > start && words[end - 1] == 0)
+            end--;
+        if (end == start)
+            continue;
+        text_printf(out, ".data %s%u%s = %u", before, start, after, words[start]);
+        for (uint32_t i = start + 1; i < end; i++)
+            text_printf(out, ", %u", words[i]);
+        text_puts(out, "\n");
+    }
+}
+
+static void write_data(Text *out, const Layout *layout, const State *inputs)
+{
+    uint32_t end = 0, words = MIN(layout->memory_words, inputs->memory_words);
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        if (buffer->whole || buffer->role == ROLE_RESIDENT || buffer->address >= words)
+            continue;
+        write_words(out, arena_printf(out->arena, "[%s + ", buffer->name), "]",
+                    state_buffer(inputs, buffer), 0, MIN(buffer->size, words - buffer->address));
+        end = buffer->address + buffer->size;
+    }
+    write_words(out, "[", "]", inputs->memory, end, words);
+    write_words(out, "$", "", inputs->scratch, 0, inputs->scratch_words);
+}
+
+void vasm_write_buffers(Text *out, const Program *program, const State *inputs)
+{
+    text_printf(out, ".vasm %d\n", VASM_VERSION);
+    write_declarations(out, &program->layout);
+    if (inputs)
+        write_data(out, &program->layout, inputs);
+}
+
+static void write_names(Text *out, const Program *program)
+{
+    for (uint32_t i = 0; i < program->names.count; i++) {
+        const WordName *name = &program->names.items[i];
+        const Buffer *buffer = layout_find(&program->layout, name->name);
+        if (buffer && !buffer->whole)
+            continue; /* a resident buffer, which is declared already */
+        text_printf(out, ".name %s", name->name);
+        if (name->size != 1)
+            text_printf(out, "[%u]", name->size);
+        text_printf(out, " = $%u\n", name->address);
+    }
+}
+
+/* The program's labels, and a new one for each jump target that has none. */
+static Remarks complete_labels(Arena *arena, const Program *program)
+{
+    bool *is_target = NEW_ARRAY(arena, bool, (size_t)program->bundles.count + 1);
+    for (uint32_t i = 0; i < program->slots.count; i++) {
+        const Slot *slot = &program->slots.items[i];
+        if (op_is(slot->op, OPF_JUMPS) && op_is(slot->op, OPF_LITERAL) &&
+            slot->literal <= program->bundles.count)
+            is_target[slot->literal] = true;
+    }
+    Interner taken = program_symbols(arena, program);
+    Remarks labels = {0};
+    for (uint32_t bundle = 0, i = 0; bundle <= program->bundles.count; bundle++) {
+        if (is_target[bundle] && !remark_on(&program->labels, bundle))
+            PUSH(arena, &labels,
+                 (Remark){bundle, fresh_symbol(arena, &taken, arena_printf(arena, "L%u", bundle))});
+        for (; i < program->labels.count && program->labels.items[i].bundle == bundle; i++)
+            PUSH(arena, &labels, program->labels.items[i]);
+    }
+    return labels;
+}
+
+static void write_notes(Text *out, const Origin *origin)
+{
+    if (origin->name) {
+        text_puts(out, " \"");
+        text_printable(out, origin->name, strcspn(origin->name, "\""));
+        text_puts(out, "\"");
+    }
+    if (origin->purpose != PURPOSE_WORK)
+        text_printf(out, " @%s", vasm_purposes[origin->purpose]);
+}
+
+static void write_bundle(Text *out, const Program *program, uint32_t index)
+{
+    const Bundle *bundle = &program->bundles.items[index];
+    text_puts(out, "    ");
+    if (bundle->slot_count == 0)
+        text_puts(out, bundle->missing ? "missing" : bundle->cost ? "nop" : "free");
+    EACH_SLOT (slot, program, index) {
+        text_repeat(out, " | ", slot != bundle_slots(program, index));
+        slot_text(out, program, slot);
+        if (slot->origin != NONE)
+            write_notes(out, &program->origins.items[slot->origin]);
+    }
+    const Remarks *comments = &program->comments;
+    for (uint32_t first = remarks_from(comments, index), i = first;
+         i < comments->count && comments->items[i].bundle == index; i++)
+        text_printf(out, "%s%s", i == first ? "  # " : "; ", comments->items[i].text);
+    text_puts(out, "\n");
+}
+
+static bool uses_vectors(const Program *program)
+{
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        if (op_is_vector(program->slots.items[i].op))
+            return true;
+    return false;
+}
+
+void vasm_write(Text *out, const Program *program, const State *inputs)
+{
+    text_printf(out, ".vasm %d\n", VASM_VERSION);
+    vasm_write_machine(out, program->machine);
+    if (uses_vectors(program))
+        text_printf(out, ".lanes %u\n", program->machine->lanes);
+    write_declarations(out, &program->layout);
+    write_names(out, program);
+    text_puts(out, "\n");
+
+    Arena *tmp = arena_child(out->arena);
+    Program labelled = *program;
+    const Remarks labels = labelled.labels = complete_labels(tmp, program);
+    for (uint32_t bundle = 0, i = 0; bundle <= program->bundles.count; bundle++) {
+        for (; i < labels.count && labels.items[i].bundle == bundle; i++)
+            text_printf(out, "%s:\n", labels.items[i].text);
+        if (bundle < program->bundles.count)
+            write_bundle(out, &labelled, bundle);
+    }
+    Text data = {.arena = tmp};
+    if (inputs)
+        write_data(&data, &program->layout, inputs);
+    if (data.size)
+        text_printf(out, "\n# The default inputs. --in overrides them.\n%s", data.bytes);
+    arena_free(tmp);
+}
