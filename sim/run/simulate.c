@@ -1,15 +1,15 @@
 #include "sim/run/simulate.h"
 
-#include "sim/run/stepper.h"
+#include "sim/run/fast.h"
 
-static bool run_plain(Stepper *stepper, const Observer *observer, Diags *diags)
+static bool run_observed(Stepper *stepper, const Observer *observer, Diags *diags)
 {
     while (!stepper_done(stepper)) {
         uint64_t cycle = stepper_cycle(stepper);
         uint32_t bundle = stepper->next;
         if (!stepper_step(stepper, observer, diags))
             return false;
-        if (observer && observer->bundle && !observer->bundle(observer->context, cycle, bundle))
+        if (observer->bundle && !observer->bundle(observer->context, cycle, bundle))
             break;
     }
     return true;
@@ -20,7 +20,8 @@ bool simulate(Arena *arena, const Program *program, State *state, const Observer
 {
     Stepper *stepper = stepper_new(arena, program, state, control);
     stepper->arena = arena_child(arena);
-    bool ok = run_plain(stepper, observer, diags);
+    bool ok =
+        observer ? run_observed(stepper, observer, diags) : run_fast(stepper, FAST_DEFAULTS, diags);
     *stats = (RunStats){stepper_total_cycles(stepper), stepper->stall_cycles, stepper->executions};
     arena_free(stepper->arena);
     return ok;

@@ -1,0 +1,14 @@
+/* The fast simulator, for runs that nothing observes. */
+#pragma once
+
+#include "sim/run/stepper.h"
+
+typedef struct {
+    uint32_t hot_after; /* a bundle that has run this often is worth decoding */
+    bool portable;      /* use no instructions beyond the host's baseline */
+} FastOptions;
+
+#define FAST_DEFAULTS ((FastOptions){.hot_after = 8})
+
+/* Runs to the end, with the same results and messages as stepper_step() would give. */
+bool run_fast(Stepper *stepper, FastOptions options, Diags *diags);
