@@ -89,6 +89,49 @@ void sat_at_most(Sat *sat, const int *literals, uint32_t count, uint32_t most)
         count_in_sequence(sat, sat->open.items, sat->open.count, (int)room);
 }
 
+int sat_and(Sat *sat, int a, int b)
+{
+    if (a == SAT_FALSE || b == SAT_TRUE)
+        return a;
+    if (b == SAT_FALSE || a == SAT_TRUE)
+        return b;
+    int both = sat_variables(sat, 1);
+    SAT_CLAUSE(sat, -both, a);
+    SAT_CLAUSE(sat, -both, b);
+    SAT_CLAUSE(sat, both, -a, -b);
+    return both;
+}
+
+/* A literal for: `already`, or else both `nearly` and `literal`. `already` implies `nearly`. */
+static int carry(Sat *sat, int already, int nearly, int literal)
+{
+    if (already == SAT_TRUE || nearly == SAT_FALSE)
+        return already;
+    if (literal == SAT_TRUE)
+        return nearly;
+    if (already == SAT_FALSE)
+        return sat_and(sat, nearly, literal);
+    int now = sat_variables(sat, 1);
+    SAT_CLAUSE(sat, now, -already);
+    SAT_CLAUSE(sat, now, -nearly, -literal);
+    SAT_CLAUSE(sat, -now, already, literal);
+    SAT_CLAUSE(sat, -now, nearly);
+    return now;
+}
+
+void sat_count(Sat *sat, const int *literals, uint32_t count, uint32_t most, int *more_than)
+{
+    for (uint32_t j = 0; j < most; j++)
+        more_than[j] = SAT_FALSE;
+    for (uint32_t i = 0; i < count; i++) {
+        if (literals[i] == SAT_FALSE)
+            continue;
+        SAT_CLAUSE(sat, -literals[i], most ? -more_than[most - 1] : SAT_FALSE);
+        for (uint32_t j = MIN(most, i + 1); j--;)
+            more_than[j] = carry(sat, more_than[j], j ? more_than[j - 1] : SAT_TRUE, literals[i]);
+    }
+}
+
 static int should_stop(void *context)
 {
     const Sat *sat = context;

@@ -24,6 +24,13 @@ void sat_clause(Sat *sat, const int *literals, uint32_t count);
 /* At most `most` of the literals are true. It takes about count * most clauses. */
 void sat_at_most(Sat *sat, const int *literals, uint32_t count, uint32_t most);
 
+/* Likewise, and sets more_than[j], for each j below `most`, to a literal that is true just when
+ * more than j of the literals are. It takes about twice the clauses. */
+void sat_count(Sat *sat, const int *literals, uint32_t count, uint32_t most, int *more_than);
+
+/* A literal that is true just when both are. */
+int sat_and(Sat *sat, int a, int b);
+
 /* Gives up after `conflicts` more conflicts, or when the control stops it. It may be called again,
  * with or without more clauses, and keeps what it has learnt. */
 SatResult sat_solve(Sat *sat, uint32_t conflicts, const Control *control, const char *stage);

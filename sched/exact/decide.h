@@ -1,0 +1,15 @@
+/* Answering a trial. On a yes, `cycle` holds the schedule. */
+#pragma once
+
+#include "sched/exact/trial.h"
+
+/* Whether the trial is small enough for the solver. If not, the answer is always unknown. */
+bool is_decidable(const Trial *trial);
+
+/* With unlimited scratch. It gives up after about `conflicts` of the solver's conflicts. */
+Answer decide(Arena *arena, const Trial *trial, uint32_t conflicts, uint32_t *cycle);
+
+/* With at most `budget` of the words of `graph` live at once, or any number if that is 0. The trial
+ * must have that graph's own edges and no others. */
+Answer decide_within(Arena *arena, const Trial *trial, const Graph *graph, uint32_t budget,
+                     uint32_t conflicts, uint32_t *cycle);

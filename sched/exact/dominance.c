@@ -1,0 +1,120 @@
+/* If v issues before its superior u, the two can swap cycles: whatever u waits for, v waited for
+ * too, and whatever waits for v also waited for u. Each new edge is judged on the graph with all
+ * the edges before it, so no two of them can rule out each other's twin. */
+#include "sched/exact/dominance.h"
+
+enum { STEPS = 40000000, MOST_PASSES = 3, NO_PATH = -1 };
+
+typedef ARRAY(Edge) Edges;
+
+typedef struct {
+    Arena *arena;
+    const Trial *trial;
+    const Graph *graph;
+    uint32_t n;
+    int32_t *paths; /* n by n: the longest path's latency */
+    Edges *in, *out;
+    Edges added;
+} Ranking;
+
+static int32_t *paths_from(const Ranking *r, uint32_t v)
+{
+    return r->paths + (size_t)v * r->n;
+}
+
+static void extend_paths(const Ranking *r, uint32_t from, int32_t latency, uint32_t via)
+{
+    int32_t *row = paths_from(r, from);
+    const int32_t *onward = paths_from(r, via);
+    for (uint32_t v = 0; v < r->n; v++) {
+        int32_t path = onward[v] == NO_PATH ? NO_PATH : onward[v] + latency;
+        row[v] = MAX(row[v], path);
+    }
+    windows_spend(r->trial->windows, r->n / 4);
+}
+
+static void list_edge(Ranking *r, Edge edge)
+{
+    PUSH(r->arena, &r->out[edge.from], edge);
+    PUSH(r->arena, &r->in[edge.to], edge);
+}
+
+static bool is_implied(const Ranking *r, Edge edge)
+{
+    return paths_from(r, edge.from)[edge.to] >= edge.latency || always_kept(r->trial, &edge);
+}
+
+static bool is_superior(const Ranking *r, uint32_t u, uint32_t v)
+{
+    const Trial *t = r->trial;
+    if (r->graph->nodes.items[u].hold != r->graph->nodes.items[v].hold ||
+        earliest(t, u) > earliest(t, v) || latest(t, u) > latest(t, v) ||
+        latest(t, u) <= earliest(t, v) || paths_from(r, u)[v] != NO_PATH ||
+        paths_from(r, v)[u] != NO_PATH)
+        return false;
+    for (uint32_t i = 0; i < r->in[u].count; i++)
+        if (!is_implied(r, (Edge){r->in[u].items[i].from, v, r->in[u].items[i].latency, 0, 0}))
+            return false;
+    for (uint32_t i = 0; i < r->out[v].count; i++)
+        if (!is_implied(r, (Edge){u, r->out[v].items[i].to, r->out[v].items[i].latency, 0, 0}))
+            return false;
+    return true;
+}
+
+static void add_edge(Ranking *r, Edge edge)
+{
+    list_edge(r, edge);
+    PUSH(r->arena, &r->added, edge);
+    for (uint32_t a = 0; a < r->n; a++) {
+        const int32_t *row = paths_from(r, a);
+        if (row[edge.from] != NO_PATH && row[edge.to] < row[edge.from] + edge.latency)
+            extend_paths(r, a, row[edge.from] + edge.latency, edge.to);
+    }
+}
+
+/* Near neighbours in the order of windows come first, so that a chain stands for all its pairs. */
+static void rank_engine(Ranking *r, uint32_t engine)
+{
+    Windows *w = r->trial->windows;
+    const uint32_t *nodes = w->by_engine + w->first[engine];
+    uint32_t count = w->first[engine + 1] - w->first[engine];
+    uint64_t *keys = NEW_ARRAY(r->arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)earliest(r->trial, nodes[i]) + (uint64_t)latest(r->trial, nodes[i]);
+    const uint32_t *order = sorted_indices(r->arena, keys, count);
+    for (uint32_t gap = 1; gap < count; gap++) {
+        for (uint32_t i = 0; i + gap < count && windows_spend(w, 4); i++) {
+            uint32_t u = nodes[order[i]], v = nodes[order[i + gap]];
+            if (is_superior(r, u, v))
+                add_edge(r, ordering_edge(r->graph, u, v));
+            else if (is_superior(r, v, u))
+                add_edge(r, ordering_edge(r->graph, v, u));
+        }
+    }
+}
+
+Trial order_superiors(Arena *arena, const Trial *trial)
+{
+    const Graph *g = trial->windows->graph;
+    Ranking r = {.arena = arena_child(arena), .trial = trial, .graph = g, .n = g->nodes.count};
+    trial->windows->budget = STEPS;
+    r.paths = (int32_t *)words_filled(r.arena, (size_t)r.n * r.n, (uint32_t)NO_PATH);
+    r.in = NEW_ARRAY(r.arena, Edges, r.n);
+    r.out = NEW_ARRAY(r.arena, Edges, r.n);
+    for (uint32_t i = r.n; i-- && windows_spend(trial->windows, 1);) {
+        uint32_t v = g->order[i];
+        paths_from(&r, v)[v] = 0;
+        EACH_SUCCESSOR (e, g, v) {
+            extend_paths(&r, v, e->latency, e->to);
+            list_edge(&r, *e);
+        }
+    }
+    for (uint32_t pass = 0, known = NONE; pass < MOST_PASSES && known != r.added.count; pass++) {
+        known = r.added.count;
+        for (uint32_t e = 0; e < g->machine->engine_count; e++)
+            rank_engine(&r, e);
+    }
+    Trial ordered = trial_with_edges(arena, trial, r.added.items, r.added.count);
+    arena_free(r.arena);
+    return ordered;
+}

@@ -1,0 +1,201 @@
+/* A solver cannot count: it would try every way to seat n + 1 nodes in n slots. So where an engine
+ * has few slots to spare, those are counted too, and wasting one too many fails at once. */
+#include "sched/exact/encode.h"
+
+enum { MOST_SPARE = 24, POLL_EVERY = 16, CONSTANTS_PER_VARIABLE = 8 };
+
+typedef ARRAY(int) Literals;
+
+/* One engine over the cycles from `start` to `end`. */
+typedef struct {
+    const uint32_t *nodes;
+    uint32_t count, slots;
+    int32_t start, end;
+    int *more_than; /* for each cycle and each j below `slots`: more than j slots are taken */
+} Usage;
+
+struct Encoding {
+    Arena *arena;
+    Sat *sat;
+    Trial trial;
+    const Graph *graph;
+    int *first; /* each node's variable for its earliest cycle */
+    Literals list;
+};
+
+uint64_t encoding_size(const Trial *trial)
+{
+    const Graph *g = trial->windows->graph;
+    uint64_t size = 0;
+    for (uint32_t e = 0; e < g->machine->engine_count; e++) {
+        uint32_t slots = g->machine->engines[e].slots;
+        if (trial->windows->first[e + 1] - trial->windows->first[e] > slots)
+            size += (uint64_t)trial->length * slots / CONSTANTS_PER_VARIABLE;
+    }
+    for (uint32_t v = 0; v < g->nodes.count; v++) {
+        uint64_t width = (uint64_t)MAX(latest(trial, v) - earliest(trial, v), 0);
+        uint64_t hold = g->nodes.items[v].hold;
+        uint64_t slots = MIN(graph_slots(g, v), g->nodes.count);
+        size += hold / CONSTANTS_PER_VARIABLE;
+        if (width)
+            size += (width + hold) * (2 + slots + (g->first_out[v + 1] - g->first_out[v]) / 4);
+    }
+    return size;
+}
+
+int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle)
+{
+    const Trial *t = &encoding->trial;
+    if (cycle < earliest(t, v))
+        return SAT_FALSE;
+    return cycle >= latest(t, v) ? SAT_TRUE : encoding->first[v] + cycle - earliest(t, v);
+}
+
+static bool stopped(const Encoding *c, uint32_t step)
+{
+    return step % POLL_EVERY == 0 && control_stopped(c->trial.windows->control, "proving");
+}
+
+static void encode_order(Encoding *c, uint32_t v)
+{
+    const Trial *t = &c->trial;
+    for (int32_t cycle = earliest(t, v); cycle < latest(t, v); cycle++)
+        SAT_CLAUSE(c->sat, -issued_by(c, v, cycle), issued_by(c, v, cycle + 1));
+    EACH_PREDECESSOR (e, c->graph, v) {
+        int32_t last = MIN(latest(t, v), latest(t, e->from) + e->latency);
+        for (int32_t cycle = earliest(t, v); cycle <= last; cycle++)
+            SAT_CLAUSE(c->sat, -issued_by(c, v, cycle), issued_by(c, e->from, cycle - e->latency));
+    }
+}
+
+static int *taken_in(const Usage *u, int32_t cycle)
+{
+    return u->more_than + (size_t)(cycle - u->start) * u->slots;
+}
+
+/* For each cycle, a literal for each node that may hold a slot then. */
+static Literals *list_holders(const Encoding *c, Usage *u)
+{
+    const Trial *t = &c->trial;
+    u->start = INT32_MAX;
+    for (uint32_t i = 0; i < u->count; i++) {
+        u->start = MIN(u->start, earliest(t, u->nodes[i]));
+        u->end = MAX(u->end, latest(t, u->nodes[i]) + c->graph->nodes.items[u->nodes[i]].hold);
+    }
+    Literals *holders = NEW_ARRAY(c->arena, Literals, (size_t)(u->end - u->start));
+    for (uint32_t i = 0; i < u->count; i++) {
+        uint32_t v = u->nodes[i];
+        int32_t hold = c->graph->nodes.items[v].hold;
+        for (int32_t cycle = earliest(t, v); cycle < latest(t, v) + hold; cycle++)
+            PUSH(c->arena, &holders[cycle - u->start],
+                 sat_and(c->sat, issued_by(c, v, cycle), -issued_by(c, v, cycle - hold)));
+        if (stopped(c, i))
+            return NULL;
+    }
+    return holders;
+}
+
+static bool encode_slots(Encoding *c, Usage *u)
+{
+    const Literals *holders = list_holders(c, u);
+    if (!holders)
+        return false;
+    u->more_than = NEW_ARRAY(c->arena, int, (size_t)(u->end - u->start) * u->slots);
+    for (int32_t cycle = u->start; cycle < u->end; cycle++) {
+        const Literals *busy = &holders[cycle - u->start];
+        sat_count(c->sat, busy->items, busy->count, u->slots, taken_in(u, cycle));
+        if (stopped(c, (uint32_t)cycle))
+            return false;
+    }
+    return true;
+}
+
+/* Counts the idle slots of every `step`th cycle from `from`. A hold covers at least hold / step of
+ * those cycles, wherever it lies. */
+static void count_idle(Encoding *c, const Usage *u, int32_t from, int32_t step)
+{
+    int64_t spare = 0;
+    c->list.count = 0;
+    for (int32_t cycle = from; cycle < u->end; cycle += step, spare += u->slots)
+        for (uint32_t j = 0; j < u->slots; j++)
+            PUSH(c->arena, &c->list, -taken_in(u, cycle)[j]);
+    for (uint32_t i = 0; i < u->count; i++)
+        spare -= c->graph->nodes.items[u->nodes[i]].hold / step;
+    if (spare <= MOST_SPARE)
+        sat_at_most(c->sat, c->list.items, c->list.count, (uint32_t)MAX(spare, 0));
+}
+
+static void encode_idle(Encoding *c, const Usage *u)
+{
+    int32_t step = c->graph->nodes.items[u->nodes[0]].hold;
+    for (uint32_t i = 1; i < u->count; i++)
+        if (c->graph->nodes.items[u->nodes[i]].hold != step)
+            step = 1;
+    for (int32_t offset = 0; offset < step; offset++)
+        count_idle(c, u, u->start + offset, step);
+}
+
+/* A node that issues right after a cycle in which it was ready must have found that cycle full.
+ * With a hold of 1, the same goes for any later issue. */
+static void encode_eagerness(Encoding *c, const Usage *u, uint32_t v)
+{
+    for (int32_t cycle = earliest(&c->trial, v); cycle < latest(&c->trial, v); cycle++) {
+        c->list.count = 0;
+        PUSH(c->arena, &c->list, issued_by(c, v, cycle));
+        PUSH(c->arena, &c->list, taken_in(u, cycle)[u->slots - 1]);
+        if (c->graph->nodes.items[v].hold > 1)
+            PUSH(c->arena, &c->list, -issued_by(c, v, cycle + 1));
+        EACH_PREDECESSOR (e, c->graph, v)
+            PUSH(c->arena, &c->list, -issued_by(c, e->from, cycle - e->latency));
+        sat_clause(c->sat, c->list.items, c->list.count);
+    }
+}
+
+static bool encode_engine(Encoding *c, uint32_t engine, bool eager)
+{
+    const Windows *w = c->trial.windows;
+    Usage u = {.nodes = w->by_engine + w->first[engine],
+               .count = w->first[engine + 1] - w->first[engine],
+               .slots = c->graph->machine->engines[engine].slots};
+    if (u.count <= u.slots)
+        return true;
+    if (!encode_slots(c, &u))
+        return false;
+    encode_idle(c, &u);
+    for (uint32_t i = 0; eager && i < u.count; i++)
+        encode_eagerness(c, &u, u.nodes[i]);
+    return true;
+}
+
+Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager)
+{
+    const Graph *g = trial->windows->graph;
+    Encoding *c = NEW(arena, Encoding);
+    *c = (Encoding){arena, sat, *trial, g, NEW_ARRAY(arena, int, g->nodes.count), {0}};
+    for (uint32_t v = 0; v < g->nodes.count; v++)
+        c->first[v] = sat_variables(sat, (uint32_t)(latest(trial, v) - earliest(trial, v)));
+    for (uint32_t v = 0; v < g->nodes.count; v++) {
+        if (stopped(c, v))
+            return NULL;
+        encode_order(c, v);
+    }
+    for (uint32_t e = 0; e < g->machine->engine_count; e++)
+        if (!encode_engine(c, e, eager))
+            return NULL;
+    return c;
+}
+
+Answer encoding_solve(Encoding *encoding, uint32_t conflicts, uint32_t *cycle)
+{
+    const Trial *t = &encoding->trial;
+    SatResult result = sat_solve(encoding->sat, conflicts, t->windows->control, "proving");
+    if (result != SAT_SATISFIED)
+        return result == SAT_IMPOSSIBLE ? ANSWER_NO : ANSWER_UNKNOWN;
+    for (uint32_t v = 0; v < encoding->graph->nodes.count; v++) {
+        int32_t at = earliest(t, v);
+        while (!sat_value(encoding->sat, issued_by(encoding, v, at)))
+            at++;
+        cycle[v] = (uint32_t)at;
+    }
+    return ANSWER_YES;
+}

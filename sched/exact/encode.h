@@ -1,0 +1,19 @@
+/* A trial as clauses, with a variable for "node v has issued by cycle t". */
+#pragma once
+
+#include "sched/exact/sat.h"
+#include "sched/exact/trial.h"
+
+typedef struct Encoding Encoding;
+
+/* Roughly how many variables the clauses would have. */
+uint64_t encoding_size(const Trial *trial);
+
+/* `eager` keeps only schedules in which no node could move earlier by itself, which ignores scratch.
+ * Returns NULL if the control stops it. The trial's windows must not be empty. */
+Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager);
+
+int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle);
+
+/* Goes on for `conflicts` more conflicts, and on a yes fills `cycle`. */
+Answer encoding_solve(Encoding *encoding, uint32_t conflicts, uint32_t *cycle);

@@ -1,0 +1,174 @@
+/* The exact scheduler works in rounds, each allowed more work than the last. A round asks for a
+ * schedule one cycle shorter, then tries to cut a cycle out of one stretch of the schedule at a
+ * time, then tries to raise the bound. Work is counted in steps and conflicts, never in seconds. */
+#include "sched/schedule/exact.h"
+
+#include <string.h>
+
+#include "sched/exact/decide.h"
+#include "sched/schedule/pressure.h"
+
+enum {
+    RECURSION_STEPS = 20000000,
+    NARROWING_STEPS = 4000000,
+    FIRST_CONFLICTS = 4000,
+    CONFLICT_GROWTH = 5,
+    MOST_CONFLICTS = 1000000000,
+    FIRST_STRETCH = 40, /* nodes */
+    LONGEST_STRETCH = 1280,
+    STRETCH_CONFLICTS = 1000,
+};
+
+typedef struct {
+    Arena *arena;
+    const Graph *graph;
+    const ScheduleOptions *options;
+    uint32_t budget;
+    Windows *windows; /* they hold for schedules of any length */
+    Schedule *best;
+    uint32_t shortest;      /* some schedule is this short, though it may break the budget */
+    uint32_t fitting_bound; /* no schedule within the budget is shorter */
+    uint32_t *cycle;
+    uint32_t conflicts, stretch; /* this round's allowances */
+    bool decidable;              /* the solver could take a whole trial in this round */
+} Exact;
+
+static bool stopped(const Exact *x)
+{
+    return control_stopped(x->options->control, "proving");
+}
+
+static bool may_shorten(const Exact *x)
+{
+    return x->best->length > MAX(x->best->lower_bound, x->fitting_bound) && !stopped(x);
+}
+
+static bool may_prove(const Exact *x)
+{
+    return x->shortest > x->best->lower_bound && !stopped(x);
+}
+
+/* Takes the schedule that the solver found, if it fits. */
+static void take_solution(Exact *x)
+{
+    uint32_t length = graph_length(x->graph, x->cycle);
+    x->shortest = MIN(x->shortest, length);
+    if (x->budget && schedule_peak(x->arena, x->graph, x->cycle, length) > x->budget)
+        return;
+    memcpy(x->best->cycle, x->cycle, x->graph->nodes.count * sizeof *x->cycle);
+    x->best->length = length;
+}
+
+/* Asks whether the whole graph fits in `length` cycles. Returns false if that is still unknown. */
+static bool try_length(Exact *x, uint32_t length, bool within_budget)
+{
+    Arena *tmp = arena_child(x->arena);
+    Trial trial = trial_new(tmp, x->windows, (int32_t)length);
+    Answer answer = ANSWER_NO;
+    if (trial_narrow(tmp, &trial, NARROWING_STEPS)) {
+        x->decidable |= is_decidable(&trial);
+        answer = within_budget
+                     ? decide_within(tmp, &trial, x->graph, x->budget, x->conflicts, x->cycle)
+                     : decide(tmp, &trial, x->conflicts, x->cycle);
+    }
+    if (answer == ANSWER_YES)
+        take_solution(x);
+    else if (answer == ANSWER_NO)
+        *(within_budget ? &x->fitting_bound : &x->best->lower_bound) = length + 1;
+    arena_free(tmp);
+    return answer != ANSWER_UNKNOWN;
+}
+
+/* Frees the nodes that issue in the cycles `first` to `last`, pins those before where they are, and
+ * pins those after one cycle earlier. */
+static bool try_stretch(Exact *x, uint32_t first, uint32_t last)
+{
+    Arena *tmp = arena_child(x->arena);
+    Windows pinned = *x->windows;
+    int32_t length = (int32_t)x->best->length - 1;
+    bool open = true;
+    for (Side side = HEAD; side <= HEIGHT; side++)
+        pinned.margin[side] = COPY_ARRAY(tmp, pinned.margin[side], x->graph->nodes.count);
+    for (uint32_t v = 0; v < x->graph->nodes.count; v++) {
+        uint32_t at = x->best->cycle[v];
+        int32_t from = (int32_t)(at < first ? at : at > last ? at - 1 : first);
+        int32_t to = at < first || at > last ? from : (int32_t)last;
+        pinned.margin[HEAD][v] = MAX(pinned.margin[HEAD][v], from);
+        pinned.margin[HEIGHT][v] = MAX(pinned.margin[HEIGHT][v], length - to);
+        open &= pinned.margin[HEAD][v] + pinned.margin[HEIGHT][v] <= length;
+    }
+    if (open && windows_jam(&pinned).crowd.cycles <= length) {
+        Trial trial = trial_new(tmp, &pinned, length);
+        open = trial_narrow(tmp, &trial, 0) &&
+               decide_within(tmp, &trial, x->graph, x->budget, STRETCH_CONFLICTS, x->cycle) ==
+                   ANSWER_YES;
+        if (open)
+            take_solution(x);
+    }
+    arena_free(tmp);
+    return x->best->length <= (uint32_t)length;
+}
+
+/* Stretches overlap by half. They are taken from both ends in turn, since most waste lies there. */
+static void shorten_stretches(Exact *x)
+{
+    uint32_t n = x->graph->nodes.count, steps = 2 * n / x->stretch;
+    Arena *tmp = arena_child(x->arena);
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, n);
+    for (uint32_t step = 0; step < steps && n > x->stretch && may_shorten(x);) {
+        Arena *sorting = arena_child(tmp);
+        for (uint32_t v = 0; v < n; v++)
+            keys[v] = x->best->cycle[v];
+        const uint32_t *order = sorted_indices(sorting, keys, n);
+        uint32_t inset = MIN(step / 2 * (x->stretch / 2), n - x->stretch);
+        uint32_t start = step % 2 ? n - x->stretch - inset : inset;
+        step += !try_stretch(x, start ? x->best->cycle[order[start]] : 0,
+                             x->best->cycle[order[start + x->stretch - 1]]);
+        arena_free(sorting);
+    }
+    arena_free(tmp);
+}
+
+static void run_round(Exact *x)
+{
+    while (may_prove(x) && try_length(x, x->shortest - 1, false))
+        continue;
+    shorten_stretches(x);
+    while (may_prove(x) && x->best->lower_bound + 1 < x->shortest &&
+           try_length(x, x->best->lower_bound, false))
+        continue;
+    while (x->shortest < x->best->length && may_shorten(x) &&
+           try_length(x, x->best->length - 1, true))
+        continue;
+}
+
+void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
+                   Schedule *schedule)
+{
+    Exact x = {.graph = graph,
+               .options = options,
+               .budget = graph->touches.count ? options->budget : 0,
+               .best = schedule,
+               .shortest = schedule->length - schedule->scratch_limited,
+               .conflicts = FIRST_CONFLICTS,
+               .stretch = FIRST_STRETCH};
+    if (!may_shorten(&x))
+        return;
+    x.arena = arena_child(arena);
+    x.cycle = NEW_ARRAY(x.arena, uint32_t, graph->nodes.count);
+    x.windows = windows_new(x.arena, graph, options->control);
+    x.windows->budget = RECURSION_STEPS;
+    windows_recurse(x.arena, x.windows);
+    uint32_t counted = (uint32_t)windows_jam(x.windows).crowd.cycles;
+    schedule->lower_bound = MAX(schedule->lower_bound, MAX(counted, graph->critical_path));
+    for (bool hope = true; hope && (may_shorten(&x) || may_prove(&x));) {
+        x.decidable = false;
+        run_round(&x);
+        hope = (x.decidable && x.conflicts < MOST_CONFLICTS) ||
+               x.stretch < MIN(LONGEST_STRETCH, graph->nodes.count);
+        x.conflicts = (uint32_t)MIN((uint64_t)x.conflicts * CONFLICT_GROWTH, MOST_CONFLICTS);
+        x.stretch = MIN(2 * x.stretch, LONGEST_STRETCH);
+    }
+    schedule->scratch_limited = x.shortest < schedule->length;
+    arena_free(x.arena);
+}

@@ -1,0 +1,89 @@
+#include "sched/exact/trial.h"
+
+#include <assert.h>
+
+static Graph *same_nodes(Arena *arena, const Graph *old)
+{
+    Graph *graph = graph_new(arena, old->machine);
+    for (uint32_t v = 0; v < old->nodes.count; v++)
+        PUSH(arena, &graph->nodes, old->nodes.items[v]);
+    return graph;
+}
+
+static Windows *finish(Arena *arena, Graph *graph, const Windows *old)
+{
+    bool acyclic = graph_finish(arena, graph);
+    assert(acyclic);
+    (void)acyclic;
+    Windows *w = windows_new(arena, graph, old->control);
+    for (Side side = HEAD; side <= HEIGHT; side++)
+        w->margin[side] = COPY_ARRAY(arena, old->margin[side], graph->nodes.count);
+    return w;
+}
+
+Trial trial_with_edges(Arena *arena, const Trial *trial, const Edge *edges, uint32_t count)
+{
+    const Graph *old = trial->windows->graph;
+    Graph *graph = same_nodes(arena, old);
+    for (uint32_t i = 0; i < old->edges.count; i++)
+        if (old->edges.items[i].distance == 0)
+            PUSH(arena, &graph->edges, old->edges.items[i]);
+    for (uint32_t i = 0; i < count; i++)
+        PUSH(arena, &graph->edges, edges[i]);
+    Trial copy = {finish(arena, graph, trial->windows), trial->length};
+    windows_recurse(arena, copy.windows); /* without a budget, it only follows the edges */
+    return copy;
+}
+
+Trial trial_new(Arena *arena, const Windows *windows, int32_t length)
+{
+    Windows shared = *windows;
+    return trial_with_edges(arena, &(Trial){&shared, length}, NULL, 0);
+}
+
+/* How far a hold may reach past the trial's length. The mirror is that much longer. */
+static int32_t overhang(const Trial *trial)
+{
+    int32_t most = 0;
+    for (uint32_t v = 0; v < trial->windows->graph->nodes.count; v++)
+        most = MAX(most, -window_task(trial->windows, v).after);
+    return most;
+}
+
+bool trial_mirror(Arena *arena, const Trial *trial, Trial *mirror)
+{
+    const Graph *old = trial->windows->graph;
+    const Node *nodes = old->nodes.items;
+    Graph *graph = same_nodes(arena, old);
+    for (uint32_t i = 0; i < old->edges.count; i++) {
+        Edge e = old->edges.items[i];
+        int32_t latency = e.latency + nodes[e.to].hold - nodes[e.from].hold;
+        if (latency < 0 || latency > UINT16_MAX)
+            return false;
+        PUSH(arena, &graph->edges, (Edge){e.to, e.from, (uint16_t)latency, e.kind, 0});
+    }
+    int32_t extra = overhang(trial);
+    *mirror = (Trial){finish(arena, graph, trial->windows), trial->length + extra};
+    for (uint32_t v = 0; v < old->nodes.count; v++) {
+        Task task = window_task(trial->windows, v);
+        mirror->windows->margin[HEAD][v] = task.after + extra;
+        mirror->windows->margin[HEIGHT][v] = task.before + nodes[v].hold;
+    }
+    return true;
+}
+
+void trial_unmirror(const Trial *trial, uint32_t *cycle)
+{
+    const Graph *g = trial->windows->graph;
+    uint32_t end = (uint32_t)(trial->length + overhang(trial));
+    for (uint32_t v = 0; v < g->nodes.count; v++)
+        cycle[v] = end - cycle[v] - g->nodes.items[v].hold;
+}
+
+bool trial_narrow(Arena *arena, Trial *trial, int64_t steps)
+{
+    trial->windows->budget = steps / 2;
+    windows_recurse(arena, trial->windows);
+    trial->windows->budget += steps / 2;
+    return windows_probe(arena, trial->windows, trial->length);
+}
