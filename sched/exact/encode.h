@@ -9,8 +9,8 @@ typedef struct Encoding Encoding;
 /* Roughly how many variables the clauses would have. */
 uint64_t encoding_size(const Trial *trial);
 
-/* `eager` keeps only schedules in which no node could move earlier by itself, which ignores scratch.
- * Returns NULL if the control stops it. The trial's windows must not be empty. */
+/* `eager` keeps only schedules in which no node could move earlier by itself, which ignores
+ * scratch. Returns NULL if the control stops it. The trial's windows must not be empty. */
 Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager);
 
 int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle);

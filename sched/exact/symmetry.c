@@ -21,7 +21,7 @@ typedef struct {
     const Graph *graph;
     uint32_t n;
     uint64_t *base, *left, *right; /* colours */
-    Class *classes;                        /* a hash table; entries with an old stamp are free */
+    Class *classes;                /* a hash table; entries with an old stamp are free */
     uint32_t mask, stamp;
     uint32_t *image, *orbit; /* a guessed symmetry; union-find over those that held */
     bool *pinned, *taken;
@@ -201,8 +201,8 @@ Trial order_symmetric(Arena *arena, const Trial *trial)
     f.taken = NEW_ARRAY(f.arena, bool, f.n);
     for (uint32_t v = 0; v < f.n; v++) {
         uint64_t kind = (uint64_t)g->nodes.items[v].engine << 16 | g->nodes.items[v].hold;
-        f.base[v] = mix64(mix64(kind) + ((uint64_t)earliest(trial, v) << 32) +
-                          (uint64_t)latest(trial, v));
+        f.base[v] =
+            mix64(mix64(kind) + ((uint64_t)earliest(trial, v) << 32) + (uint64_t)latest(trial, v));
     }
     refine(&f, f.base);
     for (uint32_t anchor; windows_spend(trial->windows, f.n) && (anchor = next_anchor(&f)) != NONE;)

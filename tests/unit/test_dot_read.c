@@ -1,0 +1,140 @@
+#include <string.h>
+
+#include "sched/graph/dot_read.h"
+#include "sim/support/text.h"
+#include "tests/support/machines.h"
+
+static Graph *read_with(Fixture *f, const char *text, const char *machine, const char *setting)
+{
+    Strings settings = {&setting, setting != NULL, 0};
+    return dot_read(f->arena, test_source(f, "g.dot", text),
+                    machine ? test_machine(f, machine) : NULL, settings, NULL, f->diags);
+}
+
+static Graph *read_ok(Fixture *f, const char *text, const char *machine, const char *setting)
+{
+    Graph *g = read_with(f, text, machine, setting);
+    assert_ok(f, g);
+    return g;
+}
+
+static void labels_take_their_timing_from_the_machine(void **state)
+{
+    Fixture *f = *state;
+    const Graph *g = read_ok(f,
+                             "/* edges first */ digraph g {\n b -> a -> add [color=red];\n"
+                             "a [label=\" Lod \"];\nb [label=DIV]; b -> add [latency=2] }",
+                             "{extends: dsp, aliases: {LOD: load}}", NULL);
+    assert_int_equal(g->nodes.count, 3);
+    const Node *add = &g->nodes.items[0], *a = add + 1, *b = add + 2;
+    assert_int_equal(add->op, OP_ADD);
+    assert_string_equal(a->name, "a");
+    assert_int_equal(a->op, OP_LOAD);
+    assert_int_equal(a->line, 3);
+    assert_int_equal(b->hold, 8);
+    assert_int_equal(g->critical_path, 8 + 4 + 1);
+}
+
+static void slots_stand_in_for_a_machine(void **state)
+{
+    Fixture *f = *state;
+    const Graph *g = read_ok(f,
+                             "digraph { slots=\"x=2, alu = 1\"; loop=true; node [engine=x];"
+                             "a [latency=0 hold=3 label=\"for\\npeople\" op=mul]; b;"
+                             "c [engine=\"\" label=add]; a -> b; b -> a [distance=2 latency=5] }",
+                             NULL, "engines.x.slots=7");
+    assert_true(g->loop);
+    assert_int_equal(graph_slots(g, 0), 7);
+    assert_int_equal(graph_slots(g, 2), 1);
+    assert_int_equal(g->nodes.items[0].op, OP_MUL);
+    assert_int_equal(g->nodes.items[0].hold, 3);
+    assert_int_equal(g->nodes.items[1].op, OP_COUNT);
+    assert_int_equal(g->edges.items[0].latency, 0);
+    assert_int_equal(g->edges.items[1].latency, 5);
+    assert_int_equal(g->edges.items[1].distance, 2);
+}
+
+static void rulers_are_skipped_but_plain_operations_are_not(void **state)
+{
+    Fixture *f = *state;
+    const Graph *g = read_ok(f,
+                             "digraph { node [shape=plaintext]; 0 -> 1; a [label=add];"
+                             "x [style=invis shape=box]; x -> a [style=invis]; 1 -> a }",
+                             NULL, NULL);
+    assert_int_equal(g->nodes.count, 1);
+    assert_int_equal(g->edges.count, 0);
+    assert_reported(f, "node '1' and its edges are left out");
+}
+
+/* A good file follows each bad one, since cgraph keeps state between files. */
+static void bad_files_get_a_place_and_a_remedy(void **state)
+{
+    static const char *const cases[][2] = {
+        {"", "g.dot:1:1: the file holds no graph"},
+        {"// nothing\n", "holds no graph"},
+        {"digraph {\n a -> ;\n}", "g.dot:2:7: unexpected ';'"},
+        {"digraph { a -- b }", "write edges as a -> b"},
+        {"digraph { add", "ends in the middle"},
+        {"digraph { add } digraph { mul }", "1:17: unexpected 'digraph' after the end"},
+        {"digraph { add } /* ", "1:17: this comment is never closed"},
+        {"digraph { \"add }", "1:11: this string is never closed"},
+        {"digraph { 1st }", "put it in double quotes"},
+        {"graph { a -- b }", "undirected, so it does not say which of 'a' and 'b'"},
+        {"digraph {\n a [label=LOD] }", "2:11: node 'a' names 'LOD'"},
+        {"digraph { a [label=LOD] }", "aliases: { LOD: "},
+        {"digraph { add -> b }", "1:18: node 'b' has no operation"},
+        {"digraph { node [label=add] x -> a -> b -> c\nc -> a }", "2:1: the edges form a cycle: "
+                                                                  "a -> b -> c -> a"},
+        {"digraph { loop=true; add -> add }", "cycle: add -> add"},
+        {"digraph { add -> mul [distance=1] }", "add loop=true"},
+        {"digraph { add -> mul [latency=-1] }", "1:31: the latency of edge add -> mul"},
+        {"digraph { add [hold=0] }", "1:21: the hold of node 'add' must be a whole number from 1"},
+        {"digraph { add [latency=1.5] }", "not '1.5'"},
+        {"digraph { a [engine=lod] }", "did you mean 'load'?"},
+        {"digraph { slots=\"e=0\"; a [engine=e] }", "engine 'e' has no slots"},
+        {"digraph { slots=\"e\" }", "1:17: 'e' does not give an engine"},
+        {"digraph { slots=\"e=1,e=2\" }", "listed twice"},
+        {"digraph { loop=maybe }", "true or false"},
+        {"digraph { gather }", "gather"},
+    };
+    Fixture *f = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_null(read_with(f, cases[i][0], NULL, NULL));
+        assert_reported(f, cases[i][1]);
+        assert_int_equal(read_ok(f, "digraph { add -> mul }", NULL, NULL)->critical_path, 2);
+    }
+    assert_null(read_with(f, "digraph { slots=\"e=1\" }", NULL, "lanes=2"));
+    assert_reported(f, "cannot set 'lanes'");
+}
+
+static void assert_too_large(Fixture *f, const char *start, const char *repeated, size_t times,
+                             const char *message)
+{
+    Text text = {.arena = f->arena};
+    text_puts(&text, start);
+    text_repeat(&text, repeated, times);
+    text_puts(&text, "} -> {");
+    text_repeat(&text, repeated, times);
+    text_puts(&text, "}}");
+    assert_null(read_with(f, text_string(&text), NULL, NULL));
+    assert_reported(f, message);
+}
+
+static void sizes_have_limits(void **state)
+{
+    assert_too_large(*state, "digraph ", "{", 100000, "levels of nesting");
+    assert_too_large(*state, "digraph { ", "a", 20000, "this long");
+    assert_too_large(*state, "digraph { {", "a ", 10000, "too many edges");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(labels_take_their_timing_from_the_machine),
+        TEST(slots_stand_in_for_a_machine),
+        TEST(rulers_are_skipped_but_plain_operations_are_not),
+        TEST(bad_files_get_a_place_and_a_remedy),
+        TEST(sizes_have_limits),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,223 @@
+/* Every rule of the exact scheduler is checked alone against brute force: at the optimum it must
+ * keep a schedule, and one cycle below it must not make one up. */
+#include "sched/exact/decide.h"
+#include "sched/exact/dominance.h"
+#include "sched/exact/encode.h"
+#include "sched/schedule/exact.h"
+#include "sched/schedule/list.h"
+#include "sched/schedule/pressure.h"
+#include "tests/support/optimum.h"
+
+enum { PLENTY = 100000 };
+
+typedef struct {
+    Arena *arena;
+    Trial trial;
+    bool eager;
+    uint32_t *cycle;
+    Answer answer;
+} Question;
+
+static void ask_solver(Sat *sat, void *context)
+{
+    Question *q = context;
+    q->answer = encoding_solve(encode_trial(q->arena, sat, &q->trial, q->eager), PLENTY, q->cycle);
+}
+
+static bool has_empty_window(const Trial *trial)
+{
+    for (uint32_t v = 0; v < trial->windows->graph->nodes.count; v++)
+        if (earliest(trial, v) > latest(trial, v))
+            return true;
+    return false;
+}
+
+/* `rules` has a letter for each: m(irror), which must come first, n(arrow), s(ymmetry),
+ * d(ominance) and e(agerness). */
+static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *rules)
+{
+    Trial whole = trial_new(f->arena, windows_new(f->arena, g, NULL), (int32_t)length);
+    Question q = {f->arena, whole, false, NEW_ARRAY(f->arena, uint32_t, g->nodes.count), 0};
+    bool mirrored = *rules == 'm' && trial_mirror(f->arena, &whole, &q.trial);
+    for (; *rules && !has_empty_window(&q.trial); rules++) {
+        if (*rules == 'n' && !trial_narrow(f->arena, &q.trial, 10 * PLENTY))
+            return false;
+        if (*rules == 's')
+            q.trial = order_symmetric(f->arena, &q.trial);
+        if (*rules == 'd')
+            q.trial = order_superiors(f->arena, &q.trial);
+        q.eager |= *rules == 'e';
+    }
+    if (has_empty_window(&q.trial))
+        return false;
+    sat_with(f->arena, ask_solver, &q);
+    assert_int_not_equal(q.answer, ANSWER_UNKNOWN);
+    if (q.answer == ANSWER_NO)
+        return false;
+    if (mirrored)
+        trial_unmirror(&whole, q.cycle);
+    assert_schedule_holds(f, g, q.cycle, 0);
+    assert_true(graph_length(g, q.cycle) <= length);
+    return true;
+}
+
+static void each_rule_keeps_an_optimal_schedule(void **state)
+{
+    static const char *const rules[] = {"", "m", "n", "s", "d", "e", "nsdne", "mnsdne", "dse"};
+    for (uint32_t seed = 0; seed < test_rounds(150); seed++) {
+        Fixture f = {arena_new(), ((Fixture *)*state)->diags};
+        const Graph *g = small_graph(&f, &(Random){seed}, 8);
+        uint32_t optimum = optimum_length(&f, g, 0);
+        for (size_t i = 0; i < COUNT_OF(rules); i++)
+            if (!fits_under(&f, g, optimum, rules[i]) ||
+                (optimum && fits_under(&f, g, optimum - 1, rules[i])))
+                fail_msg("seed %u, rules '%s'", seed, rules[i]);
+        arena_free(f.arena);
+    }
+}
+
+/* Too large for brute force, so the bare encoding is the judge. */
+static void the_rules_agree_with_the_bare_solver(void **state)
+{
+    for (uint32_t seed = 0; seed < test_rounds(20); seed++) {
+        Fixture f = {arena_new(), ((Fixture *)*state)->diags};
+        const Graph *g = small_graph(&f, &(Random){seed}, 14);
+        uint32_t length = g->critical_path;
+        while (!fits_under(&f, g, length, "nsdne"))
+            length++;
+        assert_true(fits_under(&f, g, length, "mnsdne"));
+        assert_false(length && fits_under(&f, g, length - 1, ""));
+        arena_free(f.arena);
+    }
+}
+
+static Schedule improve_serial(Fixture *f, const Graph *g, ScheduleOptions options)
+{
+    Schedule s = {.cycle = NEW_ARRAY(f->arena, uint32_t, g->nodes.count)};
+    s.length = serial_schedule(g, g->order, s.cycle);
+    exact_improve(f->arena, g, &options, &s);
+    assert_schedule_holds(f, g, s.cycle, 0);
+    assert_int_equal(s.length, graph_length(g, s.cycle));
+    return s;
+}
+
+static void a_poor_schedule_becomes_the_optimum(void **state)
+{
+    for (uint32_t seed = 0; seed < test_rounds(100); seed++) {
+        Fixture f = {arena_new(), ((Fixture *)*state)->diags};
+        const Graph *g = small_graph(&f, &(Random){~seed}, 8);
+        Schedule s = improve_serial(&f, g, (ScheduleOptions){0});
+        assert_int_equal(s.length, optimum_length(&f, g, 0));
+        assert_int_equal(s.lower_bound, s.length);
+        assert_false(s.scratch_limited);
+        arena_free(f.arena);
+    }
+}
+
+static void scratch_lengthens_the_schedule_but_not_the_bound(void **state)
+{
+    uint32_t limited = 0;
+    for (uint32_t seed = 0; seed < test_rounds(100); seed++) {
+        Fixture f = {arena_new(), ((Fixture *)*state)->diags};
+        const Graph *g = small_graph(&f, &(Random){seed}, 6);
+        uint32_t *cycle = NEW_ARRAY(f.arena, uint32_t, g->nodes.count);
+        uint32_t budget = schedule_peak(f.arena, g, cycle, serial_schedule(g, g->order, cycle));
+        Schedule s = improve_serial(&f, g, (ScheduleOptions){.budget = budget});
+        assert_true(!budget || schedule_peak(f.arena, g, s.cycle, s.length) <= budget);
+        assert_int_equal(s.length, optimum_length(&f, g, budget));
+        assert_int_equal(s.lower_bound, optimum_length(&f, g, 0));
+        assert_int_equal(s.scratch_limited, s.length > s.lower_bound);
+        limited += s.scratch_limited;
+        arena_free(f.arena);
+    }
+    assert_true(limited > 10);
+}
+
+static bool count_down(void *context, const char *stage)
+{
+    (void)stage;
+    uint32_t *left = context;
+    return *left && --*left;
+}
+
+static void stopping_at_any_moment_leaves_a_true_result(void **state)
+{
+    Fixture *f = *state;
+    const Graph *g = small_graph(f, &(Random){7}, 24);
+    Schedule whole = improve_serial(f, g, (ScheduleOptions){0});
+    assert_int_equal(whole.lower_bound, whole.length);
+    for (uint32_t polls = 0; polls < 300; polls += 1 + polls / 4) {
+        uint32_t left = polls;
+        Control control = {.progress = count_down, .context = &left};
+        Schedule s = improve_serial(f, g, (ScheduleOptions){.control = &control});
+        assert_in_range(whole.length, s.lower_bound, s.length);
+    }
+}
+
+/* Its latencies are too long for the solver to take it whole, but it still ends. */
+static void a_sparse_graph_is_left_alone_or_improved(void **state)
+{
+    Fixture *f = *state;
+    Graph *g = graph_on_engines(f, 1, 1, 1);
+    for (uint32_t v = 0; v < 60; v++)
+        push_node(f, g, 0, 60000 + v, 50000 + v);
+    assert_true(graph_finish(f->arena, g));
+    Schedule s = improve_serial(f, g, (ScheduleOptions){0});
+    assert_in_range(s.lower_bound, 60 * 50000, s.length);
+}
+
+static void count_three(Sat *sat, void *context)
+{
+    uint32_t pattern = *(uint32_t *)context, count = 0;
+    int literals[5] = {SAT_TRUE, SAT_FALSE}, more_than[3];
+    for (uint32_t i = 2; i < 5; i++) {
+        literals[i] = sat_variables(sat, 1);
+        SAT_CLAUSE(sat, pattern >> (i - 2) & 1 ? literals[i] : -literals[i]);
+        count += pattern >> (i - 2) & 1;
+    }
+    sat_count(sat, literals, 5, 3, more_than);
+    assert_int_equal(sat_solve(sat, PLENTY, NULL, ""), count < 3 ? SAT_SATISFIED : SAT_IMPOSSIBLE);
+    for (uint32_t j = 0; count < 3 && j < 3; j++)
+        assert_int_equal(sat_value(sat, more_than[j]), count + 1 > j);
+    sat_at_most(sat, literals, 5, 2);
+    assert_int_equal(sat_solve(sat, PLENTY, NULL, ""), count < 2 ? SAT_SATISFIED : SAT_IMPOSSIBLE);
+}
+
+static void counters_count(void **state)
+{
+    for (uint32_t pattern = 0; pattern < 8; pattern++)
+        sat_with(((Fixture *)*state)->arena, count_three, &pattern);
+}
+
+static void exhaust(Sat *sat, void *arena)
+{
+    SAT_CLAUSE(sat, sat_variables(sat, 1));
+    arena_alloc(arena, SIZE_MAX, 1);
+}
+
+static void solve_and_exhaust(void *arena)
+{
+    sat_with(arena, exhaust, arena);
+}
+
+/* LeakSanitizer sees to it that the solver is released. */
+static void running_out_of_memory_reaches_the_outer_guard(void **state)
+{
+    Arena *arena = ((Fixture *)*state)->arena;
+    assert_false(arena_guard(arena, solve_and_exhaust, arena));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_rule_keeps_an_optimal_schedule),
+        TEST(the_rules_agree_with_the_bare_solver),
+        TEST(a_poor_schedule_becomes_the_optimum),
+        TEST(scratch_lengthens_the_schedule_but_not_the_bound),
+        TEST(stopping_at_any_moment_leaves_a_true_result),
+        TEST(a_sparse_graph_is_left_alone_or_improved),
+        TEST(counters_count),
+        TEST(running_out_of_memory_reaches_the_outer_guard),
+    };
+    return RUN_TESTS(tests);
+}
