@@ -1,6 +1,7 @@
 /* Chooses the scheduler. `search` starts from the list schedule, and `exact` from the search. */
 #include "sched/schedule/schedule.h"
 
+#include "sched/schedule/exact.h"
 #include "sched/schedule/list.h"
 #include "sched/schedule/pressure.h"
 #include "sched/schedule/search.h"
@@ -55,6 +56,8 @@ Schedule *schedule_graph(Arena *arena, const Graph *graph, const ScheduleOptions
     Arena *tmp = arena_child(arena);
     bool ok = own.scheduler == SCHEDULER_SERIAL ? schedule_in_turn(tmp, graph, own.budget, schedule)
                                                 : schedule_in_parallel(tmp, graph, &own, schedule);
+    if (ok && own.scheduler == SCHEDULER_EXACT)
+        exact_improve(tmp, graph, &own, schedule);
     arena_free(tmp);
     return ok ? schedule : NULL;
 }
