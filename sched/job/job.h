@@ -63,6 +63,7 @@ typedef struct {
     const Program *program;
     const State *before, *after;
     const uint64_t *executions; /* of each bundle */
+    bool repacked;              /* a raw program that was scheduled again */
 
     /* Kernels. */
     const Kernel *kernel;

@@ -1,7 +1,5 @@
 /* Reading flags by their tables, and their values by kind. */
 #include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sim/support/numbers.h"
@@ -142,19 +140,10 @@ Strings cli_list(const Cli *cli, const char *flag)
     return split(cli->arena, text_string(&joined), ", ");
 }
 
-static bool read_number(const char *text, size_t size, uint64_t *value)
-{
-    int64_t number;
-    if (!parse_integer(text, size, &number) || number < 0)
-        return false;
-    *value = (uint64_t)number;
-    return true;
-}
-
 static bool check_number(Cli *cli, const char *flag, const char *text, uint64_t least,
                          uint64_t most, uint64_t *value)
 {
-    if (read_number(text, strlen(text), value) && *value >= least && *value <= most)
+    if (parse_unsigned(text, strlen(text), value) && *value >= least && *value <= most)
         return true;
     const char *end =
         most >= INT64_MAX ? "up" : arena_printf(cli->arena, "to %s", with_commas(cli->arena, most));
@@ -173,9 +162,7 @@ bool cli_real(Cli *cli, const char *flag, double least, double *value)
     const char *text = cli_value(cli, flag);
     if (!text)
         return true;
-    char *end;
-    *value = strtod(text, &end);
-    return (!*end && isfinite(*value) && *value >= least) ||
+    return (parse_real(text, strlen(text), value) && *value >= least) ||
            cli_misuse(cli, "--%s takes a number from %g up, not '%s'", flag, least, text);
 }
 
@@ -188,8 +175,8 @@ bool cli_range(Cli *cli, const char *flag, uint64_t *first, uint64_t *last)
     size_t length = dots ? (size_t)(dots - text) : strlen(text);
     *first = 0;
     *last = UINT64_MAX;
-    if ((length == 0 || read_number(text, length, first)) &&
-        (!*end || read_number(end, strlen(end), last)) && *first <= *last)
+    if ((length == 0 || parse_unsigned(text, length, first)) &&
+        (!*end || parse_unsigned(end, strlen(end), last)) && *first <= *last)
         return true;
     return cli_misuse(cli, "--%s takes a rising range such as 100..140, not '%s'", flag, text);
 }

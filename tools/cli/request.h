@@ -4,6 +4,10 @@
 #include "sched/job/job.h"
 #include "tools/cli/cli.h"
 
+#define INPUT_HELP                                                                             \
+    "INPUT is a bundled name (see 'vliw list'), a kernel (.vk), a dependency graph (.dot), a " \
+    "program (.vasm or .json), or - for standard input."
+
 /* Opens `input` and applies JOB_FLAGS, refusing those that mean nothing for its kind.
  * The job's control is the Cli's, with the deadline of --time-limit. */
 bool cli_job(Cli *cli, const char *input, Job *job);

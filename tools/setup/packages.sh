@@ -22,6 +22,7 @@ test  gcc              has_command gcc
 test  libcmocka-dev    has_header cmocka.h
 test  python3          has_command python3
 test  git              has_command git
+test  parallel         has_gnu_parallel
 test  clang            has_command clang
 test  libclang-rt-dev  clang_can_sanitize
 lint  clang-format     has_command clang-format
@@ -34,6 +35,7 @@ LIST
 
 has_command() { command -v "$1"; }
 has_header() { echo "#include <$1>" | cc -E -x c -; }
+has_gnu_parallel() { parallel --version | grep GNU; }
 links() { echo 'int main(void) { return 0; }' | "${compiler:-cc}" -x c - -o /dev/null "$@"; }
 clang_can_sanitize() { compiler=clang links -fsanitize=address,undefined; }
 

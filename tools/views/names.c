@@ -1,5 +1,10 @@
 #include "tools/views/names.h"
 
+#include <string.h>
+
+#include "sim/support/map.h"
+#include "sim/support/source.h"
+
 const char *scheduler_name(Scheduler scheduler)
 {
     static const char *const names[] = {[SCHEDULER_SEARCH] = "search",
@@ -14,4 +19,101 @@ const char *input_kind_name(InputKind kind)
     static const char *const names[] = {
         [INPUT_KERNEL] = "kernel", [INPUT_GRAPH] = "graph", [INPUT_PROGRAM] = "program"};
     return names[kind];
+}
+
+const char *input_name(Arena *arena, const Source *input)
+{
+    for (const Source *file = bundled_files; file->name; file++)
+        if (file->text == input->text)
+            return arena_strndup(arena, input->name, strcspn(input->name, "."));
+    return input->name;
+}
+
+const Graph *part_graph(const Part *part)
+{
+    return part->graph ? part->graph : part->essential;
+}
+
+const char *part_title(Arena *arena, const Result *result, uint32_t part)
+{
+    const Part *p = &result->parts.items[part];
+    Text title = {.arena = arena};
+    text_puts(&title, p->ii ? "loop" : p->depth && p->line ? "block in the loop" : "block");
+    if (p->line && (p->ii || p->depth) && result->kind != INPUT_GRAPH)
+        text_printf(&title, " at line %u", p->line);
+    if (result->parts.count > 1)
+        text_printf(&title, " (part %u)", part);
+    return text_string(&title);
+}
+
+uint32_t node_cycle(const Result *result, const Part *part, uint32_t node)
+{
+    return (result->parts.count > 1 ? part->first_bundle : 0) + part->cycle[node];
+}
+
+const char *node_op_name(const Node *node)
+{
+    return node->op < OP_COUNT ? op_info[node->op].name : NULL;
+}
+
+static const char *base_name(const Graph *graph, uint32_t v)
+{
+    const Node *node = &graph->nodes.items[v];
+    return node->name            ? node->name
+           : node->op < OP_COUNT ? node_op_name(node)
+                                 : graph->machine->engines[node->engine].name;
+}
+
+typedef struct {
+    uint32_t uses, numbered;
+} NameUse;
+
+const char ***node_ids(Arena *arena, const Result *result)
+{
+    Arena *tmp = arena_child(arena);
+    Interner names = {.map.arena = tmp};
+    ARRAY(NameUse) uses = {0};
+    Words name_of = {0};
+    for (uint32_t p = 0; p < result->parts.count; p++) {
+        const Graph *graph = part_graph(&result->parts.items[p]);
+        for (uint32_t v = 0; v < graph->nodes.count; v++) {
+            const char *name = base_name(graph, v);
+            PUSH(tmp, &name_of, intern(&names, name, strlen(name)));
+            if (LAST(&name_of) == uses.count)
+                PUSH(tmp, &uses, (NameUse){0});
+            uses.items[LAST(&name_of)].uses++;
+        }
+    }
+    const char ***ids = NEW_ARRAY(arena, const char **, result->parts.count);
+    for (uint32_t p = 0, next = 0; p < result->parts.count; p++) {
+        const Graph *graph = part_graph(&result->parts.items[p]);
+        ids[p] = NEW_ARRAY(arena, const char *, graph->nodes.count);
+        for (uint32_t v = 0; v < graph->nodes.count; v++) {
+            NameUse *use = &uses.items[name_of.items[next++]];
+            const char *id = base_name(graph, v);
+            while (use->uses > 1 && intern_find(&names, id, strlen(id)) != NONE)
+                id = arena_printf(arena, "%s#%u", base_name(graph, v), ++use->numbered);
+            ids[p][v] = id;
+        }
+    }
+    arena_free(tmp);
+    return ids;
+}
+
+const char *percent(Arena *arena, double fraction)
+{
+    double share = 100 * fraction;
+    if (share > 0 && share < 9.95)
+        return arena_printf(arena, "%.1f%%", MAX(share, 0.1));
+    if (share > 99 && share < 100)
+        return arena_printf(arena, "%.1f%%", MIN(share, 99.9));
+    return arena_printf(arena, "%.0f%%", share);
+}
+
+const char *signed_difference(Arena *arena, uint64_t before, uint64_t after)
+{
+    if (before == after)
+        return "0";
+    return arena_printf(arena, "%c%s", after > before ? '+' : '-',
+                        with_commas(arena, MAX(before, after) - MIN(before, after)));
 }

@@ -3,5 +3,42 @@
 
 #include "sched/job/job.h"
 
+/* A stretch of cycles, ends included. */
+typedef struct {
+    uint64_t first, last;
+} Window;
+
+#define WHOLE_WINDOW ((Window){0, UINT64_MAX})
+
+static inline bool window_is_whole(Window window)
+{
+    return window.first == 0 && window.last == UINT64_MAX;
+}
+
 const char *scheduler_name(Scheduler scheduler);
 const char *input_kind_name(InputKind kind);
+
+/* A bundled input by its name, and a file by its path. */
+const char *input_name(Arena *arena, const Source *input);
+
+/* The graph that a view of `part` shows: the scheduled one, or else the essential one. */
+const Graph *part_graph(const Part *part);
+
+/* "loop at line 12 (part 1)" or "block (part 0)". */
+const char *part_title(Arena *arena, const Result *result, uint32_t part);
+
+/* A scheduled node's cycle. With several parts, each counts on from its first bundle. */
+uint32_t node_cycle(const Result *result, const Part *part, uint32_t node);
+
+/* The name of a node's operation, or NULL where a graph file gave none. */
+const char *node_op_name(const Node *node);
+
+/* ids[part][node]: a name for every node, unique in the result. It is the node's own name (or else
+ * its operation's) if no other has that, and otherwise "name#1", "name#2", … in source order. */
+const char ***node_ids(Arena *arena, const Result *result);
+
+/* 0.6667 as "67%". It never rounds to 0% or 100%, and gives small shares a decimal. */
+const char *percent(Arena *arena, double fraction);
+
+/* "+12", "-1,024" or "0". */
+const char *signed_difference(Arena *arena, uint64_t before, uint64_t after);

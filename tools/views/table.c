@@ -88,7 +88,8 @@ void table_cell(Table *table, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    add_cell(table, arena_vprintf(table->arena, format, args));
+    add_cell(table, strcmp(format, "%s") == 0 ? arena_strdup(table->arena, va_arg(args, char *))
+                                              : arena_vprintf(table->arena, format, args));
     va_end(args);
 }
 
@@ -112,6 +113,26 @@ void table_remark(Table *table, const char *format, ...)
     va_end(args);
 }
 
+size_t table_width(const Table *table)
+{
+    size_t width = 0;
+    for (uint32_t i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        if (column->width)
+            width += (width ? GAP : 0) + MAX(column->width, column->heading.width);
+    }
+    return width;
+}
+
+static void write_spaces(Text *out, uint32_t count)
+{
+    static const char spaces[] = "                                ";
+    for (uint32_t some; count > 0; count -= some) {
+        some = MIN(count, sizeof spaces - 1);
+        text_append(out, spaces, some);
+    }
+}
+
 /* Spaces are written only before text, so that no line ends in them. */
 static void write_cells(Text *out, const Table *table, const Cell *cells, uint32_t count,
                         Style style, unsigned indent)
@@ -124,7 +145,7 @@ static void write_cells(Text *out, const Table *table, const Cell *cells, uint32
         uint32_t padding = MAX(column->width, column->heading.width) - cells[i].width;
         owed += column->right ? padding : 0;
         if (*cells[i].text) {
-            text_printf(out, "%*s", (int)owed, "");
+            write_spaces(out, owed);
             paint(out, style, cells[i].color, "%s", cells[i].text);
             owed = 0;
         }

@@ -27,5 +27,8 @@ void table_color(Table *table, Color color);
 /* A row of one faint cell that runs across the columns. */
 void table_remark(Table *table, const char *format, ...) PRINTF_LIKE(2);
 
+/* The columns that its widest row takes, remarks apart. */
+size_t table_width(const Table *table);
+
 /* A column whose cells are all empty is left out. */
 void table_write(Text *out, const Table *table, Style style, unsigned indent);

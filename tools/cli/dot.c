@@ -1,0 +1,126 @@
+/* vliw dot: the dependency graph, as DOT text or as a picture. */
+#include <inttypes.h>
+
+#include "sim/support/source.h"
+#include "tools/cli/graphviz.h"
+#include "tools/cli/request.h"
+#include "tools/views/drawing.h"
+#include "tools/views/result_json.h"
+
+/* Sets `picture` to Graphviz's name for the format that -o asks for, if it asks for one. */
+static bool choose_format(Cli *cli, const char **picture)
+{
+    static const char *const pictures[] = {".svg", ".png", ".pdf"};
+    static const char *const mistakes[] = {".jpg", ".jpeg", ".gif", ".html", ".ps", ".eps"};
+    const char *path = cli->output_path ? cli->output_path : "";
+    for (size_t i = 0; i < COUNT_OF(pictures); i++)
+        if (has_extension(path, pictures[i]))
+            *picture = pictures[i] + 1;
+    for (size_t i = 0; i < COUNT_OF(mistakes); i++)
+        if (has_extension(path, mistakes[i]))
+            return cli_misuse(cli, "-o takes .dot, .svg, .png, .pdf or .json, not %s", mistakes[i]);
+    cli->json |= has_extension(path, ".json");
+    return true;
+}
+
+static bool choose_part(Cli *cli, const Result *result, uint64_t *part)
+{
+    if (result->parts.count == 0)
+        return diag_invalid(cli->diags, (Location){result->source, 0, 0},
+                            "it has no graph to draw");
+    *part = busiest_part(result);
+    if (result->parts.count > 1 && !cli_given(cli, "part")) {
+        diag_note(cli->diags, NOWHERE, "drew the %s, where most of the time goes",
+                  part_title(cli->arena, result, (uint32_t)*part));
+        diag_remedy(cli->diags, "--part 0 to --part %u draw the others", result->parts.count - 1);
+    }
+    return cli_number(cli, "part", 0, result->parts.count - 1, part);
+}
+
+static bool check_size(Cli *cli, const Drawing *drawing, bool picture)
+{
+    Location input = {drawing->facts->result->source, 0, 0};
+    uint32_t nodes, edges;
+    drawing_size(drawing, &nodes, &edges);
+    if (nodes == 0 && !window_is_whole(drawing->window))
+        diag_warning(cli->diags, input, "nothing issues in cycles %s", cli_value(cli, "cycles"));
+    if (!picture || cli_given(cli, "force") ||
+        (nodes <= MOST_DRAWN_NODES && edges <= MOST_DRAWN_EDGES))
+        return true;
+    Window window = drawing_small_window(cli->arena, drawing);
+    diag_unreadable(cli->diags, input, "%s and %s are too many to draw well",
+                    counted(cli->arena, nodes, "operation"), counted(cli->arena, edges, "edge"));
+    return diag_remedy(cli->diags,
+                       "draw a window with --cycles %" PRIu64 "..%" PRIu64
+                       ", or add --force and wait, perhaps for minutes",
+                       window.first, window.last);
+}
+
+/* With --json, a .dot file or a picture goes to its file and the JSON to standard output. */
+static bool deliver(Cli *cli, const Drawing *drawing, const char *picture)
+{
+    const char *path = cli->output_path;
+    bool both = cli->json && path && (picture || has_extension(path, ".dot"));
+    Text graph = {.arena = cli->arena};
+    if (!cli->json || both)
+        write_dot(picture ? &graph : &cli->out, drawing);
+    if (picture && !graphviz_draw(&cli->out, &graph, picture, cli->diags))
+        return false;
+    if (both) {
+        if (!output_save(cli->arena, path, cli->out.bytes, cli->out.size, cli->diags))
+            return false;
+        cli->output_path = NULL;
+        cli->out.size = 0;
+    }
+    if (cli->json) {
+        JsonWriter *json = cli_json(cli, 2);
+        json_result(cli->arena, json, drawing->facts);
+        json_drawing(json, drawing);
+        json_end(json);
+    }
+    return true;
+}
+
+static bool dot(Cli *cli)
+{
+    Job job;
+    Window window = WHOLE_WINDOW;
+    const char *picture = NULL;
+    if (!choose_format(cli, &picture) || !cli_range(cli, "cycles", &window.first, &window.last) ||
+        !cli_job(cli, cli->arguments.items[0], &job))
+        return false;
+    const Result *result = cli_run(cli, &job);
+    uint64_t part = 0;
+    if (!result || !choose_part(cli, result, &part))
+        return false;
+    Facts facts = facts_of(cli->arena, result);
+    Drawing drawing = drawing_of(cli->arena, &facts, (uint32_t)part);
+    drawing.window = window;
+    drawing.by_cycle = cli_given(cli, "by-cycle") || cli_given(cli, "cycles");
+    return check_size(cli, &drawing, picture) && deliver(cli, &drawing, picture);
+}
+
+static const Flag flags[] = {
+    {"by-cycle", 0, NULL, "put each operation in the row of its cycle", NULL},
+    {"cycles", 0, "A..B", "draw only these cycles, ends included, a row for each", NULL},
+    {"part", 0, "N", "the block or loop to draw (default: the one that takes longest)", NULL},
+    {"force", 0, NULL, "draw a picture however large the graph is", NULL},
+    {0},
+};
+static const FlagGroup view_flags = {"View", flags};
+
+const Command dot_command = {
+    .name = "dot",
+    .arguments = "INPUT",
+    .least_arguments = 1,
+    .most_arguments = 1,
+    .summary = "Draw the dependency graph, with engines, heights and the critical path",
+    .description = INPUT_HELP "\n\nIt writes DOT text, which vliw reads back. With -o FILE.svg, "
+                              ".png or .pdf it has Graphviz draw it. Dotted edges keep memory in "
+                              "order, and dashed ones reach a later iteration.",
+    .groups = {&view_flags, JOB_FLAGS, &output_flags},
+    .examples = {{"dot expression -o expression.svg", "a picture"},
+                 {"dot expression --by-cycle -o expression.png", "laid out as it is scheduled"},
+                 {"dot eytzinger --cycles 0..30 -o start.pdf", "a window on a large graph"}},
+    .run = dot,
+};

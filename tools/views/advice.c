@@ -1,0 +1,149 @@
+/* Cycles are lost in two places: between the schedule and its bound (stalls, scratch, a weak
+ * scheduler), and inside the bound (a full engine, a long chain, idle lanes). */
+#include "tools/views/advice.h"
+
+#include "tools/views/names.h"
+
+static const double NOTABLE_GAP = 0.03; /* of the bound */
+static const double NEARLY_FULL = 0.75; /* an engine's share of the bound */
+static const double WASTEFUL_LANES = 0.9;
+
+typedef struct {
+    Arena *arena;
+    const Facts *facts;
+    const Result *result;
+    Strings list;
+} Adviser;
+
+static void say(Adviser *a, const char *format, ...) PRINTF_LIKE(2);
+static void say(Adviser *a, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    PUSH(a->arena, &a->list, arena_vprintf(a->arena, format, args));
+    va_end(args);
+}
+
+static void on_schedule(Adviser *a)
+{
+    const Result *result = a->result;
+    if (result->stall_cycles)
+        say(a,
+            "Memory conflicts stall the machine for %s: pad or reorder the data. "
+            "'vliw access' shows where.",
+            counted(a->arena, result->stall_cycles, "cycle"));
+    uint64_t gap = a->facts->cycles - a->facts->lower_bound;
+    if (gap <= result->stall_cycles)
+        return;
+    gap -= result->stall_cycles;
+    bool notable = (double)gap > NOTABLE_GAP * (double)a->facts->lower_bound;
+    const char *cycles = counted(a->arena, gap, "cycle");
+    if (result->scratch_limited || result->spills)
+        say(a,
+            "Scratch is short%s, which costs up to %s: keep fewer values live, or see what "
+            "--set scratch=N would give.",
+            result->spills ? " and values spill" : "", cycles);
+    else if (result->kind == INPUT_PROGRAM && !result->repacked)
+        say(a, "The bundles run as written: --repack could save up to %s.", cycles);
+    else if (result->scheduler == SCHEDULER_SERIAL || result->scheduler == SCHEDULER_LIST)
+        say(a, "The %s scheduler is a baseline: --scheduler search could save up to %s.",
+            scheduler_name(result->scheduler), cycles);
+    else if (notable && result->scheduler == SCHEDULER_EXACT)
+        say(a, "The proof is unfinished, with %s in doubt: a longer --time-limit may settle it.",
+            cycles);
+    else if (notable)
+        say(a,
+            "There %s %s in doubt: a higher --effort or --scheduler exact may shorten the "
+            "schedule or raise the bound.",
+            gap == 1 ? "is" : "are", cycles);
+}
+
+static const char *remedy_for(const Result *result, uint32_t engine)
+{
+    const OpTiming *ops = result->machine->ops;
+    if (result->kind == INPUT_GRAPH)
+        return "give it fewer operations or more slots";
+    if (ops[OP_LOAD].engine == engine || ops[OP_VLOAD].engine == engine)
+        return "reuse loads, load whole vectors, or keep values in scratch";
+    if (ops[OP_STORE].engine == engine || ops[OP_VSTORE].engine == engine)
+        return "store whole vectors, or keep partial results in scratch";
+    if (ops[OP_VADD].engine == engine)
+        return "use cheaper arithmetic, or move work to idle engines";
+    if (ops[OP_ADD].engine == engine && machine_has(result->machine, OP_VADD))
+        return "use cheaper arithmetic, or work on vectors";
+    return "find a way with fewer of its operations";
+}
+
+static void on_engine(Adviser *a, uint32_t engine)
+{
+    const LineWork *worst = NULL;
+    for (uint32_t i = 0; i < a->facts->lines.count; i++)
+        if (a->facts->lines.items[i].ops[engine] > (worst ? worst->ops[engine] : 0))
+            worst = &a->facts->lines.items[i];
+    const char *where = "";
+    if (worst && a->facts->lines.count > 1)
+        where = arena_printf(a->arena, " Line %u has %s of its %s.", worst->line,
+                             with_commas(a->arena, worst->ops[engine]),
+                             counted(a->arena, a->result->engines[engine].ops, "operation"));
+    say(a, "The %s engine is the limit: %s.%s", a->result->machine->engines[engine].name,
+        remedy_for(a->result, engine), where);
+}
+
+/* The loop that takes at least half of the run, or NULL. */
+static const Part *main_loop(const Facts *facts)
+{
+    for (uint32_t p = 0; p < facts->result->parts.count; p++) {
+        const Part *part = &facts->result->parts.items[p];
+        if (part->ii && (facts->loop_graph || 2 * part->executions * part->ii >= facts->cycles))
+            return part;
+    }
+    return NULL;
+}
+
+static void on_limit(Adviser *a)
+{
+    const Result *result = a->result;
+    const Part *loop = main_loop(a->facts);
+    if (loop && loop->loop.recurrence_ii > loop->loop.resource_ii) {
+        say(a,
+            "A recurrence is the limit%s: each iteration waits for an earlier one. Shorten that "
+            "chain, or interleave independent ones.",
+            a->facts->loop_graph || !loop->line
+                ? ""
+                : arena_printf(a->arena, " of the loop at line %u", loop->line));
+        return;
+    }
+    if (!bottleneck_name(result) || result->engines[result->bottleneck].min_cycles == 0)
+        return;
+    uint64_t needed = result->engines[result->bottleneck].min_cycles;
+    if (needed >= result->bounds.critical_path.cycles || a->facts->loop_graph ||
+        (double)needed >= NEARLY_FULL * (double)a->facts->lower_bound)
+        on_engine(a, result->bottleneck);
+    else
+        say(a, "No engine is full, so the critical path is the limit: add independent work, or "
+               "shorten the chain. 'vliw dot' draws it.");
+}
+
+static void on_idle_resources(Adviser *a)
+{
+    const Result *result = a->result;
+    if (!result->optimized && result->balanced_bound &&
+        result->balanced_bound < result->bounds.resource.cycles)
+        say(a,
+            "Idle engines could take over work: -O would bring the resource bound from %s to "
+            "about %s.",
+            with_commas(a->arena, result->bounds.resource.cycles),
+            with_commas(a->arena, result->balanced_bound));
+    if ((double)result->lanes.useful < WASTEFUL_LANES * (double)result->lanes.issued)
+        say(a, "Lanes diverge: put inputs that take the same path in the same vector, or move work "
+               "out from under the mask.");
+}
+
+Strings advise(Arena *arena, const Facts *facts)
+{
+    Adviser adviser = {arena, facts, facts->result, {0}};
+    on_schedule(&adviser);
+    on_limit(&adviser);
+    on_idle_resources(&adviser);
+    return adviser.list;
+}

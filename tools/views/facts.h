@@ -1,0 +1,56 @@
+/* What is worth saying about a Result, apart from how it is shown. Text, JSON and HTML all start
+ * here. The strings are plain sentences that may hold users' names. */
+#pragma once
+
+#include "sched/job/job.h"
+
+/* The executed work that comes from one line of a kernel. */
+typedef struct {
+    uint32_t line;
+    const char *text; /* without its indentation */
+    uint64_t *ops;    /* by engine */
+} LineWork;
+
+typedef ARRAY(LineWork) LineWorks;
+
+typedef struct {
+    const Result *result;
+    const char *title; /* "eytzinger on toy" */
+
+    /* A loop graph is measured by its II, so then these three speak of that. */
+    bool loop_graph;
+    uint64_t cycles, lower_bound;
+    bool optimal;
+
+    const char *verdict; /* "9 cycles: optimal." */
+    const char *scope;   /* what the bound does and does not cover */
+    const char *check;   /* how the result was checked, or that it was not */
+
+    /* From facts_explain(); otherwise empty. */
+    LineWorks lines;           /* in source order; of a huge source, only the busiest */
+    Strings advice;            /* what to attack next, the most pressing first */
+    uint64_t *with_extra_slot; /* by engine: the bound with one more slot there; or NULL */
+} Facts;
+
+/* These cost nothing. */
+Facts facts_of(Arena *arena, const Result *result);
+
+/* Adds the facts that take about as long as a bound does. */
+void facts_explain(Arena *arena, Facts *facts);
+
+/* Taken slot-cycles over all slot-cycles, from 0 to 1. */
+double engine_utilization(const Facts *facts, uint32_t engine);
+
+/* The gap between cycles and bound, as a fraction of the bound. */
+double facts_gap(const Facts *facts);
+
+bool part_is_loop(const Part *part);
+
+/* The best bound on a loop's II that is known. */
+uint32_t loop_lower_ii(const Part *part);
+
+/* "recurrence", or the name of the engine that sets the larger bound on II. */
+const char *loop_limiter(const Part *part);
+
+/* The name of the engine with the largest min_cycles, or NULL on a machine without engines. */
+const char *bottleneck_name(const Result *result);

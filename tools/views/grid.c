@@ -1,0 +1,299 @@
+/* There is a column for each slot if that fits the terminal. Otherwise each engine has one column,
+ * and a cycle takes as many lines as it needs. */
+#include "tools/views/grid.h"
+
+#include <inttypes.h>
+
+#include "sim/program/slot_text.h"
+#include "tools/views/table.h"
+
+enum { LONGEST_NAME = 28, MOST_IDLE_ROWS = 2, MARGIN = 16 };
+
+typedef struct {
+    uint32_t row;
+    uint16_t hold;
+    uint8_t engine, color;
+    uint32_t slot; /* set by assign_slots() */
+    const char *label;
+} Entry;
+
+typedef struct {
+    uint32_t row;
+    const char *text;
+} Banner;
+
+typedef struct {
+    Arena *arena;
+    const Machine *machine;
+    const char *row_heading;
+    uint64_t first_row, end_row;
+    const uint64_t *runs;      /* by row, or NULL */
+    ARRAY(Entry) entries;      /* by rising row */
+    ARRAY(Banner) banners;     /* likewise; each comes before its row */
+    Words widths[MAX_ENGINES]; /* of each slot that is ever used */
+} Grid;
+
+/* Gives each entry the lowest slot that is not held, and each slot its width. */
+static void assign_slots(Grid *grid)
+{
+    Words free_from[MAX_ENGINES] = {0};
+    uint32_t next[MAX_ENGINES] = {0}, row_of_next[MAX_ENGINES] = {0};
+    for (uint32_t i = 0; i < grid->entries.count; i++) {
+        Entry *entry = &grid->entries.items[i];
+        uint32_t e = entry->engine, slot = row_of_next[e] == entry->row ? next[e] : 0;
+        while (slot < free_from[e].count && free_from[e].items[slot] > entry->row)
+            slot++;
+        if (slot == free_from[e].count) {
+            PUSH(grid->arena, &free_from[e], 0);
+            PUSH(grid->arena, &grid->widths[e], 0);
+        }
+        free_from[e].items[slot] = entry->row + entry->hold;
+        grid->widths[e].items[slot] =
+            MAX(grid->widths[e].items[slot], (uint32_t)display_width(entry->label));
+        entry->slot = slot;
+        next[e] = slot + 1;
+        row_of_next[e] = entry->row;
+    }
+}
+
+static bool fits_side_by_side(const Grid *grid, Style style)
+{
+    size_t width = MARGIN;
+    for (uint32_t e = 0; e < grid->machine->engine_count; e++)
+        for (uint32_t s = 0; s < grid->widths[e].count; s++)
+            width +=
+                2 + MAX(grid->widths[e].items[s], display_width(grid->machine->engines[e].name));
+    return width <= style.width;
+}
+
+typedef struct {
+    const Grid *grid;
+    Table *table;
+    bool stacked;
+    const Entry **holder[MAX_ENGINES]; /* the latest entry of each slot */
+} Writer;
+
+static void write_cell(Writer *w, uint32_t engine, uint32_t slot, uint64_t row)
+{
+    const Entry *entry = slot < w->grid->widths[engine].count ? w->holder[engine][slot] : NULL;
+    bool issues = entry && entry->row == row, held = entry && entry->row + entry->hold > row;
+    table_cell(w->table, "%s", issues ? entry->label : held ? "┊" : w->stacked && slot ? "" : "·");
+    table_color(w->table, issues ? entry->color : COLOR_FAINT);
+}
+
+static void write_row(Writer *w, uint64_t row, uint32_t lines)
+{
+    const Grid *grid = w->grid;
+    for (uint32_t line = 0; line < (w->stacked ? lines : 1); line++) {
+        table_row(w->table);
+        table_cell(w->table, line ? "" : "%" PRIu64, row);
+        table_color(w->table, COLOR_FAINT);
+        table_cell(w->table, "%s",
+                   grid->runs && !line ? with_commas(grid->arena, grid->runs[row]) : "");
+        for (uint32_t e = 0; e < grid->machine->engine_count; e++)
+            for (uint32_t s = 0; s < grid->widths[e].count && !(w->stacked && s); s++)
+                write_cell(w, e, w->stacked ? line : s, row);
+    }
+}
+
+static Writer begin_table(const Grid *grid, Style style)
+{
+    Writer w = {grid, table_new(grid->arena), .stacked = !fits_side_by_side(grid, style)};
+    table_column(w.table, grid->row_heading, true);
+    table_column(w.table, "runs", true);
+    for (uint32_t e = 0; e < grid->machine->engine_count; e++) {
+        w.holder[e] = NEW_ARRAY(grid->arena, const Entry *, grid->widths[e].count);
+        for (uint32_t s = 0; s < grid->widths[e].count && !(w.stacked && s); s++)
+            table_column(w.table, grid->machine->engines[e].name, false);
+    }
+    return w;
+}
+
+static void render(Text *out, Style style, Grid *grid)
+{
+    assign_slots(grid);
+    Writer w = begin_table(grid, style);
+    uint32_t next = 0, banner = 0;
+    for (uint64_t row = grid->first_row; row < grid->end_row; row++) {
+        for (; banner < grid->banners.count && grid->banners.items[banner].row <= row; banner++)
+            table_remark(w.table, "%s", grid->banners.items[banner].text);
+        uint64_t busy = next < grid->entries.count ? grid->entries.items[next].row : grid->end_row;
+        if (busy > row + MOST_IDLE_ROWS) {
+            table_remark(w.table, "    ⋮  nothing issues from %" PRIu64 " to %" PRIu64, row,
+                         busy - 1);
+            row = busy - 1;
+            continue;
+        }
+        uint32_t lines = 1;
+        for (; next < grid->entries.count && grid->entries.items[next].row == row; next++) {
+            const Entry *entry = &grid->entries.items[next];
+            w.holder[entry->engine][entry->slot] = entry;
+            lines = MAX(lines, entry->slot + 1);
+        }
+        write_row(&w, row, lines);
+    }
+    if (grid->first_row < grid->end_row) {
+        text_puts(out, "\n");
+        table_write(out, w.table, style, 0);
+    }
+    arena_free(grid->arena);
+}
+
+static Grid grid_new(Arena *arena, const Machine *machine, uint64_t rows, Window window)
+{
+    return (Grid){arena_child(arena), machine, "cycle", window.first,
+                  .end_row = window.last < rows ? window.last + 1 : rows};
+}
+
+static const char *named_op(Arena *arena, const char *op, const char *name)
+{
+    if (!op || !name)
+        return name ? shortened(arena, name, LONGEST_NAME) : op ? op : "?";
+    return arena_printf(arena, "%s %s", op, shortened(arena, name, LONGEST_NAME));
+}
+
+static const char *slot_label(Arena *arena, const Result *result, const Slot *slot)
+{
+    static const char *const purposes[] = {[PURPOSE_COPY] = "copy",
+                                           [PURPOSE_SPILL] = "spill",
+                                           [PURPOSE_RELOAD] = "reload",
+                                           [PURPOSE_REMAKE] = "remake",
+                                           [PURPOSE_JUMP] = "jump"};
+    const Program *program = result->program;
+    if (result->kind == INPUT_PROGRAM || slot->origin == NONE || op_is(slot->op, OPF_JUMPS))
+        return slot_string(arena, program, slot);
+    const Origin *origin = &program->origins.items[slot->origin];
+    return named_op(arena, origin->purpose ? purposes[origin->purpose] : op_info[slot->op].name,
+                    origin->name);
+}
+
+static bool has_jumps(const Program *program)
+{
+    for (uint32_t s = 0; s < program->slots.count; s++)
+        if (op_is(program->slots.items[s].op, OPF_JUMPS))
+            return true;
+    return false;
+}
+
+static void mark_parts(Grid *grid, const Result *result)
+{
+    for (uint32_t p = 0; p < result->parts.count; p++) {
+        const Part *part = &result->parts.items[p];
+        if (part->bundle_count && part->first_bundle >= grid->first_row &&
+            (part->ii || result->parts.count > 1))
+            PUSH(grid->arena, &grid->banners,
+                 (Banner){part->first_bundle,
+                          arena_printf(grid->arena, "── %s", part_title(grid->arena, result, p))});
+    }
+}
+
+static void write_program(Text *out, Style style, const Facts *facts, Window window)
+{
+    const Result *result = facts->result;
+    const Program *program = result->program;
+    bool jumps = has_jumps(program);
+    Grid grid =
+        grid_new(out->arena, result->machine,
+                 jumps ? program->bundles.count : facts->cycles - result->stall_cycles, window);
+    if (jumps) {
+        grid.row_heading = "bundle";
+        grid.runs = result->executions;
+        mark_parts(&grid, result);
+    }
+    for (uint32_t b = 0, row = 0; b < program->bundles.count && row < grid.end_row; b++) {
+        Bundle bundle = program->bundles.items[b];
+        for (uint32_t s = 0; s < bundle.slot_count && row >= window.first; s++) {
+            const Slot *slot = &program->slots.items[bundle.first_slot + s];
+            OpTiming timing = result->machine->ops[slot->op];
+            PUSH(grid.arena, &grid.entries,
+                 (Entry){row, timing.hold, timing.engine,
+                         slot_is_overhead(program, slot) ? COLOR_WARN : COLOR_PLAIN,
+                         .label = slot_label(grid.arena, result, slot)});
+        }
+        row += jumps ? 1 : bundle.cost;
+    }
+    render(out, style, &grid);
+}
+
+/* With `folded`, one interval of a loop's steady state. */
+static void write_part(Text *out, Style style, const Part *part, bool folded, Window window)
+{
+    const Graph *graph = part->graph;
+    Grid grid = grid_new(out->arena, graph->machine,
+                         folded ? part->ii : MAX(part->length, graph->nodes.count > 0), window);
+    uint64_t *rows = NEW_ARRAY(grid.arena, uint64_t, graph->nodes.count);
+    for (uint32_t v = 0; v < graph->nodes.count; v++)
+        rows[v] = folded ? part->cycle[v] % part->ii : part->cycle[v];
+    const uint32_t *order = sorted_indices(grid.arena, rows, graph->nodes.count);
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        uint32_t v = order[i], stage = folded ? part->cycle[v] / part->ii : 0;
+        const Node *node = &graph->nodes.items[v];
+        if (rows[v] < window.first || rows[v] > window.last)
+            continue;
+        const char *label = named_op(grid.arena, node_op_name(node), node->name);
+        if (folded)
+            label = stage ? arena_printf(grid.arena, "%s [i-%u]", label, stage)
+                          : arena_printf(grid.arena, "%s [i]", label);
+        PUSH(grid.arena, &grid.entries,
+             (Entry){(uint32_t)rows[v], node->hold, node->engine,
+                     node->overhead ? COLOR_WARN : COLOR_PLAIN, .label = label});
+        grid.end_row = MAX(grid.end_row, rows[v] + 1); /* a last node of latency 0 */
+    }
+    render(out, style, &grid);
+}
+
+/* The first iterations, each a stage behind the one before. */
+static void write_staircase(Text *out, Style style, const Part *part)
+{
+    enum { MOST_ITERATIONS = 6, MOST_COLUMNS = 12 };
+    uint32_t iterations = MIN(part->stages + 1, MOST_ITERATIONS);
+    uint32_t columns = MIN(part->stages + iterations - 1, MOST_COLUMNS);
+    Table *table = table_new(out->arena);
+    table_column(table, "from cycle", false);
+    for (uint32_t c = 0; c < columns; c++)
+        table_column(table, arena_printf(out->arena, "%" PRIu64, (uint64_t)c * part->ii), false);
+    table_column(table, "", false);
+    for (uint32_t i = 0; i < iterations; i++) {
+        table_row(table);
+        table_cell(table, "iteration %u", i);
+        for (uint32_t c = 0; c < MIN(columns, i + part->stages); c++)
+            table_cell(table, c < i ? "" : "S%u", c - i);
+        if (i + part->stages > columns)
+            table_cell(table, "…");
+    }
+    text_puts(out, "\n");
+    table_write(out, table, style, 0);
+}
+
+static void write_overlap(Text *out, Style style, const Result *result, uint32_t p)
+{
+    const Part *part = &result->parts.items[p];
+    text_puts(out, "\n");
+    paint(out, style, COLOR_BOLD, "Overlap of the %s", part_title(out->arena, result, p));
+    text_puts(out, "\n");
+    if (part->stages <= 1) {
+        write_wrapped(out, style, 0,
+                      "Each iteration has issued in full before the next one starts.");
+        return;
+    }
+    write_wrapped(out, style, 0,
+                  arena_printf(out->arena,
+                               "An iteration starts every %s and goes through %u stages:",
+                               counted(out->arena, part->ii, "cycle"), part->stages));
+    write_staircase(out, style, part);
+    text_puts(out, "\n");
+    write_wrapped(out, style, 0, "The steady state repeats this, with i as the newest iteration:");
+    write_part(out, style, part, true, WHOLE_WINDOW);
+}
+
+void write_grid(Text *out, Style style, const Facts *facts, Window window)
+{
+    const Result *result = facts->result;
+    if (result->program)
+        write_program(out, style, facts, window);
+    else if (result->parts.count)
+        write_part(out, style, &result->parts.items[0], false, window);
+    for (uint32_t p = 0; p < result->parts.count && window_is_whole(window); p++)
+        if (result->parts.items[p].ii && result->parts.items[p].cycle)
+            write_overlap(out, style, result, p);
+}

@@ -1,0 +1,17 @@
+/* A Result as JSON. Each function adds keys to the object that is open. See docs/json.md. */
+#pragma once
+
+#include "sim/support/json_writer.h"
+#include "tools/views/facts.h"
+#include "tools/views/names.h"
+
+/* The figures, and whatever facts_explain() has added. */
+void json_result(Arena *arena, JsonWriter *json, const Facts *facts);
+
+/* "buffers", if there are `names`. They must all exist. */
+void json_buffers(JsonWriter *json, const Result *result, Strings names);
+
+/* "schedule", with the operations that issue within the window. */
+void json_schedule(Arena *arena, JsonWriter *json, const Result *result, Window window);
+
+void json_strings(JsonWriter *json, const char *key, Strings strings);

@@ -1,0 +1,148 @@
+#include "tools/views/timeline.h"
+
+#include "tools/views/names.h"
+
+/* Cycles [start, end). */
+typedef struct {
+    uint64_t start, end;
+} Span;
+
+uint64_t timeline_column_start(const Timeline *timeline, uint32_t column)
+{
+    return timeline->cycles * column / timeline->columns;
+}
+
+static uint32_t column_of(const Timeline *timeline, uint64_t cycle)
+{
+    return (uint32_t)(((cycle + 1) * timeline->columns - 1) / timeline->cycles);
+}
+
+/* Spreads `slot_cycles` evenly over the span. */
+static void add_work(Timeline *timeline, uint32_t engine, Span span, double slot_cycles)
+{
+    uint64_t end = MIN(span.end, timeline->cycles);
+    for (uint64_t at = span.start; at < end;) {
+        uint32_t column = column_of(timeline, at);
+        uint64_t stop = MIN(end, timeline_column_start(timeline, column + 1));
+        timeline->busy[engine][column] +=
+            slot_cycles * (double)(stop - at) / (double)(span.end - span.start);
+        at = stop;
+    }
+}
+
+static void add_live(Timeline *timeline, Span span, uint32_t words)
+{
+    uint64_t end = MIN(span.end, timeline->cycles);
+    if (span.start >= end)
+        return;
+    for (uint32_t c = column_of(timeline, span.start); c <= column_of(timeline, end - 1); c++)
+        timeline->live[c] = MAX(timeline->live[c], words);
+}
+
+static void add_graph(Timeline *timeline, const Part *part)
+{
+    for (uint32_t v = 0; v < part->graph->nodes.count; v++) {
+        const Node *node = &part->graph->nodes.items[v];
+        uint64_t start = part->ii ? part->cycle[v] % part->ii : part->cycle[v];
+        for (uint64_t left = node->hold; left > 0; start = 0) {
+            uint64_t length = part->ii ? MIN(left, part->ii - start) : left;
+            add_work(timeline, node->engine, (Span){start, start + length}, (double)length);
+            left -= length;
+        }
+    }
+}
+
+/* When each bundle runs. Neighbours that repeat share the span of them all. */
+static Span *bundle_spans(Arena *arena, const Result *result)
+{
+    const Program *program = result->program;
+    Span *spans = NEW_ARRAY(arena, Span, program->bundles.count);
+    uint64_t now = 0;
+    for (uint32_t first = 0, end; first < program->bundles.count; first = end) {
+        Span span = {now, now};
+        end = first;
+        do {
+            span.end += result->executions[end] * program->bundles.items[end].cost;
+        } while (++end < program->bundles.count && result->executions[first] > 1 &&
+                 result->executions[end] > 1);
+        for (uint32_t b = first; b < end; b++)
+            spans[b] = span;
+        now = span.end;
+    }
+    return spans;
+}
+
+static void add_program(Timeline *timeline, const Result *result, const Span *spans)
+{
+    const Program *program = result->program;
+    for (uint32_t b = 0; b < program->bundles.count; b++) {
+        Bundle bundle = program->bundles.items[b];
+        uint64_t times = result->executions[b];
+        for (uint32_t s = 0; s < bundle.slot_count && times; s++) {
+            OpTiming timing = result->machine->ops[program->slots.items[bundle.first_slot + s].op];
+            Span span = times > 1 ? spans[b] : (Span){spans[b].start, spans[b].start + timing.hold};
+            add_work(timeline, timing.engine, span, (double)(times * timing.hold));
+        }
+    }
+}
+
+static void add_pressure(Arena *tmp, Timeline *timeline, const Result *result, const Part *part,
+                         const Span *spans)
+{
+    uint32_t *live = live_words(tmp, part->graph, part->cycle, part->length), peak = 0;
+    for (uint32_t c = part->ii; part->ii && c < part->length; c++)
+        live[c % part->ii] += live[c]; /* iterations overlap */
+    for (uint32_t c = 0; c < part->length; c++) {
+        uint32_t words = MIN(live[c] + part->pinned_words, result->scratch_peak);
+        peak = MAX(peak, words);
+        if (!part->ii && c < part->bundle_count)
+            add_live(timeline, spans[part->first_bundle + c], words);
+        else if (result->parts.count == 1 && !part->ii)
+            add_live(timeline, (Span){c, c + 1}, words);
+    }
+    for (uint32_t b = 0; part->ii && b < part->bundle_count; b++)
+        add_live(timeline, spans[part->first_bundle + b], peak);
+}
+
+static void add_run(Arena *arena, Timeline *timeline, const Result *result)
+{
+    Arena *tmp = arena_child(arena);
+    const Span *spans = bundle_spans(tmp, result);
+    add_program(timeline, result, spans);
+    for (uint32_t p = 0; p < result->parts.count; p++) {
+        const Part *part = &result->parts.items[p];
+        if (!part->graph || !part->cycle || part->graph->value_words.count == 0)
+            continue;
+        if (!timeline->live)
+            timeline->live = NEW_ARRAY(arena, uint32_t, timeline->columns);
+        add_pressure(tmp, timeline, result, part, spans);
+    }
+    arena_free(tmp);
+}
+
+Timeline timeline_of(Arena *arena, const Facts *facts, uint32_t most_columns)
+{
+    const Result *result = facts->result;
+    const Machine *machine = result->machine;
+    Timeline timeline = {.cycles = result->scheduled ? facts->cycles - result->stall_cycles : 0};
+    timeline.columns = (uint32_t)MIN(timeline.cycles, most_columns);
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        timeline.busy[e] = NEW_ARRAY(arena, double, timeline.columns);
+    if (timeline.columns == 0)
+        return timeline;
+    if (result->program && result->executions)
+        add_run(arena, &timeline, result);
+    else if (result->parts.count == 1)
+        add_graph(&timeline, &result->parts.items[0]);
+
+    for (uint32_t c = 0; c < timeline.columns; c++) {
+        uint64_t width =
+            timeline_column_start(&timeline, c + 1) - timeline_column_start(&timeline, c);
+        for (uint32_t e = 0; e < machine->engine_count; e++) {
+            double share =
+                timeline.busy[e][c] / (double)(width * MAX(machine->engines[e].slots, 1));
+            timeline.busy[e][c] = share > 1 - 1e-9 ? 1 : share; /* sums of thirds fall just short */
+        }
+    }
+    return timeline;
+}

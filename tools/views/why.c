@@ -1,0 +1,125 @@
+#include "tools/views/why.h"
+
+#include <string.h>
+
+#include "tools/views/names.h"
+
+enum { MOST_ANSWERS = 8, MOST_COMPARED = 5000 };
+
+static bool goes_by(const char *id, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(id, name, length) == 0 && (!id[length] || id[length] == '#');
+}
+
+/* A copy whose nodes are named by their ids, so that a sentence says which one it means. */
+static const Graph *with_ids(Arena *arena, const Graph *graph, const char **ids)
+{
+    Graph *copy = COPY_ARRAY(arena, graph, 1);
+    copy->nodes.items = COPY_ARRAY(arena, graph->nodes.items, graph->nodes.count);
+    for (uint32_t v = 0; v < graph->nodes.count; v++)
+        copy->nodes.items[v].name = ids[v];
+    return copy;
+}
+
+static uint32_t ask_part(Arena *arena, const Part *part, const char **ids, const char *name,
+                         uint32_t found, Answers *answers)
+{
+    const Graph *graph = NULL;
+    const Why *all = NULL;
+    for (uint32_t v = 0; part->cycle && v < part->graph->nodes.count; v++) {
+        if (!goes_by(ids[v], name))
+            continue;
+        if (found++ >= MOST_ANSWERS) {
+            answers->left_out++;
+            continue;
+        }
+        if (!all) {
+            graph = with_ids(arena, part->graph, ids);
+            all = schedule_why(arena, graph, part->cycle, part->ii);
+        }
+        PUSH(arena, &answers->list,
+             (Answer){ids[v], all[v].input ? ids[all[v].input->from] : NULL,
+                      why_sentence(arena, graph, all, v), graph->nodes.items[v].line, all[v]});
+    }
+    return found;
+}
+
+bool why_ask(Arena *arena, const Result *result, const char *name, Answers *answers, Diags *diags)
+{
+    const char ***ids = node_ids(arena, result);
+    uint32_t found = 0;
+    for (uint32_t p = 0; p < result->parts.count; p++)
+        found = ask_part(arena, &result->parts.items[p], ids[p], name, found, answers);
+    if (found)
+        return true;
+    Strings names = {0};
+    for (uint32_t p = 0; p < result->parts.count; p++) {
+        uint32_t count = part_graph(&result->parts.items[p])->nodes.count;
+        for (uint32_t v = 0; v < count && names.count < MOST_COMPARED; v++) {
+            const char *mark = strrchr(ids[p][v], '#');
+            if (!mark || strcmp(mark, "#1") == 0)
+                PUSH(arena, &names,
+                     mark ? arena_strndup(arena, ids[p][v], (size_t)(mark - ids[p][v]))
+                          : ids[p][v]);
+        }
+    }
+    diag_unreadable(diags, (Location){result->source, 0, 0}, "no operation is called '%s'", name);
+    diag_remedy(diags, "'vliw schedule --json' lists their ids");
+    return diag_suggest(diags, name, names.items, names.count);
+}
+
+static const char *slack_sentence(Arena *arena, const Why *why)
+{
+    if (why->total_slack == 0)
+        return "It has no slack: any later, and the schedule would be longer.";
+    if (why->slack == why->total_slack)
+        return arena_printf(arena, "Given a free slot, it could issue %s later at no cost.",
+                            counted(arena, why->slack, "cycle"));
+    return arena_printf(
+        arena, "Given free slots, it could issue %s later, if what depends on it moved too.",
+        counted(arena, why->total_slack, "cycle"));
+}
+
+void write_answers(Text *out, Style style, const Answers *answers)
+{
+    for (uint32_t i = 0; i < answers->list.count; i++) {
+        const Answer *answer = &answers->list.items[i];
+        text_puts(out, "\n");
+        paint(out, style, COLOR_BOLD, "%s", answer->id);
+        if (answer->line)
+            paint(out, style, COLOR_FAINT, ", line %u", answer->line);
+        text_puts(out, "\n  ");
+        write_wrapped(out, style, 2, answer->sentence);
+        text_puts(out, "  ");
+        write_wrapped(out, style, 2, slack_sentence(out->arena, &answer->why));
+    }
+    if (answers->left_out)
+        text_printf(out, "\n%s more share the name. Ask for one by its number, as above.\n",
+                    with_commas(out->arena, answers->left_out));
+}
+
+void json_answers(JsonWriter *json, const Answers *answers)
+{
+    static const char *const kinds[] = {[WHY_FIRST] = "first",
+                                        [WHY_INPUT] = "input",
+                                        [WHY_ENGINE] = "engine",
+                                        [WHY_HELD_BACK] = "held_back"};
+    json_array(json, "why");
+    for (uint32_t i = 0; i < answers->list.count; i++) {
+        const Answer *answer = &answers->list.items[i];
+        json_object(json, NULL);
+        json_string(json, "id", answer->id);
+        json_uint(json, "line", answer->line);
+        json_uint(json, "cycle", answer->why.cycle);
+        json_string(json, "cause", kinds[answer->why.kind]);
+        json_uint(json, "ready", answer->why.ready);
+        json_string(json, "waited_for", answer->waited_for);
+        json_uint(json, "slack", answer->why.slack);
+        json_uint(json, "total_slack", answer->why.total_slack);
+        json_string(json, "sentence", answer->sentence);
+        json_end(json);
+    }
+    json_end(json);
+    json_uint(json, "why_left_out", answers->left_out);
+}
