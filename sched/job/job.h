@@ -87,5 +87,8 @@ InputKind input_kind(const Source *input);
 /* The whole pipeline. NULL if the input is unreadable, invalid, faults or gives a wrong result. */
 Result *job_run(Arena *arena, const Job *job, Diags *diags);
 
+/* The same for a finished graph that was not read from a file. */
+Result *job_schedule_graph(Arena *arena, const Job *job, const Graph *graph, Diags *diags);
+
 /* The quick bound if `engine` had one more slot. */
 uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32_t engine);

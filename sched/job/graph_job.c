@@ -1,0 +1,81 @@
+/* A graph file's road: bound, schedule, verify. It has no values and needs no scratch. */
+#include "sched/graph/dot_read.h"
+#include "sched/job/stages.h"
+#include "sched/verify/verify.h"
+
+static bool refuse_needless_options(const Job *job, Diags *diags)
+{
+    const char *flag = job->params.count     ? "-p"
+                       : job->inputs.count   ? "--in"
+                       : job->expected.count ? "--expect"
+                       : job->optimize       ? "-O"
+                       : job->repack         ? "--repack"
+                                             : NULL;
+    if (!flag)
+        return true;
+    return diag_unreadable(diags, (Location){job->input, 0, 0},
+                           "%s does not apply to a graph file, which has no parameters or values",
+                           flag);
+}
+
+static void schedule_block(Arena *arena, ScheduleOptions options, Result *result, Part *part)
+{
+    options.lower_bound = part->lower_bound;
+    const Schedule *schedule = schedule_graph(arena, part->graph, &options);
+    part->cycle = schedule->cycle;
+    part->lower_bound = MAX(part->lower_bound, schedule->lower_bound);
+    result->cycles = part->length = schedule->length;
+}
+
+static void schedule_body(Arena *arena, const ScheduleOptions *options, Result *result, Part *part)
+{
+    const LoopSchedule *schedule = schedule_loop(arena, part->graph, 1, options);
+    part->cycle = schedule->cycle;
+    part->length = graph_length(part->graph, part->cycle);
+    part->stages = schedule->stages;
+    part->unroll = 1;
+    part->lower_ii = MAX(part->lower_ii, schedule->lower_ii);
+    result->cycles = part->ii = schedule->ii;
+}
+
+Result *job_schedule_graph(Arena *arena, const Job *job, const Graph *graph, Diags *diags)
+{
+    Result *result = result_new(arena, job, INPUT_GRAPH, graph->machine);
+    Part part = {.graph = graph,
+                 .essential = graph,
+                 .depth = graph->loop,
+                 .executions = 1,
+                 .entries = graph->loop,
+                 .bounds = graph_bounds(arena, graph, BOUNDS_FULL, job->schedule.control),
+                 .round_origin = NONE,
+                 .skip_origin = NONE};
+    part.lower_bound = (uint32_t)part.bounds.tight.cycles;
+    if (graph->loop) {
+        part.loop = loop_bounds(arena, graph);
+        part.lower_ii = MAX(part.loop.resource_ii, part.loop.recurrence_ii);
+    }
+    result->scheduled =
+        !job->bounds_only || job->schedule.scheduler == SCHEDULER_EXACT || graph->loop;
+    if (graph->loop)
+        schedule_body(arena, &job->schedule, result, &part);
+    else if (result->scheduled)
+        schedule_block(arena, job->schedule, result, &part);
+    if (result->scheduled && !verify_schedule(arena, graph, part.cycle, part.ii, diags))
+        return NULL;
+    result->checked = result->scheduled;
+    PUSH(arena, &result->parts, part);
+    tally_graph(result, graph);
+    conclude_bounds(arena, result);
+    return result;
+}
+
+Result *job_run_graph(Arena *arena, const Job *job, Diags *diags)
+{
+    const Control *control = job->schedule.control;
+    const Machine *machine =
+        job->machine ? machine_load(arena, job->machine, job->settings, control, diags) : NULL;
+    if ((job->machine && !machine) || !refuse_needless_options(job, diags))
+        return NULL;
+    const Graph *graph = dot_read(arena, job->input, machine, job->settings, control, diags);
+    return graph ? job_schedule_graph(arena, job, graph, diags) : NULL;
+}

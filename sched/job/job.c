@@ -1,0 +1,96 @@
+/* Where a job starts: finding its input and telling which kind it is. */
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "sched/job/stages.h"
+#include "sim/support/source.h"
+
+static const struct {
+    const char *extension;
+    InputKind kind;
+} extensions[] = {{".vk", INPUT_KERNEL},
+                  {".vasm", INPUT_PROGRAM},
+                  {".json", INPUT_PROGRAM},
+                  {".dot", INPUT_GRAPH},
+                  {".gv", INPUT_GRAPH}};
+
+Job job_default(void)
+{
+    return (Job){.schedule = {.effort = DEFAULT_EFFORT, .seed = 1}, .data_seed = 1};
+}
+
+const Source *job_open(Arena *arena, const char *name_or_path, const Control *control, Diags *diags)
+{
+    /* A bundled name wins, so that a stray file cannot change what it means; "./name" is a file. */
+    Strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        const Source *bundled = bundled_find(name_or_path, extensions[i].extension);
+        if (bundled)
+            return bundled;
+        Strings stems = bundled_stems(arena, extensions[i].extension);
+        for (uint32_t k = 0; k < stems.count; k++)
+            PUSH(arena, &names, stems.items[k]);
+    }
+    struct stat status;
+    if (strpbrk(name_or_path, "./") || strcmp(name_or_path, "-") == 0 ||
+        stat(name_or_path, &status) == 0)
+        return source_read(arena, name_or_path, control, diags);
+    diag_unreadable(diags, NOWHERE, "there is no file or bundled kernel called '%s'", name_or_path);
+    diag_remedy(diags, "'vliw list' shows what is bundled");
+    diag_suggest(diags, name_or_path, names.items, names.count);
+    return NULL;
+}
+
+static const char *skip_comments(const char *text)
+{
+    for (;;) {
+        text += strspn(text, " \t\n\f");
+        if (text[0] == '#' || text[0] == ';' || strncmp(text, "//", 2) == 0)
+            text += strcspn(text, "\n");
+        else if (strncmp(text, "/*", 2) == 0 && strstr(text + 2, "*/"))
+            text = strstr(text + 2, "*/") + 2;
+        else
+            return text;
+    }
+}
+
+static bool starts_with_word(const char *text, const char *word)
+{
+    return strncasecmp(text, word, strlen(word)) == 0 && !isalnum((uint8_t)text[strlen(word)]);
+}
+
+InputKind input_kind(const Source *input)
+{
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (has_extension(input->name, extensions[i].extension))
+            return extensions[i].kind;
+    const char *start = skip_comments(input->text);
+    if (starts_with_word(start, "digraph") || starts_with_word(start, "graph") ||
+        starts_with_word(start, "strict"))
+        return INPUT_GRAPH;
+    return start[0] == '[' || start[0] == '.' ? INPUT_PROGRAM : INPUT_KERNEL;
+}
+
+Result *result_new(Arena *arena, const Job *job, InputKind kind, const Machine *machine)
+{
+    Result *result = NEW(arena, Result);
+    *result = (Result){.kind = kind,
+                       .source = job->input,
+                       .machine = machine,
+                       .scheduler = job->schedule.scheduler};
+    return result;
+}
+
+Result *job_run(Arena *arena, const Job *job, Diags *diags)
+{
+    switch (input_kind(job->input)) {
+    case INPUT_GRAPH:
+        return job_run_graph(arena, job, diags);
+    case INPUT_PROGRAM:
+        return job_run_program(arena, job, diags);
+    default:
+        return job_run_kernel(arena, job, diags);
+    }
+}

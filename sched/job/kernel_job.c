@@ -1,0 +1,221 @@
+/* A kernel's road: compile, lower, schedule, verify, simulate, check, bound. */
+#include "sched/ir/lower.h"
+#include "sched/job/stages.h"
+
+static bool has_loop(const Code *code, bool of_unknown_length)
+{
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        if (inst->kind == INST_LOOP && (inst->literal == NONE || !of_unknown_length))
+            return true;
+    }
+    return false;
+}
+
+static bool has_mask(const Code *code)
+{
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (code->insts.items[id].mask != NONE)
+            return true;
+    return false;
+}
+
+static bool same_results(const Compiled *compiled, const State *got, const State *want,
+                         const char *authority, Diags *diags)
+{
+    const Layout *layout = &compiled->code->layout;
+    bool same = true;
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        if (buffer->role != ROLE_TEMP && buffer->role != ROLE_IN)
+            same &= check_buffer(buffer, got, state_buffer(want, buffer), buffer->size, authority,
+                                 (Location){compiled->code->source, 0, 0}, diags);
+    }
+    return same;
+}
+
+static bool matches_reference(Arena *tmp, const Kernel *kernel, const Compiled *compiled,
+                              const State *before, const State *after, Diags *diags)
+{
+    if (!kernel_has_reference(kernel))
+        return true;
+    State *stated = state_copy(tmp, before, 0);
+    if (!kernel_reference(tmp, kernel, stated, diags))
+        return false;
+    return same_results(compiled, after, stated, "the reference block", diags) ||
+           diag_remedy(diags, "the kernel ran as written, so it and its reference disagree");
+}
+
+State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compiled,
+                     const State *before, const Observer *observer, const Control *control,
+                     RunStats *stats, Diags *diags)
+{
+    Arena *tmp = arena_child(arena);
+    State *after = state_copy(arena, before, compiled->program->layout.memory_words);
+    State *direct = state_copy(tmp, before, 0);
+    /* The evaluator explains a bad index best, but an endless loop should meet the cycle limit. */
+    bool may_not_end = has_loop(compiled->code, true);
+    bool ok = (may_not_end || kernel_evaluate(tmp, kernel, direct, diags)) &&
+              simulate(arena, compiled->program, after, observer, control, stats, diags) &&
+              (!may_not_end || kernel_evaluate(tmp, kernel, direct, diags));
+    ok = ok && (same_results(compiled, after, direct, "direct evaluation", diags) ||
+                diag_remedy(diags, "this is a fault in vliwkit itself; please report it"));
+    ok = ok && matches_reference(tmp, kernel, compiled, before, after, diags);
+    arena_free(tmp);
+    return ok ? after : NULL;
+}
+
+static uint64_t cycles_of(Arena *arena, const Compiled *compiled, const State *before,
+                          const Control *control)
+{
+    Arena *tmp = arena_child(arena);
+    RunStats stats;
+    State *state = state_copy(tmp, before, compiled->program->layout.memory_words);
+    bool ended = simulate(tmp, compiled->program, state, NULL, control, &stats, diags_new(tmp));
+    arena_free(tmp);
+    return ended ? stats.cycles : UINT64_MAX;
+}
+
+static Compiled *compile_plain(Arena *arena, const Job *job, const Code *code, Diags *diags)
+{
+    const Code *lowered = code_lower(arena, code, diags);
+    return lowered ? compile_code(arena, lowered, &job->schedule, diags) : NULL;
+}
+
+/* Where only a run can tell how long a program takes, -O must prove itself in one. */
+static Compiled *compile_optimized(Arena *arena, const Job *job, const Code *code, Result *result,
+                                   Diags *diags)
+{
+    Optimization *report = &result->optimization;
+    Compiled *best = optimize_code(arena, code, &job->rewrites, &job->schedule, report, diags);
+    const MemoryTiming *memory = &code->machine->memory;
+    result->optimized = true;
+    if (!best || !(has_loop(code, false) || memory->banks || memory->sectors_per_cycle))
+        return best;
+    Compiled *plain = compile_plain(arena, job, code, diags_new(arena));
+    uint64_t before =
+        plain ? cycles_of(arena, plain, result->before, job->schedule.control) : UINT64_MAX;
+    if (before == UINT64_MAX)
+        return best;
+    report->cycles_before = before;
+    if (cycles_of(arena, best, result->before, job->schedule.control) <= before)
+        return best;
+    report->changes.count = 0;
+    return plain;
+}
+
+/* Each loop's jumps tell how often its parts ran. */
+static void count_executions(Arena *arena, Result *result)
+{
+    const Program *program = result->program;
+    Arena *tmp = arena_child(arena);
+    uint64_t *runs = NEW_ARRAY(tmp, uint64_t, program->origins.count);
+    for (uint32_t b = 0; b < program->bundles.count; b++)
+        for (uint32_t i = 0; i < program->bundles.items[b].slot_count; i++)
+            runs[program->slots.items[program->bundles.items[b].first_slot + i].origin] +=
+                result->executions[b];
+    uint64_t reached = 0;
+    for (uint32_t b = 0; b < result->parts.count; b++) {
+        Part *part = &result->parts.items[b];
+        part->executions = part->round_origin == NONE ? 1 : runs[part->round_origin];
+        if (part->ii)
+            part->entries = reached - (part->skip_origin == NONE ? 0 : runs[part->skip_origin]);
+        reached = part->executions;
+    }
+    arena_free(tmp);
+}
+
+static bool run_compiled(Arena *arena, const Job *job, const Compiled *compiled, Result *result,
+                         Diags *diags)
+{
+    RunStats stats;
+    result->after = run_and_check(arena, result->kernel, compiled, result->before, job->observer,
+                                  job->schedule.control, &stats, diags);
+    if (!result->after ||
+        !check_expected(arena, &compiled->program->layout, job->expected, result->after, diags))
+        return false;
+    result->scheduled = result->checked = true;
+    result->program = compiled->program;
+    result->parts = compiled->parts;
+    result->scratch_peak = compiled->scratch_peak;
+    result->scratch_limited = compiled->scratch_limited;
+    result->cycles = stats.cycles;
+    result->stall_cycles = stats.stall_cycles;
+    result->executions = stats.executions;
+    count_executions(arena, result);
+    tally_run(result);
+    return true;
+}
+
+static bool bound_alone(Arena *arena, const Job *job, const Code *lowered, Result *result,
+                        Diags *diags)
+{
+    result->parts = compile_bounds(arena, lowered, BOUNDS_FULL, job->schedule.control);
+    if (result->parts.count == 0) /* compiling says why */
+        return compile_code(arena, lowered, &job->schedule, diags) != NULL;
+    result->parts.items[0].executions = 1;
+    tally_graph(result, result->parts.items[0].essential);
+    return true;
+}
+
+static bool count_lanes(Arena *arena, const Job *job, const Code *code, Result *result,
+                        Diags *diags)
+{
+    State *state = state_copy(arena, result->before, code->layout.memory_words);
+    return code_interpret(arena, code, state, &result->lanes, job->schedule.control, diags);
+}
+
+static bool compile_and_run(Arena *arena, const Job *job, Result *result, Diags *diags)
+{
+    Arena *front = arena_child(arena);
+    const Code *code = kernel_compile(front, result->kernel, diags);
+    if (!code)
+        return false;
+    bool masked = has_mask(code);
+    const Compiled *compiled = NULL;
+    if (job->optimize) {
+        compiled = compile_optimized(arena, job, code, result, diags);
+    } else {
+        const Code *lowered = code_lower(arena, code, diags);
+        if (!lowered)
+            return false;
+        if (!masked)
+            arena_free(front);
+        result->balanced_bound = has_loop(lowered, false) ? 0 : balanced_bound(arena, lowered);
+        if (job->bounds_only && !has_loop(lowered, false) &&
+            job->schedule.scheduler != SCHEDULER_EXACT)
+            return bound_alone(arena, job, lowered, result, diags);
+        compiled = compile_code(arena, lowered, &job->schedule, diags);
+    }
+    return compiled && run_compiled(arena, job, compiled, result, diags) &&
+           (!masked || count_lanes(arena, job, code, result, diags));
+}
+
+static bool load_kernel(Arena *arena, const Job *job, Result *result, Diags *diags)
+{
+    if (job->repack) {
+        diag_unreadable(diags, NOWHERE, "--repack is for programs, and this is a kernel");
+        return diag_remedy(diags, "kernels are always scheduled; -O also rewrites them");
+    }
+    const Kernel *kernel = result->kernel =
+        kernel_load(arena, job->input, result->machine, job->params, job->schedule.control, diags);
+    if (!kernel || !match_buffers(arena, kernel_layout(kernel), job->expected, diags))
+        return false;
+    const Words *const *given = match_buffers(arena, kernel_layout(kernel), job->inputs, diags);
+    result->has_reference = kernel_has_reference(kernel);
+    result->before = given ? kernel_prepare(arena, kernel, given, job->data_seed, diags) : NULL;
+    return result->before && kernel_model(arena, kernel, &result->model, diags);
+}
+
+Result *job_run_kernel(Arena *arena, const Job *job, Diags *diags)
+{
+    const Machine *machine = machine_load(arena, job->machine ? job->machine : DEFAULT_MACHINE,
+                                          job->settings, job->schedule.control, diags);
+    if (!machine)
+        return NULL;
+    Result *result = result_new(arena, job, INPUT_KERNEL, machine);
+    if (!load_kernel(arena, job, result, diags) || !compile_and_run(arena, job, result, diags))
+        return NULL;
+    conclude_bounds(arena, result);
+    return result;
+}

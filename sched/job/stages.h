@@ -1,0 +1,40 @@
+/* The steps of a job that the three kinds of input share. */
+#pragma once
+
+#include "sched/job/job.h"
+
+Result *job_run_kernel(Arena *arena, const Job *job, Diags *diags);
+Result *job_run_graph(Arena *arena, const Job *job, Diags *diags);
+Result *job_run_program(Arena *arena, const Job *job, Diags *diags);
+
+/* An empty result for the job on `machine`. */
+Result *result_new(Arena *arena, const Job *job, InputKind kind, const Machine *machine);
+
+/* For each buffer, the words that `list` gives it, or NULL. Returns NULL if `list` names a buffer
+ * that does not exist, names one twice, or holds more than fits. */
+const Words *const *match_buffers(Arena *arena, const Layout *layout, BufferDataList list,
+                                  Diags *diags);
+
+/* Whether the buffers start with the words of --expect. */
+bool check_expected(Arena *arena, const Layout *layout, BufferDataList expected, const State *state,
+                    Diags *diags);
+
+/* Whether the first `count` words of a buffer are `want`. `authority` says whose words those are.
+ */
+bool check_buffer(const Buffer *buffer, const State *state, const uint32_t *want, uint32_t count,
+                  const char *authority, Location at, Diags *diags);
+
+/* Runs a compiled kernel from `before`, and checks it against direct evaluation and `reference`.
+ * Returns the final state, or NULL. */
+State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compiled,
+                     const State *before, const Observer *observer, const Control *control,
+                     RunStats *stats, Diags *diags);
+
+/* Counts each engine's work and finds the bottleneck: from the program and its executions, or from
+ * a graph whose nodes run once. */
+void tally_run(Result *result);
+void tally_graph(Result *result, const Graph *graph);
+
+/* Sets the bounds from the tallies and the parts' bounds and execution counts. A part that ran
+ * exactly once, alone, gives its own bounds. Then sets `optimal`. */
+void conclude_bounds(Arena *arena, Result *result);
