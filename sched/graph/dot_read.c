@@ -129,9 +129,9 @@ static const Machine *stand_in(const Reader *r, const Machine *base, Strings set
 static bool choose_machine(Reader *r, const Machine *named, Strings settings)
 {
     bool own = *r->file.slots;
-    r->machine =
-        named ? named
-              : machine_load(r->arena, "toy", own ? (Strings){0} : settings, r->control, r->diags);
+    r->machine = named ? named
+                       : machine_load(r->arena, DEFAULT_MACHINE, own ? (Strings){0} : settings,
+                                      r->control, r->diags);
     if (own && r->machine)
         r->machine = stand_in(r, r->machine, settings);
     if (own && named && r->machine && !same_engines(r->machine, named)) {

@@ -4,6 +4,8 @@
 #include "sim/machine/ops.h"
 #include "sim/support/control.h"
 
+#define DEFAULT_MACHINE "toy"
+
 enum { MAX_LANES = 64, MAX_ENGINES = 255, NO_ENGINE = 255 };
 enum { MAX_SLOTS = 10000, MAX_LATENCY = 10000, MAX_SCRATCH = 1 << 24, MAX_BANKS = 1024 };
 

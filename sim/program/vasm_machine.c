@@ -58,7 +58,7 @@ const Machine *vasm_machine(Arena *arena, const Source *source, Strings settings
         return machine_parse(arena, &yaml, request.settings, control, diags);
     }
     if (!request.name.text)
-        return machine_load(arena, "toy", request.settings, control, diags);
+        return machine_load(arena, DEFAULT_MACHINE, request.settings, control, diags);
     const char *name = resolve(arena, source, span_string(arena, request.name));
     const Machine *machine = machine_load(arena, name, request.settings, control, diags);
     if (!machine)
