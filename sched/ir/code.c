@@ -58,6 +58,17 @@ Operand code_lane(const Code *code, Operand vector, uint32_t lane)
     return (Operand){vector.id, OPERAND_LANE, (uint8_t)lane};
 }
 
+uint32_t code_loop_end(const Code *code, uint32_t loop)
+{
+    uint32_t id = loop;
+    for (uint32_t depth = 1; depth;) {
+        InstKind kind = code->insts.items[++id].kind;
+        depth += kind == INST_LOOP;
+        depth -= kind == INST_REPEAT;
+    }
+    return id;
+}
+
 Rebuild rebuild_begin(Arena *arena, Arena *tmp, const Code *from)
 {
     return (Rebuild){.from = from,

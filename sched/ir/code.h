@@ -119,6 +119,9 @@ Operand code_join(Code *code, const Inst *like, const Operand *words);
 /* Lane `lane` of a vector, seen through joins and splats. */
 Operand code_lane(const Code *code, Operand vector, uint32_t lane);
 
+/* The REPEAT that closes the LOOP `loop`. */
+uint32_t code_loop_end(const Code *code, uint32_t loop);
+
 /* For each instruction, whether a store, an output or a loop's control depends on it. */
 bool *code_needed(Arena *arena, const Code *code);
 

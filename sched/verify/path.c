@@ -91,17 +91,6 @@ static void pass_values(Walk *walk, uint32_t loop, unsigned k)
         walk->current[id] = walk->passing[id];
 }
 
-static uint32_t matching_repeat(const Code *code, uint32_t loop)
-{
-    uint32_t id = loop;
-    for (uint32_t depth = 1; depth;) {
-        InstKind kind = code->insts.items[++id].kind;
-        depth += kind == INST_LOOP;
-        depth -= kind == INST_REPEAT;
-    }
-    return id;
-}
-
 /* These two return the instruction after which the walk goes on. */
 static uint32_t enter_loop(Walk *walk, uint32_t id, uint32_t rounds)
 {
@@ -110,7 +99,7 @@ static uint32_t enter_loop(Walk *walk, uint32_t id, uint32_t rounds)
         add_step(walk, id, rounds > 0);
     pass_values(walk, id, 0);
     if (rounds == 0)
-        return matching_repeat(code, id);
+        return code_loop_end(code, id);
     PUSH(walk->arena, &walk->frames, (Frame){id, 0, rounds});
     return id;
 }

@@ -1,6 +1,7 @@
 #include "sched/verify/replay.h"
 
-#include "sched/verify/memory_order.h"
+#include "sched/verify/memory_log.h"
+#include "sched/verify/reject.h"
 #include "sim/support/random.h"
 
 typedef enum { TO_SCRATCH, TO_SPILL, TO_MEMORY, TO_ENGINE } Target;
@@ -23,7 +24,7 @@ typedef struct {
     const Machine *machine;
 
     Cell *scratch, *spills;
-    MemoryOrder memory;
+    MemoryLog memory;
     uint32_t *pending; /* by instruction: its next step */
     uint32_t latest_effect;
 
@@ -35,12 +36,6 @@ typedef struct {
     uint32_t idle_bundles; /* since the last step */
     const Slot *slot;
 } Replay;
-
-bool verify_reject(Diags *diags, Location at, const char *fault)
-{
-    diag_invalid(diags, at, "the verifier rejected the schedule: %s", fault);
-    return diag_remedy(diags, "this is a fault in vliwkit, not in your input: please report it");
-}
 
 /* Blames the current slot. */
 PRINTF_LIKE(2) static bool fail(const Replay *r, const char *format, ...)
@@ -92,7 +87,7 @@ static void next_cycle(Replay *r)
         else if (event.target == TO_SPILL)
             r->spills[event.index] = event.cell;
         else
-            memory_order_land(&r->memory, event.index, event.cell);
+            memory_log_land(&r->memory, event.index, event.cell);
     }
     due->count = 0;
 }
@@ -161,7 +156,7 @@ static void run_access(Replay *r, const Inst *inst, uint32_t step)
         /* Outside its buffer an access is masked off, or the made-up run is one that faults. */
         bool ordered = r->plan->stored[inst->buffer] && address - buffer->address < buffer->size;
         if (inst_has(inst, OPF_LOADS)) {
-            Cell store = ordered ? memory_order_load(&r->memory, address, tag) : (Cell){0};
+            Cell store = ordered ? memory_log_load(&r->memory, address, tag) : (Cell){0};
             uint32_t witness = store.tag ? store.witness : made_up_input(r, address);
             write_later(r, TO_SCRATCH, r->slot->dest + lane, (Cell){tag, witness});
         } else if (ordered) {
@@ -348,7 +343,7 @@ static bool check_residents(const Replay *r)
 static bool check_memory(const Replay *r)
 {
     uint32_t step = 0;
-    const char *fault = memory_order_fault(&r->memory, r->path, &step);
+    const char *fault = memory_log_fault(&r->memory, r->path, &step);
     return !fault || fail_at_step(r, step, fault);
 }
 

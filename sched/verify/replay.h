@@ -11,6 +11,3 @@ typedef struct {
 } ReplayPlan;
 
 bool replay(Arena *arena, const ReplayPlan *plan, Diags *diags);
-
-/* Reports a fault in finished work. Returns false. */
-bool verify_reject(Diags *diags, Location at, const char *fault);

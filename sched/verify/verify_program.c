@@ -1,4 +1,5 @@
 /* The verifier: replays a program along enough paths to run every bundle. See docs/checking.md. */
+#include "sched/verify/reject.h"
 #include "sched/verify/replay.h"
 #include "sched/verify/verify.h"
 

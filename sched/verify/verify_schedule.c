@@ -1,5 +1,5 @@
 /* Checks a graph's schedule against its edges and its engines. */
-#include "sched/verify/replay.h"
+#include "sched/verify/reject.h"
 #include "sched/verify/verify.h"
 
 static const char *node_name(Arena *arena, const Graph *graph, uint32_t node)

@@ -83,3 +83,10 @@ uint32_t intern(Interner *interner, const void *bytes, size_t size)
     }
     return *index;
 }
+
+uint32_t map_tally(Map *map, uint64_t key)
+{
+    uint32_t *count = map_at(map, key);
+    *count = *count == NONE ? 1 : *count + 1;
+    return *count;
+}

@@ -18,6 +18,9 @@ uint32_t map_get(const Map *map, uint64_t key);
 /* Where the key's value is kept, until the next insertion. A new key holds NONE. */
 uint32_t *map_at(Map *map, uint64_t key);
 
+/* Counts one more of `key`, from 1, and returns the count. */
+uint32_t map_tally(Map *map, uint64_t key);
+
 typedef struct {
     const char *bytes; /* a copy, followed by a NUL */
     size_t size;

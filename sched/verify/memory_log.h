@@ -15,12 +15,12 @@ typedef struct {
     Map index; /* from an address into `words`, once it has been stored to */
     ARRAY(Cell) words;
     ARRAY(Access) accesses;
-} MemoryOrder;
+} MemoryLog;
 
 /* The tag of the latest store to land and what it wrote, or TAG_NOTHING. */
-Cell memory_order_load(MemoryOrder *memory, uint32_t address, uint32_t tag);
-void memory_order_land(MemoryOrder *memory, uint32_t address, Cell store);
+Cell memory_log_load(MemoryLog *memory, uint32_t address, uint32_t tag);
+void memory_log_land(MemoryLog *memory, uint32_t address, Cell store);
 
 /* NULL if each load found the store before it in the source and the last store to each word stayed.
  * Otherwise what went wrong, and in `step` the access that suffered. */
-const char *memory_order_fault(const MemoryOrder *memory, const Path *path, uint32_t *step);
+const char *memory_log_fault(const MemoryLog *memory, const Path *path, uint32_t *step);

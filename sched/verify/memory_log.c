@@ -1,19 +1,19 @@
-#include "sched/verify/memory_order.h"
+#include "sched/verify/memory_log.h"
 
-static Cell stored_at(const MemoryOrder *memory, uint32_t address)
+static Cell stored_at(const MemoryLog *memory, uint32_t address)
 {
     uint32_t index = map_get(&memory->index, address);
     return index == NONE ? (Cell){TAG_NOTHING, 0} : memory->words.items[index];
 }
 
-Cell memory_order_load(MemoryOrder *memory, uint32_t address, uint32_t tag)
+Cell memory_log_load(MemoryLog *memory, uint32_t address, uint32_t tag)
 {
     Cell store = stored_at(memory, address);
     PUSH(memory->index.arena, &memory->accesses, (Access){address, tag, store.tag});
     return store;
 }
 
-void memory_order_land(MemoryOrder *memory, uint32_t address, Cell store)
+void memory_log_land(MemoryLog *memory, uint32_t address, Cell store)
 {
     Arena *arena = memory->index.arena;
     uint32_t *index = map_at(&memory->index, address);
@@ -30,7 +30,7 @@ static const char *describe_store(Arena *arena, const Path *path, uint32_t tag)
     return tag == TAG_NOTHING ? "no store" : path_describe_cell(arena, path, (Cell){tag, 0});
 }
 
-const char *memory_order_fault(const MemoryOrder *memory, const Path *path, uint32_t *step)
+const char *memory_log_fault(const MemoryLog *memory, const Path *path, uint32_t *step)
 {
     Arena *arena = memory->index.arena;
     const Access *accesses = memory->accesses.items;

@@ -1,0 +1,29 @@
+/* Which accesses surely touch the same words, and which may come between them. */
+#pragma once
+
+#include "sched/ir/address.h"
+#include "sim/support/map.h"
+
+/* The accesses of one group lie in one block and buffer, and their offsets tell exactly which words
+ * they share. One that is masked or scattered has a group to itself. */
+typedef struct {
+    uint32_t buffer, group, offset, words;
+    bool exact; /* it always touches just these words */
+} Place;
+
+/* By instruction. Only the entries of accesses are set. */
+Place *access_places(Arena *arena, const Code *code, const Address **addresses);
+
+static inline uint64_t place_word(const Place *place, uint32_t k)
+{
+    return (uint64_t)place->group << 32 | (uint32_t)(place->offset + k);
+}
+
+/* The accesses that a walk has passed, at times that rise from 1. */
+typedef struct History History;
+
+History *history_new(Arena *arena, const Code *code);
+void history_add(History *history, const Place *place, uint32_t time);
+
+/* The latest time at which word `k` of `place` may have been touched, or 0. */
+uint32_t history_latest(const History *history, const Place *place, uint32_t k);

@@ -1,0 +1,165 @@
+/* Engine balancing: moves work from full engines to idle ones, block by block.
+ *
+ * Operations with the same moves at the same prices form a class. The plan says only how many of
+ * each class make each move: it keeps relieving the fullest engine that can give work to emptier
+ * ones, by the cheapest move. The moves are then spread evenly through the source order, so that
+ * every part of the schedule gets its share. */
+#include "sched/rewrite/moves.h"
+#include "sched/rewrite/optimize.h"
+
+enum { STAY = MOVE_COUNT };
+
+typedef struct {
+    const Price *prices;
+    uint32_t size, seen;
+    uint32_t planned[MOVE_COUNT + 1], made[MOVE_COUNT + 1];
+} Class;
+
+typedef struct {
+    const Machine *machine;
+    uint32_t start, end;
+    uint32_t *class_of; /* from `start` */
+    ARRAY(Class) classes;
+    int64_t busy[MAX_ENGINES];
+} Plan;
+
+/* In 65,536ths of a cycle. */
+static int64_t load_of(const Plan *plan, uint32_t engine, int64_t extra)
+{
+    return (plan->busy[engine] + extra) * 65536 / MAX(plan->machine->engines[engine].slots, 1);
+}
+
+static int64_t heaviest_load(const Plan *plan)
+{
+    int64_t most = 0;
+    for (uint32_t engine = 0; engine < plan->machine->engine_count; engine++)
+        most = MAX(most, load_of(plan, engine, 0));
+    return most;
+}
+
+/* The block from `start`, with nothing moved yet. */
+static Plan survey(Arena *arena, const Code *code, Mover *mover, uint32_t start)
+{
+    Plan plan = {.machine = code->machine, .start = start, .end = start + 1};
+    while (plan.end < code->insts.count && !ends_block(&code->insts.items[plan.end - 1]))
+        plan.end++;
+    plan.class_of = NEW_ARRAY(arena, uint32_t, plan.end - start);
+    Interner kinds = {.map.arena = arena};
+    for (uint32_t id = start; id < plan.end; id++) {
+        uint32_t engine = 0, busy = mover_busy(mover, id, &engine);
+        if (busy)
+            plan.busy[engine] += busy;
+        Price prices[MOVE_COUNT];
+        mover_price(mover, id, start, prices);
+        uint32_t index = plan.class_of[id - start] = intern(&kinds, prices, sizeof prices);
+        if (index == plan.classes.count)
+            PUSH(arena, &plan.classes, (Class){.prices = COPY_ARRAY(arena, prices, MOVE_COUNT)});
+        plan.classes.items[index].size++;
+        plan.classes.items[index].planned[STAY]++;
+    }
+    return plan;
+}
+
+/* What a move adds for each slot-cycle that it saves, where full engines weigh far more than idle
+ * ones. False if it would leave an engine as full as the one that it relieves. */
+static bool weigh(const Plan *plan, const Price *price, int64_t *cost)
+{
+    int64_t limit = load_of(plan, price->on[0].engine, 0);
+    *cost = 0;
+    for (uint32_t i = 1; i < price->count; i++) {
+        int64_t after = load_of(plan, price->on[i].engine, price->on[i].busy);
+        if (price->on[i].busy > 0 && after >= limit)
+            return false;
+        int64_t fullness = MIN(MAX(after, 0), limit) * 64 / limit + 1;
+        int64_t share =
+            price->on[i].busy * 256 / (int64_t)plan->machine->engines[price->on[i].engine].slots;
+        *cost += share * fullness * fullness * fullness;
+    }
+    *cost /= -price->on[0].busy;
+    return true;
+}
+
+static bool plan_one_move(Plan *plan, uint32_t reach)
+{
+    int64_t best_load = MAX(heaviest_load(plan) / 100 * reach, 1), best_cost = INT64_MAX;
+    Class *best = NULL;
+    uint32_t best_move = 0;
+    for (Class *class = plan->classes.items; class <= &LAST(&plan->classes); class ++) {
+        for (uint32_t move = 0; move < MOVE_COUNT && class->planned[STAY]; move++) {
+            const Price *price = &class->prices[move];
+            int64_t load = price->count ? load_of(plan, price->on[0].engine, 0) : 0, cost = 0;
+            if (load < best_load || !weigh(plan, price, &cost) ||
+                (load == best_load && cost >= best_cost))
+                continue;
+            best = class;
+            best_move = move;
+            best_load = load;
+            best_cost = cost;
+        }
+    }
+    if (!best)
+        return false;
+    best->planned[STAY]--;
+    best->planned[best_move]++;
+    const Price *price = &best->prices[best_move];
+    for (uint32_t i = 0; i < price->count; i++)
+        plan->busy[price->on[i].engine] += price->on[i].busy;
+    return true;
+}
+
+static void plan_moves(Plan *plan, uint32_t reach)
+{
+    while (plan_one_move(plan, reach))
+        continue;
+}
+
+/* The move that is furthest behind its share of the class so far. */
+static uint32_t next_move(Class *class)
+{
+    uint32_t best = STAY;
+    int64_t best_lag = INT64_MIN;
+    class->seen++;
+    for (uint32_t move = 0; move <= STAY; move++) {
+        int64_t lag = (int64_t) class->planned[move] * class->seen -
+                      (int64_t) class->made[move] * class->size;
+        if (class->planned[move] && lag >= best_lag) {
+            best = move;
+            best_lag = lag;
+        }
+    }
+    class->made[best]++;
+    return best;
+}
+
+void rewrite_balance(Pass *pass)
+{
+    Mover *mover = mover_new(pass->tmp, pass->from, pass->tuning);
+    for (uint32_t id = 0; id < pass->from->insts.count;) {
+        Arena *arena = arena_child(pass->tmp);
+        Plan plan = survey(arena, pass->from, mover, id);
+        plan_moves(&plan, pass->tuning->reach);
+        for (; id < plan.end; id++) {
+            uint32_t move = next_move(&plan.classes.items[plan.class_of[id - plan.start]]);
+            if (move != STAY)
+                mover_apply(mover, pass, id, move);
+            else if (!pass_unmake_constant(pass, id))
+                pass_keep(pass, id);
+        }
+        arena_free(arena);
+    }
+}
+
+uint64_t balanced_bound(Arena *arena, const Code *lowered)
+{
+    if (lowered->insts.count == 0)
+        return 0;
+    Arena *tmp = arena_child(arena);
+    const Tuning tuning = {.enabled = UINT32_MAX, .reach = 99};
+    Plan plan = survey(tmp, lowered, mover_new(tmp, lowered, &tuning), 0);
+    uint64_t before = ceil_div((uint64_t)heaviest_load(&plan), 65536);
+    if (plan.end == lowered->insts.count)
+        plan_moves(&plan, tuning.reach);
+    uint64_t after = ceil_div((uint64_t)heaviest_load(&plan), 65536);
+    arena_free(tmp);
+    return after < before ? after : 0;
+}

@@ -1,0 +1,139 @@
+#include "sched/rewrite/candidates.h"
+
+#include "sched/compile/compile.h"
+#include "sim/support/map.h"
+#include "sim/support/random.h"
+
+#define BIT(id) (1U << REWRITE_##id)
+
+/* No further style is tried once the candidates hold this many instructions. */
+enum { MOST_INSTRUCTIONS = 600000 };
+
+/* A way to simplify. Those rewrites that can do harm are left out of some. */
+typedef struct {
+    uint32_t without;
+    uint32_t partials;
+    bool for_latency;
+    uint32_t needs; /* it equals the first style unless one of these changed something there */
+} Style;
+
+static const Style styles[] = {
+    {0, 4, false, 0},
+    {BIT(REBALANCE), 0, false, BIT(REBALANCE)},
+    {BIT(WIDEN) | BIT(PACK), 4, false, BIT(WIDEN) | BIT(PACK)},
+    /* Whatever keeps values live for longer, in case scratch is short. */
+    {BIT(COMMON) | BIT(FORWARD) | BIT(WIDEN) | BIT(REBALANCE) | BIT(HOIST), 0, false,
+     BIT(COMMON) | BIT(FORWARD) | BIT(HOIST)},
+    {0, 16, false, BIT(REBALANCE)},
+    {0, 8, true, 0},
+    {BIT(PACK), 4, false, BIT(PACK)},
+    {0, 2, false, BIT(REBALANCE)},
+};
+
+/* Balancing evens out all busy engines, or only relieves the fullest, or (0) is left out. */
+static const uint32_t reaches[] = {60, 99, 0};
+
+typedef struct {
+    Arena *arena;
+    const Control *control;
+    Candidates list;
+    Map seen; /* hashes */
+    uint64_t instructions;
+} Collection;
+
+static uint64_t code_hash(const Code *code)
+{
+    uint64_t hash = 0;
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        hash = mix64(hash ^ (uint64_t)inst->literal << 16 ^ (uint64_t)inst->kind << 8 ^ inst->op);
+        for (uint32_t k = 0; k < inst->operand_count; k++)
+            hash = mix64(hash + operand_key(inst->operands[k]));
+    }
+    return hash;
+}
+
+static uint64_t quick_bound(Collection *c, const Code *code)
+{
+    Arena *tmp = arena_child(c->arena);
+    Parts parts = compile_bounds(tmp, code, BOUNDS_QUICK, c->control);
+    uint64_t bound = parts.count ? 0 : UINT64_MAX;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const Part *part = &parts.items[i];
+        uint64_t cycles = part->lower_ii ? part->lower_ii : part->lower_bound;
+        bound += cycles << 6 * MIN(part->depth, 4);
+    }
+    arena_free(tmp);
+    return bound;
+}
+
+static bool collect(Collection *c, const Pipeline *pipeline)
+{
+    if (!pipeline->code)
+        return false;
+    uint64_t hash = code_hash(pipeline->code);
+    if (map_tally(&c->seen, hash) > 1)
+        return false;
+    c->instructions += pipeline->code->insts.count;
+    PUSH(c->arena, &c->list, (Candidate){*pipeline, quick_bound(c, pipeline->code)});
+    return true;
+}
+
+static void collect_balances(Collection *c, const Pipeline *simple)
+{
+    for (size_t i = 0; i < COUNT_OF(reaches); i++) {
+        Pipeline balanced = *simple;
+        balanced.arena = NULL;
+        balanced.tuning.reach = reaches[i];
+        if (reaches[i] && i > 0 && c->instructions > MOST_INSTRUCTIONS)
+            continue;
+        if (reaches[i])
+            pipeline_balance(c->arena, &balanced);
+        if (!collect(c, &balanced) && balanced.arena)
+            arena_free(balanced.arena);
+    }
+}
+
+static uint32_t changed_by(const Pipeline *pipeline)
+{
+    uint32_t set = 0;
+    for (RewriteId id = 0; id < REWRITE_COUNT; id++)
+        set |= (uint32_t)(pipeline->counts[id] > 0) << id;
+    return set;
+}
+
+Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, uint32_t enabled,
+                           const Control *control)
+{
+    Collection c = {.arena = arena, .control = control, .seen.arena = arena};
+    if (plain)
+        map_tally(&c.seen, code_hash(plain));
+    uint32_t effective = 0;
+    for (const Style *style = styles; style < styles + COUNT_OF(styles); style++) {
+        if (c.instructions > MOST_INSTRUCTIONS || control_stopped(control, "rewriting"))
+            break;
+        if (style->needs && !(style->needs & effective))
+            continue;
+        Pipeline simple = {
+            .code = code,
+            .tuning = {enabled & ~style->without, style->for_latency, style->partials}};
+        pipeline_simplify(arena, &simple);
+        effective |= changed_by(&simple);
+        collect_balances(&c, &simple);
+    }
+    return c.list;
+}
+
+const char *candidate_dump(Arena *arena, const Code *code, const Candidate *candidate,
+                           uint32_t dumped)
+{
+    Text text = {.arena = arena};
+    Arena *tmp = arena_child(arena);
+    Pipeline again = {
+        .code = code, .tuning = candidate->pipeline.tuning, .dumped = dumped, .dump = &text};
+    pipeline_simplify(tmp, &again);
+    if (again.tuning.reach)
+        pipeline_balance(tmp, &again);
+    arena_free(tmp);
+    return text_string(&text);
+}

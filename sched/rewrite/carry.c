@@ -1,0 +1,131 @@
+/* carry: a load of just what the round before stored becomes a PHI, which takes the store and the
+ * load off the loop's recurrence. The first round's value is loaded before the loop. */
+#include "sched/rewrite/accesses.h"
+#include "sched/rewrite/pass.h"
+
+/* Every load is compared with every store, so larger loops are left alone. */
+enum { MOST_STORES = 64 };
+
+typedef struct {
+    uint32_t load, store;
+    Operand first;
+} Carried;
+
+typedef struct {
+    Pass *pass;
+    const Address **addresses;
+    const Place *places;
+    uint32_t loop;
+    Words stores;
+    ARRAY(Carried) carried;
+} Carrying;
+
+/* The store whose value `load` always finds one round later, or NONE. */
+static uint32_t feeding_store(const Carrying *c, uint32_t load)
+{
+    const Address *read = c->addresses[load];
+    uint32_t feeder = NONE;
+    for (uint32_t i = 0; i < c->stores.count; i++) {
+        uint32_t store = c->stores.items[i];
+        const Address *written = c->addresses[store];
+        if (store < load && address_may_meet(written, read))
+            return NONE;
+        bool same_shape =
+            op_is_vector(old_inst(c->pass, store)->op) == old_inst(c->pass, load)->vector;
+        if (c->places[store].group == c->places[load].group && same_shape &&
+            written->offset == read->offset + read->stride)
+            feeder = store;
+        else if (address_distance(written, read) == 1)
+            feeder = NONE;
+    }
+    return feeder;
+}
+
+/* Loads the first round's value, if that is safe and its address is at hand. */
+static bool load_first(const Carrying *c, uint32_t id, Operand *first)
+{
+    Pass *pass = c->pass;
+    Inst load = *old_inst(pass, id);
+    Operand base = load.operands[0];
+    const Address *address = c->addresses[id];
+    if (address->symbol == 0 && lies_in_buffer(pass->from, &load, address->offset)) {
+        base = constant_operand(0);
+        load.literal = address->offset;
+    } else if (!always_runs(old_inst(pass, c->loop))) {
+        return false;
+    } else if (base.kind == OPERAND_VALUE && base.id > c->loop &&
+               old_inst(pass, base.id)->kind == INST_PHI) {
+        base = old_inst(pass, base.id)->operands[0];
+    }
+    if (!is_constant(base) && base.id > c->loop)
+        return false;
+    base = rebuild_operand(&pass->rebuild, base);
+    *first = code_op(pass->to, &load, load.op, &base);
+    return true;
+}
+
+static void find_carried(Carrying *c)
+{
+    Pass *pass = c->pass;
+    uint32_t end = c->loop + 1;
+    c->stores.count = c->carried.count = 0;
+    for (; !ends_block(old_inst(pass, end)); end++)
+        if (inst_has(old_inst(pass, end), OPF_STORES))
+            PUSH(pass->tmp, &c->stores, end);
+    if (old_inst(pass, end)->kind != INST_REPEAT || c->stores.count > MOST_STORES)
+        return;
+    for (uint32_t id = c->loop; id < end; id++) {
+        const Inst *inst = old_inst(pass, id);
+        if ((!inst_is(inst, OP_LOAD) && !inst_is(inst, OP_VLOAD)) || !c->places[id].exact ||
+            !c->addresses[id]->steady)
+            continue;
+        Carried carried = {.load = id, .store = feeding_store(c, id)};
+        if (carried.store != NONE && load_first(c, id, &carried.first))
+            PUSH(pass->tmp, &c->carried, carried);
+    }
+}
+
+static void add_phis(const Carrying *c, bool *replaced)
+{
+    for (uint32_t i = 0; i < c->carried.count; i++) {
+        Carried carried = c->carried.items[i];
+        Inst phi = *old_inst(c->pass, carried.load);
+        phi.kind = INST_PHI;
+        phi.literal = 0;
+        Operand operands[] = {carried.first, constant_operand(0)};
+        pass_replace(c->pass, carried.load, code_add(c->pass->to, phi, operands, 2));
+        replaced[carried.load] = true;
+        c->pass->counts[REWRITE_CARRY]++;
+    }
+}
+
+static void close_phis(Carrying *c)
+{
+    Pass *pass = c->pass;
+    for (uint32_t i = 0; i < c->carried.count; i++) {
+        Carried carried = c->carried.items[i];
+        pass->to->insts.items[pass->rebuild.map[carried.load].id].operands[1] =
+            new_operand(pass, carried.store, 1);
+    }
+    c->carried.count = 0;
+}
+
+void rewrite_carry(Pass *pass)
+{
+    Carrying c = {.pass = pass, .addresses = code_addresses(pass->tmp, pass->from)};
+    c.places = access_places(pass->tmp, pass->from, c.addresses);
+    bool *replaced = NEW_ARRAY(pass->tmp, bool, pass->from->insts.count);
+    for (uint32_t id = 0; id < pass->from->insts.count; id++) {
+        InstKind kind = old_inst(pass, id)->kind;
+        if (kind == INST_LOOP) {
+            c.loop = id;
+            find_carried(&c);
+        }
+        if (!replaced[id])
+            pass_keep(pass, id);
+        if (kind == INST_LOOP)
+            add_phis(&c, replaced);
+        else if (kind == INST_REPEAT)
+            close_phis(&c);
+    }
+}

@@ -1,0 +1,85 @@
+/* common: value numbering. A load counts as the same while its buffer has not been stored to. */
+#include "sched/rewrite/pass.h"
+#include "sim/support/map.h"
+
+typedef struct {
+    uint32_t value; /* in the new code */
+    uint32_t loop;  /* the old LOOP around it, or NONE */
+} Known;
+
+typedef struct {
+    Pass *pass;
+    Interner keys;
+    ARRAY(Known) known; /* by key */
+    Words loops;
+    bool *closed;         /* by old LOOP: its values are out of scope */
+    uint32_t *last_store; /* by buffer, or NONE if there is none anywhere */
+    uint32_t last_jump;
+} Numbering;
+
+static uint32_t key_of(Numbering *n, uint32_t id)
+{
+    const Inst *inst = old_inst(n->pass, id);
+    uint64_t key[2 + MAX_LANES] = {0};
+    key[0] = (uint64_t)inst->literal << 32 | (unsigned)(inst->kind << 16 | inst->guard << 8) |
+             (inst->kind == INST_OP ? inst->op : 0);
+    if (inst_has(inst, OPF_LOADS)) {
+        /* Across a jump, a store that comes later in the code may have run. */
+        uint32_t store = n->last_store[inst->buffer];
+        key[1] = (uint64_t)inst->buffer << 32 | (store == NONE ? NONE : MAX(store, n->last_jump));
+    }
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        key[2 + k] = operand_key(new_operand(n->pass, id, k));
+    bool commutes =
+        inst_has(inst, OPF_COMMUTES) || inst_is(inst, OP_MADD) || inst_is(inst, OP_VMADD);
+    if (commutes && key[2] > key[3]) {
+        uint64_t larger = key[2];
+        key[2] = key[3];
+        key[3] = larger;
+    }
+    return intern(&n->keys, key, (2U + inst->operand_count) * sizeof *key);
+}
+
+static void number_value(Numbering *n, uint32_t id)
+{
+    Pass *pass = n->pass;
+    uint32_t key = key_of(n, id);
+    if (key == n->known.count)
+        PUSH(pass->tmp, &n->known, (Known){NONE, NONE});
+    Known *known = &n->known.items[key];
+    if (known->value != NONE && (known->loop == NONE || !n->closed[known->loop])) {
+        pass_replace(pass, id, value_operand(known->value));
+        pass->counts[REWRITE_COMMON]++;
+        return;
+    }
+    pass_keep(pass, id);
+    *known = (Known){pass->rebuild.map[id].id, n->loops.count ? LAST(&n->loops) : NONE};
+}
+
+void rewrite_common(Pass *pass)
+{
+    const Code *code = pass->from;
+    Numbering n = {.pass = pass,
+                   .keys.map.arena = pass->tmp,
+                   .closed = NEW_ARRAY(pass->tmp, bool, code->insts.count),
+                   .last_store = words_filled(pass->tmp, code->layout.buffers.count, NONE)};
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (inst_has(old_inst(pass, id), OPF_STORES))
+            n.last_store[old_inst(pass, id)->buffer] = 0;
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = old_inst(pass, id);
+        if (is_pure(inst) || inst_has(inst, OPF_LOADS)) {
+            number_value(&n, id);
+            continue;
+        }
+        pass_keep(pass, id);
+        if (inst_has(inst, OPF_STORES))
+            n.last_store[inst->buffer] = id + 1;
+        if (ends_block(inst))
+            n.last_jump = id + 1;
+        if (inst->kind == INST_LOOP)
+            PUSH(pass->tmp, &n.loops, id);
+        else if (inst->kind == INST_REPEAT && n.loops.count)
+            n.closed[n.loops.items[--n.loops.count]] = true;
+    }
+}

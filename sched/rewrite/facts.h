@@ -1,0 +1,73 @@
+/* Simple facts about code, on which rewrites base their choices. */
+#pragma once
+
+#include "sched/ir/code.h"
+
+/* A binary operator, madd or select, on words or on vectors. */
+static inline bool is_arithmetic(const Inst *inst)
+{
+    if (inst->kind != INST_OP)
+        return false;
+    Op op = op_scalar_form(inst->op);
+    return op_is_binary(op) || op == OP_MADD || op == OP_SELECT;
+}
+
+/* Whether its value follows from its operands alone. It may still be a division by zero. */
+static inline bool is_pure(const Inst *inst)
+{
+    return inst->kind == INST_JOIN ||
+           (inst->kind == INST_OP && !op_is(inst->op, OPF_MEMORY | OPF_EFFECT));
+}
+
+static inline bool ends_block(const Inst *inst)
+{
+    return inst->kind == INST_LOOP || inst->kind == INST_REPEAT;
+}
+
+static inline bool always_runs(const Inst *loop)
+{
+    return is_constant(loop->operands[0]) && loop->operands[0].id;
+}
+
+/* Whether all that `access` touches from `address` on belongs to its buffer. */
+static inline bool lies_in_buffer(const Code *code, const Inst *access, uint32_t address)
+{
+    const Buffer *buffer = &code->layout.buffers.items[access->buffer];
+    uint64_t words = op_is_vector(access->op) ? code->machine->lanes : 1;
+    return address >= buffer->address && address - buffer->address + words <= buffer->size;
+}
+
+static inline bool is_word(Operand operand, uint32_t word)
+{
+    return is_constant(operand) && operand.id == word;
+}
+
+static inline bool is_power_of_two(Operand operand)
+{
+    return is_constant(operand) && operand.id && !(operand.id & (operand.id - 1));
+}
+
+static inline bool is_associative(Op op)
+{
+    return op == OP_ADD || op == OP_MUL || op == OP_AND || op == OP_OR || op == OP_XOR ||
+           op == OP_MIN || op == OP_MAX;
+}
+
+/* How many operands name each value. */
+uint32_t *count_uses(Arena *arena, const Code *code);
+
+/* The operand, but a constant in place of a const or of a splat of one. */
+Operand seen_as_constant(const Code *code, Operand operand);
+
+/* Set `arena` and `code`, which may go on growing. */
+typedef struct {
+    Arena *arena;
+    const Code *code;
+    Words possible;
+} Bits;
+
+/* The bits that may be set in any lane of `operand`, which is also a limit on its value. */
+uint32_t possible_bits(Bits *bits, Operand operand);
+
+/* Likewise for the result of the scalar `op`, from those of its sources. */
+uint32_t result_bits(Op op, const uint32_t *x, bool second_is_constant);

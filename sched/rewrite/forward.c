@@ -1,0 +1,93 @@
+/* forward: a load of words whose values are at hand. dead-stores: a store that nothing can see. */
+#include "sched/rewrite/accesses.h"
+#include "sched/rewrite/pass.h"
+
+typedef struct {
+    Pass *pass;
+    const Place *places;
+    History *stores;
+    Map holder; /* by word: the latest old access that loaded or stored it */
+} Forwarding;
+
+/* The value of word `k` of the load at `place`, if an earlier access still tells it. */
+static bool known_word(const Forwarding *f, const Place *place, uint32_t k, Operand *word)
+{
+    uint32_t id = map_get(&f->holder, place_word(place, k));
+    if (id == NONE || id + 1 < history_latest(f->stores, place, k))
+        return false;
+    const Inst *holder = old_inst(f->pass, id);
+    *word = inst_has(holder, OPF_STORES) ? new_operand(f->pass, id, 1) : f->pass->rebuild.map[id];
+    if (op_is_vector(holder->op))
+        *word = code_lane(f->pass->to, *word, place->offset + k - f->places[id].offset);
+    return true;
+}
+
+static bool forward_load(Forwarding *f, uint32_t id)
+{
+    Pass *pass = f->pass;
+    const Inst *load = old_inst(pass, id);
+    const Place *place = &f->places[id];
+    Operand words[MAX_LANES] = {0};
+    bool shuffled = false, reloaded = false;
+    for (uint32_t k = 0; k < place->words; k++) {
+        if (!known_word(f, place, k, &words[k]))
+            return false;
+        shuffled |=
+            words[k].kind == OPERAND_LANE && (words[k].lane != k || words[k].id != words[0].id);
+        reloaded |= inst_has(old_inst(pass, map_get(&f->holder, place_word(place, k))), OPF_LOADS);
+    }
+    /* Copying lanes costs more than loading them, unless the load would have to await a store. */
+    if (load->vector && shuffled && reloaded)
+        return false;
+    pass_replace(pass, id, load->vector ? code_join(pass->to, load, words) : words[0]);
+    pass->counts[REWRITE_FORWARD]++;
+    return true;
+}
+
+void rewrite_forward(Pass *pass)
+{
+    Forwarding f = {pass,
+                    access_places(pass->tmp, pass->from, code_addresses(pass->tmp, pass->from)),
+                    history_new(pass->tmp, pass->from),
+                    {.arena = pass->tmp}};
+    for (uint32_t id = 0; id < pass->from->insts.count; id++) {
+        const Inst *inst = old_inst(pass, id);
+        const Place *place = &f.places[id];
+        if (place->exact && inst_has(inst, OPF_LOADS) && forward_load(&f, id))
+            continue;
+        pass_keep(pass, id);
+        if (inst_has(inst, OPF_STORES))
+            history_add(f.stores, place, id + 1);
+        for (uint32_t k = 0; place->exact && k < place->words; k++)
+            *map_at(&f.holder, place_word(place, k)) = id;
+    }
+}
+
+void rewrite_dead_stores(Pass *pass)
+{
+    uint32_t count = pass->from->insts.count;
+    const Place *places =
+        access_places(pass->tmp, pass->from, code_addresses(pass->tmp, pass->from));
+    bool *dead = NEW_ARRAY(pass->tmp, bool, count);
+    History *loads = history_new(pass->tmp, pass->from);
+    Map overwritten = {.arena = pass->tmp}; /* by word: when, on this walk from the end */
+    for (uint32_t id = count, time = 1; id-- > 0; time++) {
+        const Place *place = &places[id];
+        if (inst_has(old_inst(pass, id), OPF_LOADS))
+            history_add(loads, place, time);
+        if (!inst_has(old_inst(pass, id), OPF_STORES) || !place->exact)
+            continue;
+        dead[id] = true;
+        for (uint32_t k = 0; k < place->words; k++) {
+            uint32_t *when = map_at(&overwritten, place_word(place, k));
+            dead[id] &= *when != NONE && *when > history_latest(loads, place, k);
+            *when = time;
+        }
+    }
+    for (uint32_t id = 0; id < count; id++) {
+        if (dead[id])
+            pass->counts[REWRITE_DEAD_STORES]++;
+        else
+            pass_keep(pass, id);
+    }
+}

@@ -1,0 +1,93 @@
+/* hoist: an operation moves out of every loop in which its operands do not change.
+ * One that could fault leaves only loops that are sure to run. */
+#include "sched/rewrite/pass.h"
+
+typedef struct {
+    uint32_t start, end;
+} Span;
+
+typedef struct {
+    const Pass *pass;
+    ARRAY(Span) loops; /* around the current instruction, the outermost first */
+    uint32_t *depth;   /* by instruction: how many of those it stays in */
+    uint32_t *next_store;
+    uint32_t *last_store; /* by buffer: one more than the latest so far */
+} Hoisting;
+
+/* For each load, the next store to its buffer, or NONE. */
+static uint32_t *find_next_stores(Arena *tmp, const Code *code)
+{
+    uint32_t *next = NEW_ARRAY(tmp, uint32_t, code->insts.count);
+    uint32_t *by_buffer = words_filled(tmp, code->layout.buffers.count, NONE);
+    for (uint32_t id = code->insts.count; id-- > 0;) {
+        const Inst *inst = &code->insts.items[id];
+        if (inst_has(inst, OPF_STORES))
+            by_buffer[inst->buffer] = id;
+        else if (inst_has(inst, OPF_LOADS))
+            next[id] = by_buffer[inst->buffer];
+    }
+    return next;
+}
+
+static bool may_fault(const Code *code, const Inst *inst)
+{
+    if (inst_has(inst, OPF_DIVIDES)) {
+        Operand divisor = seen_as_constant(code, inst->operands[1]);
+        return !is_constant(divisor) || divisor.id == 0;
+    }
+    if (!inst_has(inst, OPF_LOADS))
+        return false;
+    Operand base = seen_as_constant(code, inst->operands[0]);
+    return !is_constant(base) || !lies_in_buffer(code, inst, base.id + inst->literal);
+}
+
+static bool may_leave(const Hoisting *h, uint32_t id, Span loop)
+{
+    const Inst *inst = old_inst(h->pass, id);
+    if (inst_has(inst, OPF_LOADS) &&
+        (h->last_store[inst->buffer] > loop.start || h->next_store[id] < loop.end))
+        return false;
+    return always_runs(old_inst(h->pass, loop.start)) || !may_fault(h->pass->from, inst);
+}
+
+static uint32_t least_depth(const Hoisting *h, uint32_t id)
+{
+    const Inst *inst = old_inst(h->pass, id);
+    uint32_t least = 0, depth = h->loops.count;
+    if (!is_pure(inst) && !inst_has(inst, OPF_LOADS))
+        return depth;
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        if (!is_constant(inst->operands[k]))
+            least = MAX(least, h->depth[inst->operands[k].id]);
+    while (depth > least && may_leave(h, id, h->loops.items[depth - 1]))
+        depth--;
+    return depth;
+}
+
+void rewrite_hoist(Pass *pass)
+{
+    const Code *code = pass->from;
+    Hoisting h = {.pass = pass,
+                  .depth = NEW_ARRAY(pass->tmp, uint32_t, code->insts.count),
+                  .next_store = find_next_stores(pass->tmp, code),
+                  .last_store = NEW_ARRAY(pass->tmp, uint32_t, code->layout.buffers.count)};
+    uint64_t *position = NEW_ARRAY(pass->tmp, uint64_t, code->insts.count);
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = old_inst(pass, id);
+        h.depth[id] = least_depth(&h, id);
+        bool moves = h.depth[id] < h.loops.count;
+        position[id] = moves ? 2ULL * h.loops.items[h.depth[id]].start : 2ULL * id + 1;
+        pass->counts[REWRITE_HOIST] += moves;
+        if (inst_has(inst, OPF_STORES))
+            h.last_store[inst->buffer] = id + 1;
+        else if (inst->kind == INST_LOOP)
+            PUSH(pass->tmp, &h.loops, (Span){id, code_loop_end(code, id)});
+        else if (inst->kind == INST_REPEAT)
+            h.loops.count--;
+    }
+    if (pass->counts[REWRITE_HOIST] == 0)
+        return;
+    const uint32_t *order = sorted_indices(pass->tmp, position, code->insts.count);
+    for (uint32_t i = 0; i < code->insts.count; i++)
+        pass_keep(pass, order[i]);
+}

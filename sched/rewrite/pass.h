@@ -1,0 +1,95 @@
+/* What the rewrites share. Each is one pass, which reads code and writes a changed copy. */
+#pragma once
+
+#include "sched/rewrite/facts.h"
+#include "sched/rewrite/rewrites.h"
+
+/* The choices in which the candidates of -O differ. */
+typedef struct {
+    uint32_t enabled;  /* a bit for each RewriteId */
+    bool for_latency;  /* prefer short chains to few operations */
+    uint32_t partials; /* how many partial results a long sum may keep at once */
+    uint32_t reach;    /* balancing relieves engines this full, in percent of the fullest */
+} Tuning;
+
+typedef struct {
+    Arena *tmp;
+    const Machine *machine;
+    const Tuning *tuning;
+    const Code *from;
+    Code *to;
+    Rebuild rebuild;
+    const uint32_t *uses; /* of each old value */
+    Words new_uses;       /* about how many each new value will have */
+    uint32_t block_start; /* in the new code */
+    Bits bits;            /* of the new code */
+    uint32_t counts[REWRITE_COUNT];
+} Pass;
+
+typedef void PassFunction(Pass *pass);
+
+PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_strength,
+    rewrite_widen, rewrite_pack, rewrite_fuse, rewrite_rebalance, rewrite_hoist, rewrite_carry,
+    rewrite_balance;
+
+/* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
+Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,
+               uint32_t *counts);
+
+static inline bool tuning_allows(const Tuning *tuning, RewriteId id)
+{
+    return tuning->enabled >> id & 1;
+}
+
+static inline const Inst *old_inst(const Pass *pass, uint32_t id)
+{
+    return &pass->from->insts.items[id];
+}
+
+static inline Operand new_operand(const Pass *pass, uint32_t id, unsigned k)
+{
+    return rebuild_operand(&pass->rebuild, old_inst(pass, id)->operands[k]);
+}
+
+/* Old instruction `id` is copied, or else stands for `value` from now on. */
+void pass_keep(Pass *pass, uint32_t id);
+void pass_replace(Pass *pass, uint32_t id, Operand value);
+
+/* Copies a JOIN, unless its words now form a vector by themselves. */
+void pass_rejoin(Pass *pass, uint32_t id);
+
+/* Replaces a const, or a splat of a constant, by the constant. Lowering makes it again, once. */
+bool pass_unmake_constant(Pass *pass, uint32_t id);
+
+/* Arithmetic on words or on vectors alike. */
+typedef struct {
+    Op op; /* the scalar form */
+    bool vector;
+    Operand x[MAX_SOURCES];
+} Expr;
+
+static inline Op expr_op(Op scalar, bool vector)
+{
+    return vector ? op_vector_form(scalar) : scalar;
+}
+
+/* Old instruction `id` over new operands, a constant last. False unless it is plain arithmetic. */
+bool pass_read(const Pass *pass, uint32_t id, Expr *expr);
+
+/* Whether the new `operand` is the result of `op`, and from what. */
+bool pass_match(const Pass *pass, Operand operand, Op op, Expr *expr);
+
+/* Whether the new `operand` was made in this block and dies with its one reader. */
+bool pass_is_sole(const Pass *pass, Operand operand);
+
+/* Adds `expr` with the name and place of old instruction `like`. */
+Operand pass_emit(Pass *pass, uint32_t like, Expr expr);
+
+/* Calls `change` for all plain arithmetic. If it returns true, `result` takes its place. */
+typedef bool ExprChange(Pass *pass, uint32_t id, Expr expr, Operand *result);
+void pass_each_expr(Pass *pass, RewriteId rewrite, ExprChange *change);
+
+/* What `op` costs here: the share of a cycle that it takes, in 1024ths, and its latency.
+ * Both are huge if the machine lacks it. */
+uint32_t pass_issue_cost(const Pass *pass, Op scalar, bool vector);
+uint32_t pass_latency(const Pass *pass, Op scalar, bool vector);

@@ -1,0 +1,97 @@
+#include "sched/rewrite/pipeline.h"
+
+#include "sched/ir/lower.h"
+
+/* A forwarded value can show that more addresses are equal, and so on. */
+enum { MOST_FORWARDING_ROUNDS = 3 };
+
+static PassFunction *const passes[REWRITE_COUNT] = {
+    [REWRITE_FOLD] = rewrite_fold,           [REWRITE_COMMON] = rewrite_common,
+    [REWRITE_FORWARD] = rewrite_forward,     [REWRITE_DEAD_STORES] = rewrite_dead_stores,
+    [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_WIDEN] = rewrite_widen,
+    [REWRITE_PACK] = rewrite_pack,           [REWRITE_FUSE] = rewrite_fuse,
+    [REWRITE_REBALANCE] = rewrite_rebalance, [REWRITE_HOIST] = rewrite_hoist,
+    [REWRITE_CARRY] = rewrite_carry};
+
+static void adopt(Pipeline *p, Arena *arena, const Code *code)
+{
+    if (p->arena)
+        arena_free(p->arena);
+    p->arena = arena;
+    p->code = code;
+}
+
+/* `rewrites` has a bit for each one that `function` does. Returns whether anything changed. */
+static bool run_pass(Arena *parent, Pipeline *p, PassFunction *function, uint32_t rewrites)
+{
+    if (!p->code || !(rewrites & p->tuning.enabled))
+        return false;
+    Arena *arena = arena_child(parent);
+    uint32_t counts[REWRITE_COUNT] = {0};
+    const Code *changed = pass_run(arena, function, p->code, &p->tuning, counts);
+    if (changed)
+        adopt(p, arena, changed);
+    else
+        arena_free(arena);
+    for (RewriteId id = 0; id < REWRITE_COUNT; id++) {
+        p->counts[id] += counts[id];
+        if (counts[id] && p->dumped >> id & 1) {
+            text_printf(p->dump, "// after %s: %s\n", rewrite_info[id].name,
+                        rewrite_summary(parent, id, counts[id]));
+            code_dump(p->dump, p->code);
+        }
+    }
+    return changed != NULL;
+}
+
+static bool run(Arena *parent, Pipeline *p, RewriteId id)
+{
+    return run_pass(parent, p, passes[id], 1U << id);
+}
+
+static void lower(Arena *parent, Pipeline *p)
+{
+    if (!p->code)
+        return;
+    Arena *arena = arena_child(parent);
+    adopt(p, arena, code_lower(arena, p->code, diags_new(arena)));
+}
+
+static bool clean(Arena *parent, Pipeline *p)
+{
+    bool changed = run(parent, p, REWRITE_FOLD);
+    changed |= run(parent, p, REWRITE_COMMON);
+    changed |= run(parent, p, REWRITE_HOIST);
+    return changed;
+}
+
+void pipeline_simplify(Arena *parent, Pipeline *p)
+{
+    clean(parent, p);
+    for (int round = 0; round < MOST_FORWARDING_ROUNDS && run(parent, p, REWRITE_FORWARD); round++)
+        clean(parent, p);
+    run(parent, p, REWRITE_DEAD_STORES);
+    run(parent, p, REWRITE_CARRY);
+    bool changed = run(parent, p, REWRITE_STRENGTH);
+    changed |= run(parent, p, REWRITE_WIDEN);
+    changed |= run(parent, p, REWRITE_PACK);
+    changed |= run(parent, p, REWRITE_REBALANCE);
+    if (changed)
+        clean(parent, p);
+    run(parent, p, REWRITE_FUSE);
+    lower(parent, p);
+    /* Expansions and address offsets bring new things to share. */
+    if (clean(parent, p))
+        lower(parent, p);
+}
+
+void pipeline_balance(Arena *parent, Pipeline *p)
+{
+    if (!run_pass(parent, p, rewrite_balance, BALANCING_REWRITES))
+        return;
+    if (p->counts[REWRITE_SELECT]) {
+        run(parent, p, REWRITE_COMMON);
+        run(parent, p, REWRITE_HOIST);
+    }
+    lower(parent, p);
+}

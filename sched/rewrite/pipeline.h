@@ -1,0 +1,20 @@
+/* The order in which the rewrites run. */
+#pragma once
+
+#include "sched/rewrite/pass.h"
+
+/* Code on its way through the rewrites. A copy of one goes its own way. */
+typedef struct {
+    const Code *code; /* NULL once lowering has refused it */
+    Arena *arena;     /* that holds just the code, or NULL if it is borrowed */
+    Tuning tuning;
+    uint32_t counts[REWRITE_COUNT];
+    uint32_t dumped; /* a bit for each rewrite after which the code goes to `dump` */
+    Text *dump;
+} Pipeline;
+
+/* Simplifies code as written, and lowers it. New code goes into children of `parent`. */
+void pipeline_simplify(Arena *parent, Pipeline *pipeline);
+
+/* Balances the engines of lowered code, which stays lowered. */
+void pipeline_balance(Arena *parent, Pipeline *pipeline);

@@ -1,0 +1,237 @@
+/* rebalance: regroups a tree of one associative operator so that its result is ready sooner.
+ *
+ * The terms are taken in source order into a small pool. Whenever it overflows, the two that are
+ * ready first are combined, as in Huffman's algorithm. So a long sum turns into a few interleaved
+ * partial sums, which is all that scratch has to hold, and a value carried round a loop is added
+ * last. A first walk only reckons times, and trees that gain nothing stay as they are. */
+#include "sched/rewrite/pass.h"
+
+/* When a carried value counts as ready: after all that one round can do without it. */
+#define CARRIED (1ULL << 40)
+
+typedef struct {
+    Operand x, y; /* a product, which a madd will take, has both */
+    uint64_t ready;
+    bool product, negative;
+} Term;
+
+typedef struct {
+    Term *terms;
+    uint32_t count;
+} Pool;
+
+typedef struct {
+    Pass *pass;
+    bool emitting;
+    uint32_t *root;  /* by instruction: of its tree, or NONE */
+    bool *negative;  /* whether the tree subtracts its value */
+    uint32_t *size;  /* by root: the operations in its tree */
+    bool *gains;     /* by root */
+    Pool *pools;     /* by root */
+    uint64_t *ready; /* from the start of the block */
+    uint32_t block_start;
+} Regrouping;
+
+/* The operator whose trees `inst` can be part of, or OP_COUNT. */
+static Op family(const Inst *inst)
+{
+    Op op = inst->kind == INST_OP ? op_scalar_form(inst->op) : OP_COUNT;
+    return op == OP_SUB || op == OP_MADD ? OP_ADD : is_associative(op) ? op : OP_COUNT;
+}
+
+static unsigned first_term(const Inst *inst)
+{
+    return op_scalar_form(inst->op) == OP_MADD ? 2 : 0;
+}
+
+static bool is_subtracted(const Regrouping *r, uint32_t id, unsigned k)
+{
+    return r->negative[id] != (k == 1 && op_scalar_form(old_inst(r->pass, id)->op) == OP_SUB);
+}
+
+static void find_trees(Regrouping *r)
+{
+    const Pass *pass = r->pass;
+    uint32_t count = pass->from->insts.count, *block = NEW_ARRAY(pass->tmp, uint32_t, count);
+    for (uint32_t id = 1; id < count; id++)
+        block[id] = block[id - 1] + ends_block(old_inst(pass, id));
+    for (uint32_t id = count; id-- > 0;) {
+        const Inst *inst = old_inst(pass, id);
+        if (family(inst) == OP_COUNT)
+            continue;
+        if (r->root[id] == NONE)
+            r->root[id] = id;
+        r->size[r->root[id]]++;
+        for (unsigned k = first_term(inst); k < inst->operand_count; k++) {
+            Operand x = inst->operands[k];
+            if (x.kind == OPERAND_VALUE && pass->uses[x.id] == 1 && block[x.id] == block[id] &&
+                family(old_inst(pass, x.id)) == family(inst)) {
+                r->root[x.id] = r->root[id];
+                r->negative[x.id] = is_subtracted(r, id, k);
+            }
+        }
+    }
+}
+
+static uint64_t ready_at(const Regrouping *r, Operand old)
+{
+    return is_constant(old) || old.id < r->block_start ? 0 : r->ready[old.id];
+}
+
+static uint64_t latency_of(const Pass *pass, Op op, bool vector)
+{
+    return MIN(pass_latency(pass, op, vector), UINT16_MAX);
+}
+
+static Term compute(Regrouping *r, uint32_t id, Op op, Term a, Term b)
+{
+    bool vector = old_inst(r->pass, id)->vector;
+    Term made = {.ready = MAX(a.ready, b.ready) + latency_of(r->pass, op, vector),
+                 .negative = a.negative};
+    Expr expr = {op, vector, {a.x, b.x}};
+    if (op == OP_MADD)
+        expr = (Expr){op, vector, {a.x, a.y, b.x}};
+    if (r->emitting)
+        made.x = pass_emit(r->pass, id, expr);
+    return made;
+}
+
+static Term multiplied(Regrouping *r, uint32_t id, Term term)
+{
+    return term.product ? compute(r, id, OP_MUL, term, (Term){.x = term.y}) : term;
+}
+
+static Term combine(Regrouping *r, uint32_t id, Term a, Term b)
+{
+    if (a.negative == b.negative && b.product)
+        return compute(r, id, OP_MADD, b, multiplied(r, id, a));
+    /* A slow madd stays off a recurrence: the product is made on the side. */
+    bool vector = old_inst(r->pass, id)->vector;
+    bool slow = latency_of(r->pass, OP_MADD, vector) > latency_of(r->pass, OP_ADD, vector);
+    if (a.negative == b.negative && a.product && !(slow && b.ready >= CARRIED))
+        return compute(r, id, OP_MADD, a, b);
+    a = multiplied(r, id, a);
+    b = multiplied(r, id, b);
+    if (a.negative == b.negative)
+        return compute(r, id, family(old_inst(r->pass, id)), a, b);
+    return a.negative ? compute(r, id, OP_SUB, b, a) : compute(r, id, OP_SUB, a, b);
+}
+
+static Term take_earliest(Pool *pool)
+{
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < pool->count; i++)
+        if (pool->terms[i].ready < pool->terms[best].ready)
+            best = i;
+    Term term = pool->terms[best];
+    for (pool->count--; best < pool->count; best++)
+        pool->terms[best] = pool->terms[best + 1];
+    return term;
+}
+
+static void shrink(Regrouping *r, uint32_t id, Pool *pool, uint32_t size)
+{
+    while (pool->count > size) {
+        Term a = take_earliest(pool), b = take_earliest(pool);
+        Term sum = combine(r, id, a, b);
+        pool->terms[pool->count++] = sum;
+    }
+}
+
+static Term term_of(const Regrouping *r, uint32_t id, unsigned k)
+{
+    return (Term){.x = r->emitting ? new_operand(r->pass, id, k) : constant_operand(0),
+                  .ready = ready_at(r, old_inst(r->pass, id)->operands[k]),
+                  .negative = is_subtracted(r, id, k)};
+}
+
+/* Puts the terms that `id` brings into its tree's pool. At the root, one is left. */
+static const Term *regroup(Regrouping *r, uint32_t id)
+{
+    const Inst *inst = old_inst(r->pass, id);
+    uint32_t root = r->root[id], most = MIN(r->pass->tuning->partials, r->size[root] + 1);
+    Pool *pool = &r->pools[root];
+    if (!pool->terms)
+        pool->terms = NEW_ARRAY(r->pass->tmp, Term, most + 2);
+    for (unsigned k = first_term(inst); k < inst->operand_count; k++) {
+        Operand x = inst->operands[k];
+        if (x.kind != OPERAND_VALUE || r->root[x.id] != root)
+            pool->terms[pool->count++] = term_of(r, id, k);
+    }
+    if (first_term(inst)) {
+        Term a = term_of(r, id, 0), b = term_of(r, id, 1);
+        pool->terms[pool->count++] = (Term){a.x, b.x, MAX(a.ready, b.ready), true, a.negative};
+    }
+    shrink(r, id, pool, id == root ? 1 : most);
+    if (id != root)
+        return NULL;
+    pool->count = 0;
+    return pool->terms;
+}
+
+/* A counter, unlike other carried values, can run ahead of the rest of its loop. */
+static bool is_counter(const Pass *pass, uint32_t phi)
+{
+    Operand next = old_inst(pass, phi)->operands[1];
+    if (next.kind != OPERAND_VALUE)
+        return false;
+    const Inst *step = old_inst(pass, next.id);
+    return family(step) == OP_ADD && step->operand_count == 2 && is_constant(step->operands[1]) &&
+           same_operand(step->operands[0], value_operand(phi));
+}
+
+static uint64_t ready_as_written(const Regrouping *r, uint32_t id)
+{
+    const Inst *inst = old_inst(r->pass, id);
+    if (inst->kind == INST_PHI)
+        return is_counter(r->pass, id) ? 1 : CARRIED;
+    uint64_t ready = 0;
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        ready = MAX(ready, ready_at(r, inst->operands[k]));
+    if (inst->kind != INST_OP)
+        return ready;
+    return ready + latency_of(r->pass, op_scalar_form(inst->op), op_is_vector(inst->op));
+}
+
+static void reckon(Regrouping *r)
+{
+    for (uint32_t id = 0; id < r->pass->from->insts.count; id++) {
+        if (ends_block(old_inst(r->pass, id)))
+            r->block_start = id + 1;
+        r->ready[id] = ready_as_written(r, id);
+        const Term *total = r->root[id] == NONE ? NULL : regroup(r, id);
+        if (total && total->ready < r->ready[id]) {
+            r->ready[id] = total->ready;
+            r->gains[id] = true;
+        }
+    }
+}
+
+void rewrite_rebalance(Pass *pass)
+{
+    uint32_t count = pass->from->insts.count;
+    Regrouping r = {.pass = pass,
+                    .root = words_filled(pass->tmp, count, NONE),
+                    .negative = NEW_ARRAY(pass->tmp, bool, count),
+                    .size = NEW_ARRAY(pass->tmp, uint32_t, count),
+                    .gains = NEW_ARRAY(pass->tmp, bool, count),
+                    .pools = NEW_ARRAY(pass->tmp, Pool, count),
+                    .ready = NEW_ARRAY(pass->tmp, uint64_t, count)};
+    find_trees(&r);
+    reckon(&r);
+    r.emitting = true;
+    r.block_start = 0;
+    for (uint32_t id = 0; id < count; id++) {
+        if (ends_block(old_inst(pass, id)))
+            r.block_start = id + 1;
+        if (r.root[id] == NONE || !r.gains[r.root[id]]) {
+            pass_keep(pass, id);
+            continue;
+        }
+        const Term *total = regroup(&r, id);
+        if (total) {
+            pass_replace(pass, id, total->x);
+            pass->counts[REWRITE_REBALANCE]++;
+        }
+    }
+}

@@ -1,0 +1,59 @@
+/* The rewrites of -O, by name. */
+#pragma once
+
+#include "sim/support/diag.h"
+
+/* X(id, name, summary, then a verb, a noun and a tail that say what it did to so many) */
+#define REWRITES(X)                                                                             \
+    X(FOLD, "fold", "compute what is constant, and apply algebraic identities", "folded",       \
+      "operation", "")                                                                          \
+    X(COMMON, "common", "compute or load the same value only once", "reused", "earlier result", \
+      "")                                                                                       \
+    X(FORWARD, "forward", "use a stored or loaded value in place of loading it again",          \
+      "forwarded", "load", " from earlier accesses")                                            \
+    X(DEAD_STORES, "dead-stores", "drop stores that are overwritten unread", "dropped",         \
+      "overwritten store", "")                                                                  \
+    X(STRENGTH, "strength", "replace multiplications and divisions by cheaper operations",      \
+      "replaced", "costly operation", " by cheaper ones")                                       \
+    X(WIDEN, "widen", "load or store neighbouring words as one vector", "merged",               \
+      "load or store operation", " into vector accesses")                                       \
+    X(PACK, "pack", "do one operation on every lane as one vector operation", "packed",         \
+      "scalar operation", " into vectors")                                                      \
+    X(FUSE, "fuse", "fuse a multiplication or shift and an addition into madd", "fused",        \
+      "addition", " into madd")                                                                 \
+    X(REBALANCE, "rebalance", "regroup long sums and other associative chains", "regrouped",    \
+      "associative chain", "")                                                                  \
+    X(HOIST, "hoist", "move what every round repeats out of its loop", "moved", "operation",    \
+      " out of loops")                                                                          \
+    X(CARRY, "carry", "hand a stored value to the next round in scratch", "replaced", "load",   \
+      " by what the round before stored")                                                       \
+    X(SPLIT, "split", "spread a vector operation over idle scalar slots", "split",              \
+      "vector operation", " over scalar slots")                                                 \
+    X(SELECT, "select", "turn a select into arithmetic on an idle engine, or the reverse",      \
+      "turned", "operation", " between select and arithmetic")                                  \
+    X(SWAP, "swap", "use an equivalent operation of an idle engine", "swapped", "operation",    \
+      " for equivalents on idle engines")                                                       \
+    X(CONSTANT, "constant", "make a constant on an idle engine", "made", "constant",            \
+      " on idle engines")
+
+#define AS_REWRITE(id, ...) REWRITE_##id,
+typedef enum { REWRITES(AS_REWRITE) REWRITE_COUNT } RewriteId;
+
+/* Sets of rewrites have a bit for each. These share one pass. */
+enum {
+    BALANCING_REWRITES =
+        1 << REWRITE_SPLIT | 1 << REWRITE_SELECT | 1 << REWRITE_SWAP | 1 << REWRITE_CONSTANT
+};
+
+typedef struct {
+    const char *name, *summary;
+    const char *verb, *noun, *tail;
+} RewriteInfo;
+
+extern const RewriteInfo rewrite_info[REWRITE_COUNT];
+
+/* A bit for each of `names`, where "all" names every rewrite. False if one is unknown. */
+bool rewrites_named(Strings names, uint32_t *set, Diags *diags);
+
+/* "split 212 vector operations over scalar slots". */
+const char *rewrite_summary(Arena *arena, RewriteId id, uint32_t count);

@@ -1,0 +1,145 @@
+/* widen: scalar accesses to neighbouring words become one vector access. A vload takes the place
+ * of the first of its loads, and a vstore that of the last of its stores. */
+#include "sched/rewrite/accesses.h"
+#include "sched/rewrite/pass.h"
+
+typedef struct {
+    uint32_t leader;   /* the access whose place it takes */
+    uint32_t offset;   /* of lane 0 */
+    uint32_t *members; /* by lane, or NONE */
+} Vector;
+
+typedef struct {
+    Pass *pass;
+    const Address **addresses;
+    const Place *places;
+    ARRAY(Vector) vectors;
+    uint32_t *vector_of; /* by old access, or NONE */
+
+    /* Loads are walked forwards and stores backwards, so both move towards earlier times. */
+    Op op;
+    uint32_t *barrier; /* by access: the time of the nearest one that it may not pass */
+} Widening;
+
+/* From an instruction to its time, less one, and back. */
+static uint32_t walked(const Widening *w, uint32_t index)
+{
+    return w->op == OP_LOAD ? index : w->pass->from->insts.count - 1 - index;
+}
+
+static Words find_candidates(Widening *w)
+{
+    Pass *pass = w->pass;
+    History *obstacles = history_new(pass->tmp, pass->from);
+    Words candidates = {0};
+    for (uint32_t i = 0; i < pass->from->insts.count; i++) {
+        uint32_t id = walked(w, i);
+        const Inst *inst = old_inst(pass, id);
+        if (inst_is(inst, w->op) && w->places[id].exact) {
+            w->barrier[id] = history_latest(obstacles, &w->places[id], 0);
+            PUSH(pass->tmp, &candidates, id);
+        }
+        if (inst_has(inst, w->op == OP_LOAD ? OPF_STORES : OPF_MEMORY))
+            history_add(obstacles, &w->places[id], i + 1);
+    }
+    return candidates;
+}
+
+/* Loading more than was asked is safe where all of it is known to lie in the buffer. */
+static bool may_overread(const Widening *w, uint32_t id, uint32_t *offset)
+{
+    const Buffer *buffer = &w->pass->from->layout.buffers.items[w->places[id].buffer];
+    uint32_t lanes = w->pass->machine->lanes;
+    if (w->op != OP_LOAD || w->addresses[id]->symbol || w->addresses[id]->stride ||
+        buffer->size < lanes || *offset - buffer->address >= buffer->size)
+        return false;
+    *offset = MIN(*offset, buffer->address + buffer->size - lanes);
+    return true;
+}
+
+/* Tries `count` accesses of one group, to different words less than a vector apart. */
+static bool form_vector(Widening *w, const uint32_t *ids, uint32_t count)
+{
+    uint32_t lanes = w->pass->machine->lanes, offset = w->places[ids[0]].offset;
+    if (count < 2 || (count < lanes && !may_overread(w, ids[0], &offset)))
+        return false;
+    uint32_t first = NONE, barrier = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        first = MIN(first, walked(w, ids[i]));
+        barrier = MAX(barrier, w->barrier[ids[i]]);
+    }
+    if (barrier > first)
+        return false;
+    Vector vector = {walked(w, first), offset, words_filled(w->pass->tmp, lanes, NONE)};
+    for (uint32_t i = 0; i < count; i++) {
+        vector.members[w->places[ids[i]].offset - offset] = ids[i];
+        w->vector_of[ids[i]] = w->vectors.count;
+    }
+    PUSH(w->pass->tmp, &w->vectors, vector);
+    return true;
+}
+
+static void find_vectors(Widening *w, Op op, Op vector_op)
+{
+    Pass *pass = w->pass;
+    uint32_t lanes = pass->machine->lanes;
+    if (!machine_has(pass->machine, vector_op) ||
+        pass_issue_cost(pass, vector_op, false) >=
+            (uint64_t)lanes * pass_issue_cost(pass, op, false))
+        return;
+    w->op = op;
+    Words candidates = find_candidates(w);
+    uint64_t *keys = NEW_ARRAY(pass->tmp, uint64_t, candidates.count);
+    for (uint32_t i = 0; i < candidates.count; i++)
+        keys[i] = place_word(&w->places[candidates.items[i]], 0);
+    const uint32_t *order = sorted_indices(pass->tmp, keys, candidates.count);
+    for (uint32_t i = 0; i < candidates.count;) {
+        uint32_t ids[MAX_LANES] = {candidates.items[order[i]]}, count = 1;
+        for (uint32_t j = i + 1; j < candidates.count; j++) {
+            uint64_t key = keys[order[j]], start = keys[order[i]];
+            if (key == keys[order[j - 1]] || key - start >= lanes || key >> 32 != start >> 32)
+                break;
+            ids[count++] = candidates.items[order[j]];
+        }
+        i += form_vector(w, ids, count) ? count : 1;
+    }
+}
+
+static void emit_vector(const Widening *w, const Vector *vector)
+{
+    Pass *pass = w->pass;
+    Inst like = *old_inst(pass, vector->leader);
+    like.literal += vector->offset - w->places[vector->leader].offset;
+    like.request = like.lane = 0;
+    Operand sources[MAX_SOURCES] = {new_operand(pass, vector->leader, 0)}, words[MAX_LANES];
+    bool stores = like.op == OP_STORE;
+    for (uint32_t k = 0; stores && k < pass->machine->lanes; k++)
+        words[k] = new_operand(pass, vector->members[k], 1);
+    if (stores)
+        sources[1] = code_join(pass->to, &like, words);
+    Operand made = code_op(pass->to, &like, stores ? OP_VSTORE : OP_VLOAD, sources);
+    for (uint32_t k = 0; !stores && k < pass->machine->lanes; k++)
+        if (vector->members[k] != NONE)
+            pass_replace(pass, vector->members[k], code_lane(pass->to, made, k));
+}
+
+void rewrite_widen(Pass *pass)
+{
+    uint32_t count = pass->from->insts.count;
+    Widening w = {.pass = pass,
+                  .addresses = code_addresses(pass->tmp, pass->from),
+                  .vector_of = words_filled(pass->tmp, count, NONE),
+                  .barrier = NEW_ARRAY(pass->tmp, uint32_t, count)};
+    w.places = access_places(pass->tmp, pass->from, w.addresses);
+    find_vectors(&w, OP_LOAD, OP_VLOAD);
+    find_vectors(&w, OP_STORE, OP_VSTORE);
+    for (uint32_t id = 0; id < count; id++) {
+        if (w.vector_of[id] == NONE) {
+            pass_keep(pass, id);
+            continue;
+        }
+        pass->counts[REWRITE_WIDEN]++;
+        if (w.vectors.items[w.vector_of[id]].leader == id)
+            emit_vector(&w, &w.vectors.items[w.vector_of[id]]);
+    }
+}
