@@ -285,3 +285,17 @@ Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const
     arena_free(c.tmp);
     return c.parts;
 }
+
+uint64_t compile_least_cycles(Arena *arena, const Code *lowered, const Control *control)
+{
+    Arena *tmp = arena_child(arena);
+    Compiler c = {.arena = tmp, .tmp = tmp, .code = lowered, .diags = diags_new(tmp)};
+    bool possible = bound_blocks(&c, BOUNDS_QUICK, control);
+    for (uint32_t b = 0; b < c.parts.count; b++) {
+        c.parts.items[b].length = c.parts.items[b].lower_bound;
+        c.parts.items[b].ii = c.parts.items[b].lower_ii;
+    }
+    uint64_t cycles = possible ? estimate_cycles(c.draft, c.parts) : UINT64_MAX;
+    arena_free(tmp);
+    return cycles;
+}

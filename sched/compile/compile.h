@@ -48,3 +48,6 @@ Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions 
 
 /* Only the parts' essential graphs and bounds, without scheduling. None if it cannot compile. */
 Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const Control *control);
+
+/* A quick lower bound on Compiled.cycles, or UINT64_MAX if the code cannot compile. */
+uint64_t compile_least_cycles(Arena *arena, const Code *lowered, const Control *control);

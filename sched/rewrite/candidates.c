@@ -53,20 +53,6 @@ static uint64_t code_hash(const Code *code)
     return hash;
 }
 
-static uint64_t quick_bound(Collection *c, const Code *code)
-{
-    Arena *tmp = arena_child(c->arena);
-    Parts parts = compile_bounds(tmp, code, BOUNDS_QUICK, c->control);
-    uint64_t bound = parts.count ? 0 : UINT64_MAX;
-    for (uint32_t i = 0; i < parts.count; i++) {
-        const Part *part = &parts.items[i];
-        uint64_t cycles = part->lower_ii ? part->lower_ii : part->lower_bound;
-        bound += cycles << 6 * MIN(part->depth, 4);
-    }
-    arena_free(tmp);
-    return bound;
-}
-
 static bool collect(Collection *c, const Pipeline *pipeline)
 {
     if (!pipeline->code)
@@ -75,7 +61,8 @@ static bool collect(Collection *c, const Pipeline *pipeline)
     if (map_tally(&c->seen, hash) > 1)
         return false;
     c->instructions += pipeline->code->insts.count;
-    PUSH(c->arena, &c->list, (Candidate){*pipeline, quick_bound(c, pipeline->code)});
+    uint64_t bound = compile_least_cycles(c->arena, pipeline->code, c->control);
+    PUSH(c->arena, &c->list, (Candidate){*pipeline, bound});
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* forward: a load of words whose values are at hand. dead-stores: a store that nothing can see. */
+/* forward: loads of words whose values are at hand. dead-stores, temps: stores that go unseen. */
 #include "sched/rewrite/accesses.h"
 #include "sched/rewrite/pass.h"
 
@@ -87,6 +87,28 @@ void rewrite_dead_stores(Pass *pass)
     for (uint32_t id = 0; id < count; id++) {
         if (dead[id])
             pass->counts[REWRITE_DEAD_STORES]++;
+        else
+            pass_keep(pass, id);
+    }
+}
+
+void rewrite_temps(Pass *pass)
+{
+    const Code *code = pass->from;
+    /* By buffer: the last load, or the end of the outermost loop around it. */
+    uint32_t *read_until = NEW_ARRAY(pass->tmp, uint32_t, code->layout.buffers.count);
+    for (uint32_t id = 0, loop_end = 0; id < code->insts.count; id++) {
+        const Inst *inst = old_inst(pass, id);
+        if (inst->kind == INST_LOOP && id >= loop_end)
+            loop_end = code_loop_end(code, id);
+        if (inst_has(inst, OPF_LOADS))
+            read_until[inst->buffer] = MAX(id, loop_end);
+    }
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = old_inst(pass, id);
+        if (inst_has(inst, OPF_STORES) && id >= read_until[inst->buffer] &&
+            code->layout.buffers.items[inst->buffer].role == ROLE_TEMP)
+            pass->counts[REWRITE_TEMPS]++;
         else
             pass_keep(pass, id);
     }

@@ -83,7 +83,7 @@ static bool try_candidates(Contest *c, Candidates candidates)
     uint64_t instructions = 0;
     for (uint32_t i = 0, tries = 0; i < candidates.count && tries < MOST_TRIES; i++) {
         const Candidate *candidate = &candidates.items[order[i]];
-        if (c->best && !has_loops(c->best) && candidate->bound >= c->best->cycles)
+        if (c->best && candidate->bound >= c->best->cycles)
             continue;
         instructions += candidate->pipeline.code->insts.count;
         if (tries > 0 && control_stopped(options.control, "rewriting"))
@@ -115,6 +115,16 @@ static void describe(Arena *arena, const Code *code, const Candidate *winner, ui
         report->dump = "// the fastest version of this kernel has no such rewrite\n";
 }
 
+static bool watches_temp(const Layout *layout, Strings watched)
+{
+    for (uint32_t i = 0; i < watched.count; i++) {
+        const Buffer *buffer = layout_find(layout, watched.items[i]);
+        if (buffer && buffer->role == ROLE_TEMP)
+            return true;
+    }
+    return false;
+}
+
 Compiled *optimize_code(Arena *arena, const Code *code, const RewriteOptions *rewrites,
                         const ScheduleOptions *options, Optimization *report, Diags *diags)
 {
@@ -123,6 +133,8 @@ Compiled *optimize_code(Arena *arena, const Code *code, const RewriteOptions *re
     if (!rewrites_named(rewrites->disabled, &disabled, diags) ||
         !rewrites_named(rewrites->dumped, &dumped, diags))
         return NULL;
+    if (watches_temp(&code->layout, rewrites->watched))
+        disabled |= 1U << REWRITE_TEMPS;
 
     /* Rewriting may rescue code that the machine refuses as written, so its messages wait. */
     Contest c = {.arena = arena, .options = options, .diags = diags};

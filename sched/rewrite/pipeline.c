@@ -11,7 +11,7 @@ static PassFunction *const passes[REWRITE_COUNT] = {
     [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_WIDEN] = rewrite_widen,
     [REWRITE_PACK] = rewrite_pack,           [REWRITE_FUSE] = rewrite_fuse,
     [REWRITE_REBALANCE] = rewrite_rebalance, [REWRITE_HOIST] = rewrite_hoist,
-    [REWRITE_CARRY] = rewrite_carry};
+    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_TEMPS] = rewrite_temps};
 
 static void adopt(Pipeline *p, Arena *arena, const Code *code)
 {
@@ -72,6 +72,7 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
         clean(parent, p);
     run(parent, p, REWRITE_DEAD_STORES);
     run(parent, p, REWRITE_CARRY);
+    run(parent, p, REWRITE_TEMPS);
     bool changed = run(parent, p, REWRITE_STRENGTH);
     changed |= run(parent, p, REWRITE_WIDEN);
     changed |= run(parent, p, REWRITE_PACK);

@@ -13,6 +13,8 @@
       "forwarded", "load", " from earlier accesses")                                            \
     X(DEAD_STORES, "dead-stores", "drop stores that are overwritten unread", "dropped",         \
       "overwritten store", "")                                                                  \
+    X(TEMPS, "temps", "drop stores to temp buffers that nothing loads afterwards", "dropped",   \
+      "unread store", " to temp buffers")                                                       \
     X(STRENGTH, "strength", "replace multiplications and divisions by cheaper operations",      \
       "replaced", "costly operation", " by cheaper ones")                                       \
     X(WIDEN, "widen", "load or store neighbouring words as one vector", "merged",               \

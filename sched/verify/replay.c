@@ -4,16 +4,16 @@
 #include "sched/verify/reject.h"
 #include "sim/support/random.h"
 
-typedef enum { TO_SCRATCH, TO_SPILL, TO_MEMORY, TO_ENGINE } Target;
+typedef enum { TO_SCRATCH, TO_SPILL, TO_MEMORY } Target;
 
-/* A write in flight, or the end of a hold on the engine `index`. */
+/* A write in flight. */
 typedef struct {
     Target target;
     uint32_t index;
     Cell cell;
-} Event;
+} Write;
 
-typedef ARRAY(Event) Events;
+typedef ARRAY(Write) Writes;
 
 typedef struct {
     Arena *arena;
@@ -28,9 +28,8 @@ typedef struct {
     uint32_t *pending; /* by instruction: its next step */
     uint32_t latest_effect;
 
-    Events *calendar; /* a ring, by the cycle of landing */
+    Writes *calendar; /* a ring, by the cycle of landing */
     uint32_t ring_mask, cycle;
-    uint32_t held[MAX_ENGINES];
 
     uint32_t bundle, next_bundle;
     uint32_t idle_bundles; /* since the last step */
@@ -64,30 +63,24 @@ static const char *describe(const Replay *r, Cell cell)
     return path_describe_cell(r->arena, r->path, cell);
 }
 
-static void post(Replay *r, uint32_t delay, Event event)
-{
-    PUSH(r->arena, &r->calendar[(r->cycle + delay) & r->ring_mask], event);
-}
-
 static void write_later(Replay *r, Target target, uint32_t index, Cell cell)
 {
-    post(r, r->machine->ops[r->slot->op].latency, (Event){target, index, cell});
+    uint32_t landing = r->cycle + r->machine->ops[r->slot->op].latency;
+    PUSH(r->arena, &r->calendar[landing & r->ring_mask], (Write){target, index, cell});
 }
 
-/* Events were posted in order of issue, which is the order in which writes win. */
+/* Writes were posted in order of issue, which is the order in which writes win. */
 static void next_cycle(Replay *r)
 {
-    Events *due = &r->calendar[++r->cycle & r->ring_mask];
+    Writes *due = &r->calendar[++r->cycle & r->ring_mask];
     for (uint32_t i = 0; i < due->count; i++) {
-        Event event = due->items[i];
-        if (event.target == TO_SCRATCH)
-            r->scratch[event.index] = event.cell;
-        else if (event.target == TO_ENGINE)
-            r->held[event.index]--;
-        else if (event.target == TO_SPILL)
-            r->spills[event.index] = event.cell;
+        Write write = due->items[i];
+        if (write.target == TO_SCRATCH)
+            r->scratch[write.index] = write.cell;
+        else if (write.target == TO_SPILL)
+            r->spills[write.index] = write.cell;
         else
-            memory_log_land(&r->memory, event.index, event.cell);
+            memory_log_land(&r->memory, write.index, write.cell);
     }
     due->count = 0;
 }
@@ -265,12 +258,6 @@ static bool run_spill_or_reload(Replay *r)
 static bool run_slot(Replay *r)
 {
     const Slot *slot = r->slot;
-    OpTiming timing = r->machine->ops[slot->op];
-    const Engine *engine = &r->machine->engines[timing.engine];
-    if (++r->held[timing.engine] > engine->slots)
-        return fail(r, "needs a slot of '%s', but finds its %s taken", engine->name,
-                    counted(r->arena, engine->slots, "slot"));
-    post(r, timing.hold, (Event){.target = TO_ENGINE, .index = timing.engine});
     if (slot->origin >= r->program->origins.count)
         return fail(r, "has no origin");
     const Origin *origin = &r->program->origins.items[slot->origin];
@@ -347,12 +334,12 @@ static bool check_memory(const Replay *r)
     return !fault || fail_at_step(r, step, fault);
 }
 
-/* One less than a power of two, and at least every latency and hold. */
+/* One less than a power of two, and at least every latency. */
 static uint32_t ring_mask(const Machine *machine)
 {
     uint32_t mask = 1;
     for (Op op = 0; op < OP_COUNT; op++)
-        while (mask < MAX(machine->ops[op].latency, machine->ops[op].hold))
+        while (mask < machine->ops[op].latency)
             mask = 2 * mask + 1;
     return mask;
 }
@@ -369,7 +356,7 @@ bool replay(Arena *arena, const ReplayPlan *plan, Diags *diags)
                 .machine = program->machine,
                 .ring_mask = ring_mask(program->machine)};
     r.memory.index.arena = r.arena;
-    r.calendar = NEW_ARRAY(r.arena, Events, r.ring_mask + 1);
+    r.calendar = NEW_ARRAY(r.arena, Writes, r.ring_mask + 1);
     r.pending = COPY_ARRAY(r.arena, plan->path->pending, code->insts.count);
     r.spills = NEW_ARRAY(r.arena, Cell, program->layout.memory_words - code->layout.memory_words);
     r.scratch = NEW_ARRAY(r.arena, Cell, MAX(r.machine->scratch, code->layout.resident_words));

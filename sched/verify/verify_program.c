@@ -2,25 +2,11 @@
 #include "sched/verify/reject.h"
 #include "sched/verify/replay.h"
 #include "sched/verify/verify.h"
+#include "sim/program/check.h"
 
 /* With all inputs zero, addresses that depend on data collide. Small random ones also turn masks
  * on, and make addresses meet that lie a few words apart. */
 static const uint32_t witness_limits[] = {8, 1, 2};
-
-static bool slot_is_valid(const Machine *machine, const Slot *slot)
-{
-    if (slot->op >= OP_COUNT || !machine_has(machine, slot->op))
-        return false;
-    uint32_t words = op_result_words(slot->op, machine->lanes);
-    if (words && (uint64_t)slot->dest + words > machine->scratch)
-        return false;
-    for (unsigned k = 0; k < op_info[slot->op].source_count; k++)
-        if (!slot_is_constant(slot, k) &&
-            (uint64_t)slot->source[k] + op_source_words(slot->op, k, machine->lanes) >
-                machine->scratch)
-            return false;
-    return true;
-}
 
 /* Marks the buffers that are stored to. Returns whether an address in one may depend on data. */
 static bool find_stores(Arena *tmp, const Code *code, bool *stored)
@@ -65,11 +51,12 @@ bool verify_program(Arena *arena, const Code *code, const Program *program, Diag
 {
     if (program->layout.memory_words < code->layout.memory_words)
         return verify_reject(diags, NOWHERE, "the program has less memory than the kernel needs");
-    for (uint32_t i = 0; i < program->slots.count; i++)
-        if (!slot_is_valid(program->machine, &program->slots.items[i]))
-            return verify_reject(diags, NOWHERE, "a slot is not valid for the machine");
     Arena *tmp = arena_child(arena);
-    bool ok = replay_paths(tmp, code, program, diags);
+    Diags *invalid = diags_new(tmp);
+    bool ok = program_check(tmp, program, invalid)
+                  ? replay_paths(tmp, code, program, diags)
+                  : verify_reject(diags, (Location){code->source, invalid->list.items[0].line, 0},
+                                  invalid->list.items[0].message);
     arena_free(tmp);
     return ok;
 }

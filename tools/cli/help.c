@@ -1,6 +1,7 @@
 /* --help, from the tables of commands and flags. */
 #include <string.h>
 
+#include "sched/rewrite/rewrites.h"
 #include "tools/cli/cli.h"
 
 enum { NAME_WIDTH = 13, FLAG_WIDTH = 28 };
@@ -63,12 +64,19 @@ static void command_help(Cli *cli, const Command *command)
     examples(cli, command->examples);
 
     FlagGroups groups = command_groups(cli->arena, command);
+    bool rewrites = false;
     for (uint32_t g = 0; g < groups.count; g++) {
         if (g == 0 || strcmp(groups.items[g]->title, groups.items[g - 1]->title) != 0)
             heading(cli, groups.items[g]->title);
-        for (const Flag *flag = groups.items[g]->flags; flag->name; flag++)
+        for (const Flag *flag = groups.items[g]->flags; flag->name; flag++) {
             flag_help(cli, flag);
+            rewrites |= strcmp(flag->name, "disable") == 0;
+        }
     }
+    if (rewrites)
+        heading(cli, "Rewrites of -O");
+    for (RewriteId id = 0; rewrites && id < REWRITE_COUNT; id++)
+        definition(cli, rewrite_info[id].name, FLAG_WIDTH, rewrite_info[id].summary);
 }
 
 static void overview(Cli *cli)

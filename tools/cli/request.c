@@ -61,6 +61,19 @@ static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
     return true;
 }
 
+static Strings watched_buffers(Cli *cli)
+{
+    static const char *const flags[] = {"dump", "expect"};
+    Strings names = cli_list(cli, "print");
+    for (size_t f = 0; f < COUNT_OF(flags); f++) {
+        Strings pairs = cli_values(cli, flags[f]);
+        for (uint32_t i = 0; i < pairs.count; i++)
+            PUSH(cli->arena, &names,
+                 arena_strndup(cli->arena, pairs.items[i], strcspn(pairs.items[i], "=")));
+    }
+    return names;
+}
+
 bool cli_job_options(Cli *cli, Job *job)
 {
     *job = job_default();
@@ -69,7 +82,8 @@ bool cli_job_options(Cli *cli, Job *job)
     job->params = cli_values(cli, "param");
     job->optimize = cli_given(cli, "optimize");
     job->repack = cli_given(cli, "repack");
-    job->rewrites = (RewriteOptions){cli_list(cli, "disable"), cli_list(cli, "dump-after")};
+    job->rewrites = (RewriteOptions){cli_list(cli, "disable"), cli_list(cli, "dump-after"),
+                                     watched_buffers(cli)};
     if (!job->optimize && (job->rewrites.disabled.count || job->rewrites.dumped.count))
         return cli_misuse(cli, "--%s applies only with -O",
                           job->rewrites.disabled.count ? "disable" : "dump-after");
