@@ -8,7 +8,9 @@ enum {
     LARGEST_ENCODING = 1000000,
     MOST_ORDERED_NODES = 1500,
     NARROWING_STEPS = 4000000,
-    FIRST_SLICE = 300, /* conflicts */
+    WORTH_TOTALS = 5000,  /* conflicts */
+    LONGEST_TURN = 15000, /* conflicts */
+    FAVOUR = 3,
 };
 
 bool is_decidable(const Trial *trial)
@@ -16,70 +18,96 @@ bool is_decidable(const Trial *trial)
     return encoding_size(trial) <= LARGEST_ENCODING;
 }
 
+static unsigned totals_flag(uint32_t conflicts)
+{
+    return conflicts > WORTH_TOTALS ? ENCODE_TOTALS : 0;
+}
+
 /* Two solvers take turns, one on the trial and one on its mirror. Eagerness and symmetry breaking
- * pin down the start of a schedule, so each is good at a conflict that lies at its own start. */
+ * pin down the start of a schedule, so each is good at a conflict that lies at its own start. The
+ * one whose graph has fewer ways to start goes first, and gets the longer turns. */
 typedef struct {
     Arena *arena;
     const Trial *trial;
-    Trial prepared;
+    Trial ways[2];
     Encoding *encodings[2];
-    uint32_t count, conflicts;
+    uint32_t way_count, entered;
+    uint32_t mirror; /* which of the ways that is */
+    uint32_t conflicts, slice;
+    unsigned flags;
     uint32_t *cycle;
     Answer answer;
 } Race;
 
-static bool run_slice(Race *race, uint32_t way, uint32_t conflicts)
+/* Returns whether to go on. */
+static bool take_turn(Race *race, uint32_t way)
 {
-    race->conflicts -= MIN(conflicts, race->conflicts);
+    uint32_t conflicts = MIN(way ? race->slice / FAVOUR : race->slice, race->conflicts);
+    race->conflicts -= conflicts;
     race->answer = encoding_solve(race->encodings[way], conflicts, race->cycle);
-    if (race->answer == ANSWER_YES && way == 1)
+    if (race->answer == ANSWER_YES && way == race->mirror)
         trial_unmirror(race->trial, race->cycle);
     return race->answer == ANSWER_UNKNOWN && race->conflicts &&
            !control_stopped(race->trial->windows->control, "proving");
 }
 
-static void take_turns(Race *race)
-{
-    for (uint32_t turn = 0, slice = FIRST_SLICE; run_slice(race, turn % race->count, slice); turn++)
-        slice = MIN(slice + slice / 4, race->conflicts);
-}
-
-static void enter(Race *race, Trial trial);
+static void enter_next(Race *race);
 
 static void run_solver(Sat *sat, void *context)
 {
     Race *race = context;
-    Trial mirror;
-    Encoding *encoding = encode_trial(race->arena, sat, &race->prepared, true);
-    race->encodings[race->count++] = encoding;
-    if (!encoding || !run_slice(race, race->count - 1, FIRST_SLICE))
+    uint32_t way = race->entered++;
+    race->encodings[way] = encode_trial(race->arena, sat, &race->ways[way], race->flags);
+    if (!race->encodings[way] || !take_turn(race, way))
         return;
-    if (race->count == 1 && trial_mirror(race->arena, race->trial, &mirror))
-        enter(race, mirror);
-    else
-        take_turns(race);
+    if (race->entered < race->way_count) {
+        enter_next(race);
+        return;
+    }
+    for (way = 0; take_turn(race, way);)
+        way = (way + 1) % race->way_count;
 }
 
-static void enter(Race *race, Trial trial)
+static void enter_next(Race *race)
 {
-    if (trial.windows->graph->nodes.count <= MOST_ORDERED_NODES) {
-        trial = order_symmetric(race->arena, &trial);
-        trial = order_superiors(race->arena, &trial);
-        if (!trial_narrow(race->arena, &trial, NARROWING_STEPS)) {
+    Trial *trial = &race->ways[race->entered];
+    if (trial->windows->graph->nodes.count <= MOST_ORDERED_NODES) {
+        *trial = order_symmetric(race->arena, trial);
+        *trial = order_superiors(race->arena, trial);
+        if (!trial_narrow(race->arena, trial, NARROWING_STEPS)) {
             race->answer = ANSWER_NO;
             return;
         }
     }
-    race->prepared = trial;
-    if (is_decidable(&trial))
+    if (is_decidable(trial))
         sat_with(race->arena, run_solver, race);
+}
+
+static bool has_fewer_ends_than_starts(const Graph *g)
+{
+    int64_t balance = 0;
+    for (uint32_t v = 0; v < g->nodes.count; v++)
+        balance +=
+            (g->first_in[v] == g->first_in[v + 1]) - (g->first_out[v] == g->first_out[v + 1]);
+    return balance >= 0;
 }
 
 Answer decide(Arena *arena, const Trial *trial, uint32_t conflicts, uint32_t *cycle)
 {
-    Race race = {.arena = arena_child(arena), .trial = trial, .conflicts = conflicts};
+    Race race = {.arena = arena_child(arena),
+                 .trial = trial,
+                 .ways = {*trial, *trial},
+                 .way_count = 2,
+                 .mirror = !has_fewer_ends_than_starts(trial->windows->graph),
+                 .conflicts = conflicts,
+                 .slice = MIN(conflicts / 4 * 3, LONGEST_TURN),
+                 .flags = ENCODE_EAGER | totals_flag(conflicts)};
     race.cycle = cycle;
-    enter(&race, *trial);
+    if (!trial_mirror(race.arena, trial, &race.ways[race.mirror])) {
+        race.way_count = 1;
+        race.mirror = NONE;
+    }
+    enter_next(&race);
     arena_free(race.arena);
     return race.answer;
 }
@@ -149,7 +177,7 @@ static uint32_t worst_overflow(const Fitting *f, Arena *tmp)
 static void run_fitting(Sat *sat, void *context)
 {
     Fitting *f = context;
-    Encoding *encoding = encode_trial(f->arena, sat, f->trial, false);
+    Encoding *encoding = encode_trial(f->arena, sat, f->trial, totals_flag(f->conflicts));
     for (bool again = encoding; again;) {
         f->answer = encoding_solve(encoding, f->conflicts, f->cycle);
         if (f->answer != ANSWER_YES || f->budget == 0)

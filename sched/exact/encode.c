@@ -1,8 +1,16 @@
 /* A solver cannot count: it would try every way to seat n + 1 nodes in n slots. So where an engine
- * has few slots to spare, those are counted too, and wasting one too many fails at once. */
+ * has few slots to spare, those are counted too, and wasting one too many fails at once. The
+ * running totals of issued nodes do the same for crowds that form only during the search. */
 #include "sched/exact/encode.h"
 
-enum { MOST_SPARE = 24, POLL_EVERY = 16, CONSTANTS_PER_VARIABLE = 8 };
+enum {
+    MOST_SPARE = 24,
+    MOST_OFFSETS = 8,
+    MOST_TOTALLED = 600,
+    TOTALS_CLAUSES = 200000,
+    POLL_EVERY = 16,
+    CONSTANTS_PER_VARIABLE = 8
+};
 
 typedef ARRAY(int) Literals;
 
@@ -11,6 +19,7 @@ typedef struct {
     const uint32_t *nodes;
     uint32_t count, slots;
     int32_t start, end;
+    int32_t hold;   /* the shortest */
     int *more_than; /* for each cycle and each j below `slots`: more than j slots are taken */
 } Usage;
 
@@ -125,14 +134,33 @@ static void count_idle(Encoding *c, const Usage *u, int32_t from, int32_t step)
         sat_at_most(c->sat, c->list.items, c->list.count, (uint32_t)MAX(spare, 0));
 }
 
-static void encode_idle(Encoding *c, const Usage *u)
+/* Every how many cycles the totals can be afforded. */
+static int32_t totals_stride(const Encoding *c, const Usage *u)
 {
-    int32_t step = c->graph->nodes.items[u->nodes[0]].hold;
-    for (uint32_t i = 1; i < u->count; i++)
-        if (c->graph->nodes.items[u->nodes[i]].hold != step)
-            step = 1;
-    for (int32_t offset = 0; offset < step; offset++)
-        count_idle(c, u, u->start + offset, step);
+    uint64_t widths = 0, span = (uint64_t)(u->end - u->start);
+    for (uint32_t i = 0; i < u->count; i++)
+        widths += (uint64_t)(latest(&c->trial, u->nodes[i]) - earliest(&c->trial, u->nodes[i]));
+    uint64_t stride = 1 + widths * widths / span / TOTALS_CLAUSES;
+    return (int32_t)MIN(stride + (u->hold > 1 && stride % (uint64_t)u->hold == 0), span);
+}
+
+/* Only so many nodes fit up to a cycle, and only so many after it. */
+static bool encode_totals(Encoding *c, const Usage *u)
+{
+    int32_t stride = totals_stride(c, u);
+    int64_t count = u->count;
+    for (int32_t cycle = u->start + stride / 2; cycle < u->end; cycle += stride) {
+        int64_t before = (int64_t)((cycle - u->start) / u->hold + 1) * u->slots;
+        int64_t after = (int64_t)((u->end - cycle - 1) / u->hold) * u->slots;
+        c->list.count = 0;
+        for (uint32_t i = 0; i < u->count; i++)
+            PUSH(c->arena, &c->list, issued_by(c, u->nodes[i], cycle));
+        sat_between(c->sat, c->list.items, u->count, (int)MAX(count - after, 0),
+                    (int)MIN(before, count));
+        if (stopped(c, 0))
+            return false;
+    }
+    return true;
 }
 
 /* A node that issues right after a cycle in which it was ready must have found that cycle full.
@@ -151,7 +179,7 @@ static void encode_eagerness(Encoding *c, const Usage *u, uint32_t v)
     }
 }
 
-static bool encode_engine(Encoding *c, uint32_t engine, bool eager)
+static bool encode_engine(Encoding *c, uint32_t engine, unsigned flags)
 {
     const Windows *w = c->trial.windows;
     Usage u = {.nodes = w->by_engine + w->first[engine],
@@ -159,15 +187,20 @@ static bool encode_engine(Encoding *c, uint32_t engine, bool eager)
                .slots = c->graph->machine->engines[engine].slots};
     if (u.count <= u.slots)
         return true;
+    u.hold = UINT16_MAX;
+    for (uint32_t i = 0; i < u.count; i++)
+        u.hold = MIN(u.hold, c->graph->nodes.items[u.nodes[i]].hold);
     if (!encode_slots(c, &u))
         return false;
-    encode_idle(c, &u);
-    for (uint32_t i = 0; eager && i < u.count; i++)
+    count_idle(c, &u, u.start, 1);
+    for (int32_t offset = 0; u.hold > 1 && offset < MIN(u.hold, MOST_OFFSETS); offset++)
+        count_idle(c, &u, u.start + offset, u.hold);
+    for (uint32_t i = 0; flags & ENCODE_EAGER && i < u.count; i++)
         encode_eagerness(c, &u, u.nodes[i]);
-    return true;
+    return !(flags & ENCODE_TOTALS) || u.count > MOST_TOTALLED || encode_totals(c, &u);
 }
 
-Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager)
+Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, unsigned flags)
 {
     const Graph *g = trial->windows->graph;
     Encoding *c = NEW(arena, Encoding);
@@ -180,7 +213,7 @@ Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager)
         encode_order(c, v);
     }
     for (uint32_t e = 0; e < g->machine->engine_count; e++)
-        if (!encode_engine(c, e, eager))
+        if (!encode_engine(c, e, flags))
             return NULL;
     return c;
 }

@@ -9,9 +9,13 @@ typedef struct Encoding Encoding;
 /* Roughly how many variables the clauses would have. */
 uint64_t encoding_size(const Trial *trial);
 
-/* `eager` keeps only schedules in which no node could move earlier by itself, which ignores
- * scratch. Returns NULL if the control stops it. The trial's windows must not be empty. */
-Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, bool eager);
+enum {
+    ENCODE_EAGER = 1 << 0,  /* no node could move earlier by itself; this ignores scratch */
+    ENCODE_TOTALS = 1 << 1, /* count the nodes issued by each cycle: slower, but far stronger */
+};
+
+/* Returns NULL if the control stops it. The trial's windows must not be empty. */
+Encoding *encode_trial(Arena *arena, Sat *sat, const Trial *trial, unsigned flags);
 
 int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle);
 

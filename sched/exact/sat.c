@@ -6,7 +6,7 @@ struct Sat {
     CCaDiCaL *solver;
     int variables;
     Arena *arena;
-    ARRAY(int) open; /* room for sat_at_most() */
+    ARRAY(int) open; /* room for drop_constants() */
     void (*work)(Sat *sat, void *context);
     void *context;
     const Control *control;
@@ -52,41 +52,90 @@ void sat_clause(Sat *sat, const int *literals, uint32_t count)
     ccadical_add(sat->solver, 0);
 }
 
-/* Sinz's sequential counter: variable `row + j` says that more than j are true so far. */
-static void count_in_sequence(Sat *sat, const int *literals, uint32_t count, int most)
+/* Sinz's sequential counter: a variable says that more than j of the first i + 1 literals are true.
+ * Row i keeps only the counts that it can reach and that could still grow too large. */
+static void count_in_sequence(Sat *sat, const int *literals, int count, int most)
 {
-    int above = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (above)
-            SAT_CLAUSE(sat, -literals[i], -(above + most - 1));
-        if (i + 1 == count)
-            break;
-        int row = sat_variables(sat, (uint32_t)most);
-        SAT_CLAUSE(sat, -literals[i], row);
-        for (int j = 0; above && j < most; j++) {
-            SAT_CLAUSE(sat, -(above + j), row + j);
-            if (j)
-                SAT_CLAUSE(sat, -literals[i], -(above + j - 1), row + j);
+    for (int i = 0, above = 0; i < count; i++) {
+        int low = MAX(most - (count - 1 - i), 0), high = MIN(i, most - 1);
+        int row = sat_variables(sat, (uint32_t)MAX(high - low + 1, 0)) - low;
+        for (int j = low; j <= MIN(i, most); j++) {
+            int exceeded = j < most ? row + j : SAT_FALSE;
+            SAT_CLAUSE(sat, -literals[i], j ? -(above + j - 1) : SAT_FALSE, exceeded);
+            if (j < MIN(i, most))
+                SAT_CLAUSE(sat, -(above + j), exceeded);
         }
         above = row;
     }
 }
 
-void sat_at_most(Sat *sat, const int *literals, uint32_t count, uint32_t most)
+/* Leaves the literals that are not constants in `open`. Returns how many others are true. */
+static int drop_constants(Sat *sat, const int *literals, uint32_t count)
 {
-    int64_t room = most;
+    int certain = 0;
     sat->open.count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        room -= literals[i] == SAT_TRUE;
+        certain += literals[i] == SAT_TRUE;
         if (literals[i] != SAT_TRUE && literals[i] != SAT_FALSE)
             PUSH(sat->arena, &sat->open, literals[i]);
     }
+    return certain;
+}
+
+void sat_at_most(Sat *sat, const int *literals, uint32_t count, uint32_t most)
+{
+    int64_t room = (int64_t)most - drop_constants(sat, literals, count);
     if (room < 0)
         SAT_CLAUSE(sat, SAT_FALSE);
-    for (uint32_t i = 0; room == 0 && i < sat->open.count; i++)
-        SAT_CLAUSE(sat, -sat->open.items[i]);
-    if (room > 0 && room < sat->open.count)
-        count_in_sequence(sat, sat->open.items, sat->open.count, (int)room);
+    else if (room < sat->open.count)
+        count_in_sequence(sat, sat->open.items, (int)sat->open.count, (int)room);
+}
+
+/* A count from `low` to `high`. In between, literal `base + k` says that it is at least k. */
+typedef struct {
+    int base, low, high;
+} Tally;
+
+static int at_least(Tally tally, int k)
+{
+    return k <= tally.low ? SAT_TRUE : k > tally.high ? SAT_FALSE : tally.base + k;
+}
+
+/* Bailleux and Boufkhad's totalizer: a balanced tree of sums, so its depth is at most 32. Together
+ * with `rest` other literals, these must number from `least` to `most`. */
+static Tally add_up(Sat *sat, const int *literals, int count, int rest, int least, int most)
+{
+    Tally sum = {0, MAX(least - rest, 0), MIN(count, most)};
+    if (count == 1) {
+        SAT_CLAUSE(sat, literals[0], sum.low ? SAT_FALSE : SAT_TRUE);
+        SAT_CLAUSE(sat, -literals[0], sum.high ? SAT_TRUE : SAT_FALSE);
+        sum.base = literals[0] - 1;
+        return sum;
+    }
+    int half = count / 2;
+    Tally a = add_up(sat, literals, half, rest + count - half, least, most);
+    Tally b = add_up(sat, literals + half, count - half, rest + half, least, most);
+    sum.base = sat_variables(sat, (uint32_t)(sum.high - sum.low)) - sum.low - 1;
+    for (int i = a.low; i <= a.high; i++) {
+        for (int j = b.low; j <= b.high && i + j <= sum.high + 1; j++) {
+            if (i + j > most - rest)
+                SAT_CLAUSE(sat, -at_least(a, i), -at_least(b, j), at_least(sum, i + j));
+            if (i + j >= sum.low - 1 && i + j < least)
+                SAT_CLAUSE(sat, at_least(a, i + 1), at_least(b, j + 1), -at_least(sum, i + j + 1));
+        }
+    }
+    return sum;
+}
+
+void sat_between(Sat *sat, const int *literals, uint32_t count, int least, int most)
+{
+    int certain = drop_constants(sat, literals, count), open = (int)sat->open.count;
+    least = MAX(least - certain, 0);
+    most = MIN(most - certain, open);
+    if (least > most)
+        SAT_CLAUSE(sat, SAT_FALSE);
+    else if (least > 0 || most < open)
+        add_up(sat, sat->open.items, open, 0, least, most);
 }
 
 int sat_and(Sat *sat, int a, int b)

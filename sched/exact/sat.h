@@ -28,6 +28,10 @@ void sat_at_most(Sat *sat, const int *literals, uint32_t count, uint32_t most);
  * more than j of the literals are. It takes about twice the clauses. */
 void sat_count(Sat *sat, const int *literals, uint32_t count, uint32_t most, int *more_than);
 
+/* From `least` to `most` of the literals are true. It takes up to count * count clauses, but lets
+ * the solver reason about how many are true in groups of neighbouring literals. */
+void sat_between(Sat *sat, const int *literals, uint32_t count, int least, int most);
+
 /* A literal that is true just when both are. */
 int sat_and(Sat *sat, int a, int b);
 

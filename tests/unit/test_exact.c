@@ -13,7 +13,7 @@ enum { PLENTY = 100000 };
 typedef struct {
     Arena *arena;
     Trial trial;
-    bool eager;
+    unsigned flags;
     uint32_t *cycle;
     Answer answer;
 } Question;
@@ -21,7 +21,7 @@ typedef struct {
 static void ask_solver(Sat *sat, void *context)
 {
     Question *q = context;
-    q->answer = encoding_solve(encode_trial(q->arena, sat, &q->trial, q->eager), PLENTY, q->cycle);
+    q->answer = encoding_solve(encode_trial(q->arena, sat, &q->trial, q->flags), PLENTY, q->cycle);
 }
 
 static bool has_empty_window(const Trial *trial)
@@ -33,11 +33,11 @@ static bool has_empty_window(const Trial *trial)
 }
 
 /* `rules` has a letter for each: m(irror), which must come first, n(arrow), s(ymmetry),
- * d(ominance) and e(agerness). */
+ * d(ominance), e(agerness) and t(otals). */
 static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *rules)
 {
     Trial whole = trial_new(f->arena, windows_new(f->arena, g, NULL), (int32_t)length);
-    Question q = {f->arena, whole, false, NEW_ARRAY(f->arena, uint32_t, g->nodes.count), 0};
+    Question q = {f->arena, whole, 0, NEW_ARRAY(f->arena, uint32_t, g->nodes.count), 0};
     bool mirrored = *rules == 'm' && trial_mirror(f->arena, &whole, &q.trial);
     for (; *rules && !has_empty_window(&q.trial); rules++) {
         if (*rules == 'n' && !trial_narrow(f->arena, &q.trial, 10 * PLENTY))
@@ -46,7 +46,7 @@ static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *
             q.trial = order_symmetric(f->arena, &q.trial);
         if (*rules == 'd')
             q.trial = order_superiors(f->arena, &q.trial);
-        q.eager |= *rules == 'e';
+        q.flags |= *rules == 'e' ? ENCODE_EAGER : *rules == 't' ? ENCODE_TOTALS : 0;
     }
     if (has_empty_window(&q.trial))
         return false;
@@ -63,8 +63,9 @@ static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *
 
 static void each_rule_keeps_an_optimal_schedule(void **state)
 {
-    static const char *const rules[] = {"", "m", "n", "s", "d", "e", "nsdne", "mnsdne", "dse"};
-    for (uint32_t seed = 0; seed < test_rounds(150); seed++) {
+    static const char *const rules[] = {"",  "m", "n",     "s",       "d",
+                                        "e", "t", "nsdne", "mnsdnet", "dse"};
+    for (uint32_t seed = 0; seed < test_rounds(100); seed++) {
         Fixture f = {arena_new(), ((Fixture *)*state)->diags};
         const Graph *g = small_graph(&f, &(Random){seed}, 8);
         uint32_t optimum = optimum_length(&f, g, 0);
@@ -85,7 +86,7 @@ static void the_rules_agree_with_the_bare_solver(void **state)
         uint32_t length = g->critical_path;
         while (!fits_under(&f, g, length, "nsdne"))
             length++;
-        assert_true(fits_under(&f, g, length, "mnsdne"));
+        assert_true(fits_under(&f, g, length, "mnsdnet"));
         assert_false(length && fits_under(&f, g, length - 1, ""));
         arena_free(f.arena);
     }
@@ -166,27 +167,41 @@ static void a_sparse_graph_is_left_alone_or_improved(void **state)
     assert_in_range(s.lower_bound, 60 * 50000, s.length);
 }
 
-static void count_three(Sat *sat, void *context)
+typedef struct {
+    uint32_t counter, pattern;
+    int least, most;
+} Count;
+
+static void count_pattern(Sat *sat, void *context)
 {
-    uint32_t pattern = *(uint32_t *)context, count = 0;
-    int literals[5] = {SAT_TRUE, SAT_FALSE}, more_than[3];
-    for (uint32_t i = 2; i < 5; i++) {
-        literals[i] = sat_variables(sat, 1);
-        SAT_CLAUSE(sat, pattern >> (i - 2) & 1 ? literals[i] : -literals[i]);
-        count += pattern >> (i - 2) & 1;
+    const Count *c = context;
+    int literals[7] = {SAT_TRUE, SAT_FALSE}, more_than[7], count = 1;
+    for (uint32_t i = 2; i < 7; i++)
+        literals[i] = (i % 2 ? 1 : -1) * sat_variables(sat, 1);
+    if (c->counter == 0)
+        sat_count(sat, literals, 7, (uint32_t)c->most, more_than);
+    else if (c->counter == 1)
+        sat_at_most(sat, literals, 7, (uint32_t)c->most);
+    else
+        sat_between(sat, literals, 7, c->least, c->most);
+    for (uint32_t i = 2; i < 7; i++) {
+        bool set = c->pattern >> (i - 2) & 1;
+        SAT_CLAUSE(sat, set ? literals[i] : -literals[i]);
+        count += set;
     }
-    sat_count(sat, literals, 5, 3, more_than);
-    assert_int_equal(sat_solve(sat, PLENTY, NULL, ""), count < 3 ? SAT_SATISFIED : SAT_IMPOSSIBLE);
-    for (uint32_t j = 0; count < 3 && j < 3; j++)
-        assert_int_equal(sat_value(sat, more_than[j]), count + 1 > j);
-    sat_at_most(sat, literals, 5, 2);
-    assert_int_equal(sat_solve(sat, PLENTY, NULL, ""), count < 2 ? SAT_SATISFIED : SAT_IMPOSSIBLE);
+    bool allowed = count >= c->least && count <= c->most;
+    assert_int_equal(sat_solve(sat, PLENTY, NULL, ""), allowed ? SAT_SATISFIED : SAT_IMPOSSIBLE);
+    for (int j = 0; allowed && c->counter == 0 && j < c->most; j++)
+        assert_int_equal(sat_value(sat, more_than[j]), count > j);
 }
 
-static void counters_count(void **state)
+static void counters_allow_just_the_right_counts(void **state)
 {
-    for (uint32_t pattern = 0; pattern < 8; pattern++)
-        sat_with(((Fixture *)*state)->arena, count_three, &pattern);
+    for (Count c = {0}; c.counter < 3; c.counter++)
+        for (c.pattern = 0; c.pattern < 32; c.pattern++)
+            for (c.most = 0; c.most <= 6; c.most++)
+                for (c.least = 0; c.least <= (c.counter == 2 ? c.most : 0); c.least++)
+                    sat_with(((Fixture *)*state)->arena, count_pattern, &c);
 }
 
 static void exhaust(Sat *sat, void *arena)
@@ -216,7 +231,7 @@ int main(void)
         TEST(scratch_lengthens_the_schedule_but_not_the_bound),
         TEST(stopping_at_any_moment_leaves_a_true_result),
         TEST(a_sparse_graph_is_left_alone_or_improved),
-        TEST(counters_count),
+        TEST(counters_allow_just_the_right_counts),
         TEST(running_out_of_memory_reaches_the_outer_guard),
     };
     return RUN_TESTS(tests);
