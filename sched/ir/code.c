@@ -91,9 +91,6 @@ Operand rebuild_copy(Rebuild *rebuild, uint32_t id)
     for (uint32_t k = 0; k < inst.operand_count; k++)
         operands[k] = inst.kind == INST_PHI && k == 1 ? constant_operand(0)
                                                       : rebuild_operand(rebuild, inst.operands[k]);
-    if (inst.mask != NONE)
-        inst.mask =
-            rebuild->map[inst.mask].kind == OPERAND_VALUE ? rebuild->map[inst.mask].id : NONE;
     if (inst.kind == INST_PHI)
         PUSH(rebuild->to->arena, &rebuild->phis, id);
     rebuild->map[id] = code_add(rebuild->to, inst, operands, inst.operand_count);
@@ -106,6 +103,11 @@ Code *rebuild_end(Rebuild *rebuild)
         uint32_t old = rebuild->phis.items[i];
         rebuild->to->insts.items[rebuild->map[old].id].operands[1] =
             rebuild_operand(rebuild, rebuild->from->insts.items[old].operands[1]);
+    }
+    for (uint32_t i = 0; i < rebuild->from->masks.count; i++) {
+        MaskEntry entry = rebuild->from->masks.items[i];
+        entry.condition = rebuild_operand(rebuild, entry.condition);
+        PUSH(rebuild->to->arena, &rebuild->to->masks, entry);
     }
     return rebuild->to;
 }

@@ -47,7 +47,7 @@ typedef struct {
     bool guard : 1;
     uint32_t literal; /* of const and add_imm; for an access, the buffer's address plus an offset */
     uint32_t buffer;  /* that an access stays within: an index into the layout */
-    uint32_t mask;    /* for lane statistics only: the value that it runs under, or NONE */
+    uint32_t mask;    /* for lane statistics only: an index into the code's masks, or NONE */
     uint32_t line, column;
     uint32_t step;    /* how many rounds of the innermost `for` around it came before */
     uint32_t request; /* not 0, and the same, in the accesses that one vector access became */
@@ -56,12 +56,21 @@ typedef struct {
     Operand *operands;
 } Inst;
 
+/* The lanes that some instructions serve. It keeps no value alive, so it costs nothing. */
+typedef struct {
+    uint32_t outer;     /* the entry that it narrows, or NONE */
+    Operand condition;  /* a word or a vector; a constant narrows nothing */
+    bool negated;       /* lanes are on where the condition is 0 */
+    uint64_t lanes_off; /* those known to be off, as bits */
+} MaskEntry;
+
 typedef struct {
     Arena *arena;
     const Machine *machine;
     const Source *source;
     Layout layout; /* memory_words includes the spare word, if masks need it */
     ARRAY(Inst) insts;
+    ARRAY(MaskEntry) masks;
 } Code;
 
 static inline Operand constant_operand(uint32_t word)

@@ -1,0 +1,234 @@
+/* Every value and every constant gets its own words, and each instruction is decoded once into
+ * the places of its operands. */
+#include "sched/ir/interpret.h"
+
+#include <string.h>
+
+#include "sched/ir/lanes.h"
+#include "sim/support/map.h"
+
+typedef struct {
+    size_t result, sources[MAX_SOURCES]; /* into `words` */
+    uint32_t partner;                    /* the REPEAT of a LOOP, and the reverse */
+    bool vector;
+    uint64_t runs, useful;
+} Decoded;
+
+typedef struct {
+    const Code *code;
+    State *state;
+    Diags *diags;
+    uint32_t lanes;
+    Decoded *decoded;
+    uint32_t *words;
+    bool counts_lanes;
+} Interpreter;
+
+static uint32_t value_words(const Interpreter *in, const Inst *inst)
+{
+    return inst->vector ? in->lanes : 1;
+}
+
+/* A PHI has a second place after its first, where the next round's value waits. */
+static size_t place_values(Arena *tmp, Interpreter *in)
+{
+    size_t size = 0;
+    Words loops = {0};
+    for (uint32_t id = 0; id < in->code->insts.count; id++) {
+        const Inst *inst = &in->code->insts.items[id];
+        in->decoded[id].result = size;
+        in->decoded[id].vector = inst->kind == INST_OP && op_is_vector(inst->op);
+        size += (size_t)value_words(in, inst) << (inst->kind == INST_PHI);
+        if (inst->kind == INST_LOOP)
+            PUSH(tmp, &loops, id);
+        if (inst->kind == INST_REPEAT && loops.count) {
+            in->decoded[id].partner = loops.items[--loops.count];
+            in->decoded[in->decoded[id].partner].partner = id;
+        }
+    }
+    return size;
+}
+
+static size_t value_place(const Interpreter *in, Operand operand)
+{
+    return in->decoded[operand.id].result + (operand.kind == OPERAND_LANE ? operand.lane : 0);
+}
+
+static void decode(Arena *tmp, Interpreter *in)
+{
+    size_t values = place_values(tmp, in);
+    Map index = {.arena = tmp};
+    Words constants = {0};
+    for (uint32_t id = 0; id < in->code->insts.count; id++) {
+        const Inst *inst = &in->code->insts.items[id];
+        for (uint32_t k = 0; inst->kind != INST_JOIN && k < inst->operand_count; k++) {
+            Operand operand = inst->operands[k];
+            if (is_constant(operand) && map_get(&index, operand.id) == NONE) {
+                *map_at(&index, operand.id) = constants.count;
+                PUSH(tmp, &constants, operand.id);
+            }
+            in->decoded[id].sources[k] =
+                is_constant(operand) ? values + (size_t)map_get(&index, operand.id) * in->lanes
+                                     : value_place(in, operand);
+        }
+    }
+    in->words = NEW_ARRAY(tmp, uint32_t, values + (size_t)constants.count * in->lanes);
+    for (size_t i = 0; i < (size_t)constants.count * in->lanes; i++)
+        in->words[values + i] = constants.items[i / in->lanes];
+}
+
+static uint32_t count_useful(const Interpreter *in, uint32_t mask)
+{
+    uint64_t off = 0;
+    for (; mask < in->code->masks.count; mask = in->code->masks.items[mask].outer) {
+        const MaskEntry *entry = &in->code->masks.items[mask];
+        off |= entry->lanes_off;
+        if (is_constant(entry->condition))
+            continue;
+        const uint32_t *words = &in->words[value_place(in, entry->condition)];
+        bool vector = entry->condition.kind == OPERAND_VALUE &&
+                      in->code->insts.items[entry->condition.id].vector;
+        for (uint32_t k = 0; k < in->lanes; k++)
+            off |= (uint64_t)((words[vector ? k : 0] != 0) == entry->negated) << k;
+    }
+    return off ? in->lanes - (uint32_t)__builtin_popcountll(off) : in->lanes;
+}
+
+static bool access_memory(Interpreter *in, const Inst *inst, const Decoded *decoded)
+{
+    const uint32_t *addresses = &in->words[decoded->sources[0]];
+    bool by_lane = op_info[inst->op].sources[0] == 'v', stores = op_is(inst->op, OPF_STORES);
+    for (uint32_t k = 0; k < (decoded->vector ? in->lanes : 1); k++) {
+        uint64_t address = (uint32_t)(addresses[by_lane ? k : 0] + inst->literal);
+        address += by_lane ? 0 : k;
+        if (address >= in->state->memory_words)
+            return diag_invalid(in->diags, inst_location(in->code, inst),
+                                "address %llu is outside memory", (unsigned long long)address);
+        if (stores)
+            in->state->memory[address] = in->words[decoded->sources[1] + k];
+        else
+            in->words[decoded->result + k] = in->state->memory[address];
+    }
+    return true;
+}
+
+static bool run_op(Interpreter *in, const Inst *inst, Decoded *decoded)
+{
+    if (in->counts_lanes && decoded->vector) {
+        decoded->runs++;
+        decoded->useful += count_useful(in, inst->mask);
+    }
+    if (op_is(inst->op, OPF_MEMORY))
+        return access_memory(in, inst, decoded);
+    uint32_t *result = &in->words[decoded->result], count = value_words(in, inst);
+    const uint32_t *sources[] = {&in->words[decoded->sources[0]], &in->words[decoded->sources[1]],
+                                 &in->words[decoded->sources[2]]};
+    if (inst->operand_count >= 2)
+        return lanes_compute(inst->op, sources, count, result) ||
+               diag_invalid(in->diags, inst_location(in->code, inst), "division by zero");
+    for (uint32_t k = 0; k < count; k++)
+        op_compute(inst->op, sources[0], inst->literal, &result[k]);
+    return true;
+}
+
+/* Gives the PHIs of `loop` their operand `k`, all at once. Returns the body's first instruction. */
+static uint32_t set_phis(Interpreter *in, uint32_t loop, unsigned k)
+{
+    const Inst *insts = in->code->insts.items;
+    uint32_t end = loop + 1;
+    for (; insts[end].kind == INST_PHI; end++) {
+        uint32_t count = value_words(in, &insts[end]);
+        memcpy(&in->words[in->decoded[end].result + count], &in->words[in->decoded[end].sources[k]],
+               count * sizeof(uint32_t));
+    }
+    for (uint32_t id = loop + 1; id < end; id++) {
+        uint32_t count = value_words(in, &insts[id]), *words = &in->words[in->decoded[id].result];
+        memcpy(words, words + count, count * sizeof(uint32_t));
+    }
+    return end;
+}
+
+/* Returns the next instruction, or NONE after a fault. */
+static uint32_t run_inst(Interpreter *in, uint32_t id)
+{
+    const Inst *inst = &in->code->insts.items[id];
+    Decoded *decoded = &in->decoded[id];
+    uint32_t *result = &in->words[decoded->result], *first = &in->words[decoded->sources[0]];
+    if (inst->kind == INST_OP)
+        return run_op(in, inst, decoded) ? id + 1 : NONE;
+    if (inst->kind == INST_LOOP || inst->kind == INST_REPEAT) {
+        bool runs = *first, repeats = inst->kind == INST_REPEAT;
+        uint32_t body = set_phis(in, repeats ? decoded->partner : id, repeats);
+        return runs ? body : (repeats ? id : decoded->partner) + 1;
+    }
+    if (inst->kind == INST_INPUT)
+        *result = in->state->scratch[inst->literal];
+    else if (inst->kind == INST_OUTPUT)
+        in->state->scratch[inst->literal] = *first;
+    else if (inst->kind == INST_RESULT)
+        memcpy(result, first, value_words(in, inst) * sizeof *result);
+    for (uint32_t k = 0; inst->kind == INST_JOIN && k < in->lanes; k++)
+        result[k] = is_constant(inst->operands[k]) ? inst->operands[k].id
+                                                   : in->words[value_place(in, inst->operands[k])];
+    return id + 1;
+}
+
+static void sum_lanes(Arena *arena, Arena *tmp, const Interpreter *in, LaneUse *use)
+{
+    Map index = {.arena = tmp};
+    ARRAY(LineLanes) lines = {0};
+    *use = (LaneUse){0};
+    for (uint32_t id = 0; id < in->code->insts.count; id++) {
+        uint32_t line = in->code->insts.items[id].line, *at = map_at(&index, line);
+        if (*at == NONE) {
+            *at = lines.count;
+            PUSH(tmp, &lines, (LineLanes){.line = line});
+        }
+        lines.items[*at].issued += in->decoded[id].runs * in->lanes;
+        lines.items[*at].useful += in->decoded[id].useful;
+    }
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, lines.count);
+    for (uint32_t i = 0; i < lines.count; i++)
+        keys[i] = UINT64_MAX - (lines.items[i].issued - lines.items[i].useful);
+    const uint32_t *order = sorted_indices(tmp, keys, lines.count);
+    for (uint32_t i = 0; i < lines.count; i++) {
+        LineLanes line = lines.items[order[i]];
+        use->issued += line.issued;
+        use->useful += line.useful;
+        if (line.useful < line.issued)
+            PUSH(arena, &use->lines, line);
+    }
+}
+
+/* A round takes at least a cycle, so the cycle limit also stops a loop that never ends. */
+static bool run(Interpreter *in, const Control *control)
+{
+    uint64_t rounds_left = control_limit(control, LIMIT_CYCLES);
+    for (uint32_t id = 0, next; id < in->code->insts.count; id = next) {
+        next = run_inst(in, id);
+        if (next == NONE)
+            return false;
+        if (next <= id && rounds_left-- == 0)
+            return control_refuse(control, LIMIT_CYCLES,
+                                  inst_location(in->code, &in->code->insts.items[id]), in->diags);
+    }
+    return true;
+}
+
+bool code_interpret(Arena *arena, const Code *code, State *state, LaneUse *lanes,
+                    const Control *control, Diags *diags)
+{
+    Arena *tmp = arena_child(arena);
+    Interpreter in = {.code = code,
+                      .state = state,
+                      .diags = diags,
+                      .lanes = code->machine->lanes,
+                      .decoded = NEW_ARRAY(tmp, Decoded, code->insts.count),
+                      .counts_lanes = lanes != NULL};
+    decode(tmp, &in);
+    bool ok = run(&in, control);
+    if (ok && lanes)
+        sum_lanes(arena, tmp, &in, lanes);
+    arena_free(tmp);
+    return ok;
+}

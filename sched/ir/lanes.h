@@ -1,0 +1,9 @@
+/* Arithmetic on whole vectors, for evaluating on the host. */
+#pragma once
+
+#include "sim/machine/ops.h"
+
+/* A binary operator, madd or select in either form, on `count` lanes. `sources` has an array for
+ * each source, which may be `result` itself. False, with nothing written, for a division by zero.
+ */
+bool lanes_compute(Op op, const uint32_t *const *sources, uint32_t count, uint32_t *result);

@@ -1,0 +1,277 @@
+/* Buffers: declaring them, and loading and storing on the host, in scratch and in memory. */
+#include "sched/lang/vm.h"
+
+typedef struct {
+    uint32_t id;
+    const Buffer *buffer;
+    Value index;
+    bool neighbours, vector;
+    uint32_t words;
+    Mask mask;
+} Access;
+
+void step_buffer(Vm *vm)
+{
+    const Global *global = &vm->script->globals.items[vm->step->b];
+    uint32_t size = vm_known_word(vm, vm->step->a, "the size of a buffer", NULL);
+    bool resident = global->role == ROLE_RESIDENT;
+    uint32_t *used = resident ? &vm->layout.resident_words : &vm->layout.memory_words;
+    uint64_t total = (uint64_t)*used + size;
+    if ((int32_t)size < 0)
+        vm_fail(vm, "check the parameters that it depends on", "'%s' would have %d words",
+                global->name, (int32_t)size);
+    if (resident && total > vm->machine->scratch)
+        vm_fail(vm, "make it inout, or enlarge scratch with --set scratch=N",
+                "resident buffers need %s of scratch, and the machine has %s",
+                counted(vm->arena, total, "word"), with_commas(vm->arena, vm->machine->scratch));
+    if (total > control_limit(vm->control, LIMIT_MEMORY_WORDS) || total > INT32_MAX)
+        vm_refuse(vm, LIMIT_MEMORY_WORDS);
+    vm->globals[vm->step->b] = (Value){.kind = VALUE_BUFFER, .word = vm->layout.buffers.count};
+    PUSH(vm->arena, &vm->layout.buffers, (Buffer){global->name, global->role, *used, size});
+    *used += size;
+}
+
+static const Buffer *buffer_to_read(Vm *vm, Value value)
+{
+    const Buffer *buffer = &vm->layout.buffers.items[value.word];
+    if (!vm->state && !vm->builder)
+        vm_fail(vm, "only kernel, setup and reference can; use a parameter here",
+                "%s cannot use the contents of '%s'",
+                vm->block == BLOCK_MODEL ? "the model" : "a declaration", buffer->name);
+    return buffer;
+}
+
+bool buffer_is_writable(const Vm *vm, const Buffer *buffer)
+{
+    if (vm->block == BLOCK_SETUP)
+        return buffer->role != ROLE_OUT && buffer->role != ROLE_TEMP;
+    return buffer->role != ROLE_IN;
+}
+
+const Buffer *buffer_to_change(Vm *vm, Value value)
+{
+    const Buffer *buffer = buffer_to_read(vm, value);
+    if (!buffer_is_writable(vm, buffer))
+        vm_fail(vm, "declare it as inout",
+                buffer->role == ROLE_IN ? "only setup may write '%s', which is an in buffer"
+                                        : "setup cannot write '%s', which is not an input",
+                buffer->name);
+    return buffer;
+}
+
+static Access describe(Vm *vm, Value buffer, Value index, bool neighbours)
+{
+    if (!is_number(index) || (neighbours && is_vector(index)))
+        vm_fail_kind(vm, neighbours ? "the index of a vload or vstore" : "an index",
+                     neighbours ? "a word" : "a word or a vector", index);
+    bool vector = neighbours || is_vector(index);
+    Access access = {buffer.word,
+                     buffer_to_read(vm, buffer),
+                     index,
+                     neighbours,
+                     vector,
+                     vector ? vm->lanes : 1,
+                     mask_now(vm, vector)};
+    if (access.buffer->role == ROLE_RESIDENT && !is_known(index))
+        vm_fail(vm, "declare it as inout, so that it lies in memory",
+                "an index into the resident buffer '%s' must be known at build time",
+                access.buffer->name);
+    return access;
+}
+
+static uint32_t known_index(const Access *access, uint32_t lane)
+{
+    return known_lane(access->index, lane) + (access->neighbours ? lane : 0);
+}
+
+static bool lane_is_off(const Access *access, uint32_t lane)
+{
+    return is_known(access->mask.value) && !known_lane(access->mask.value, lane);
+}
+
+static _Noreturn void fail_outside(Vm *vm, const Access *access, uint32_t lane)
+{
+    uint32_t index = known_index(access, lane);
+    int64_t shown = index >= 0xff000000U ? (int64_t)(int32_t)index : (int64_t)index;
+    vm_fail(vm,
+            access->neighbours
+                ? "a vload or vstore touches LANES words: pad the buffer, or mask the tail"
+                : "keep it below the buffer's length, or guard the access with if",
+            "index %lld%s is outside '%s', which has %s", (long long)shown,
+            access->vector ? arena_printf(vm->arena, " in lane %u", lane) : "",
+            access->buffer->name, counted(vm->arena, access->buffer->size, "word"));
+}
+
+/* Whether every lane is known to stay inside. One that is sure to run and to fail is an error.
+ * One that may be masked off is left to the check of the run. */
+static bool check_inside(Vm *vm, const Access *access)
+{
+    bool inside = is_known(access->index);
+    for (uint32_t k = 0; is_known(access->index) && k < access->words; k++) {
+        if (known_index(access, k) < access->buffer->size)
+            continue;
+        if (!lane_is_off(access, k) && !vm->region->uncertain)
+            fail_outside(vm, access, k);
+        inside = false;
+    }
+    return inside;
+}
+
+/* Splits the index into what is computed and the constant that goes into the literal. */
+static Value split_index(Vm *vm, const Access *access, uint32_t *literal)
+{
+    *literal = access->buffer->address;
+    if (access->index.kind == VALUE_WORD) {
+        *literal += access->index.word;
+        return known_word(0);
+    }
+    if (access->index.kind == VALUE_VECTOR || access->index.lane != WHOLE)
+        return access->index;
+    Fact *fact = &vm->builder->facts.items[access->index.word];
+    fact->folded = !same_operand(fact->base, value_operand(access->index.word));
+    *literal += fact->offset;
+    return value_of_operand(vm, fact->base);
+}
+
+/* The address where the mask is on, and elsewhere one that leads to the spare word. */
+static Value guard_address(Vm *vm, Value address, uint32_t literal, bool vector)
+{
+    Value sources[] = {mask_now_positive(vm, vector), address,
+                       known_word(vm->layout.memory_words - literal)};
+    Inst guard = build_inst(vm, INST_OP);
+    guard.op = vector ? OP_VSELECT : OP_SELECT;
+    guard.guard = true;
+    return build_op(vm, guard, sources);
+}
+
+/* `op` is OP_LOAD or OP_STORE. */
+static Value build_access(Vm *vm, const Access *access, Op op, bool guarded, Value data)
+{
+    Inst inst = build_inst(vm, INST_OP);
+    inst.buffer = access->id;
+    Value address = split_index(vm, access, &inst.literal);
+    bool neighbours = access->neighbours && !(guarded && is_vector(access->mask.value));
+    bool by_lane = access->vector && !neighbours;
+    if (by_lane && access->neighbours)
+        address = value_binary(vm, OP_ADD, address, value_iota(vm));
+    if (guarded) {
+        address = guard_address(vm, address, inst.literal, by_lane);
+        vm->builder->spare_words = MAX(vm->builder->spare_words, neighbours ? vm->lanes : 1);
+    }
+    inst.op = (uint8_t)(by_lane         ? op_vector_form(op)
+                        : !neighbours   ? op
+                        : op == OP_LOAD ? OP_VLOAD
+                                        : OP_VSTORE);
+    inst.name = op == OP_STORE ? access->buffer->name : NULL;
+    return build_op(vm, inst, (Value[]){address, data});
+}
+
+/* Under a known mask, the lanes that are on need no guard, and the others no access. */
+static Value build_lane_access(Vm *vm, const Access *access, uint32_t lane, Op op, Value data)
+{
+    if (lane_is_off(access, lane))
+        return known_word(0);
+    Access one = *access;
+    one.index = value_lane(vm, access->index, lane);
+    one.neighbours = one.vector = false;
+    if (is_vector(access->index) && is_run_time(access->index)) {
+        Value base = split_index(vm, access, &(uint32_t){0});
+        one.index = value_lane(vm, base, lane);
+    }
+    Value result = build_access(vm, &one, op, false, value_lane(vm, data, lane));
+    uint32_t offset = access->neighbours ? lane : 0;
+    if (access->index.kind == VALUE_RUN_VECTOR)
+        offset = vm->builder->facts.items[access->index.word].offset;
+    vm->builder->code->insts.items[result.word].literal += offset;
+    return result;
+}
+
+static Value host_load(Vm *vm, const Access *access)
+{
+    const uint32_t *words = state_buffer(vm->state, access->buffer);
+    uint32_t *lanes = lend_lanes(vm);
+    for (uint32_t k = 0; k < access->words; k++)
+        lanes[k] = lane_is_off(access, k) ? 0 : words[known_index(access, k)];
+    return access->vector ? known_vector(lanes) : known_word(lanes[0]);
+}
+
+static Value resident_word(const Vm *vm, const Access *access, uint32_t lane)
+{
+    uint32_t index = known_index(access, lane);
+    return index < access->buffer->size ? vm->builder->residents[access->buffer->address + index]
+                                        : known_word(0);
+}
+
+/* From scratch, or from memory under a known mask. */
+static Value load_by_lane(Vm *vm, const Access *access)
+{
+    Value words[MAX_LANES] = {0};
+    for (uint32_t k = 0; k < access->words; k++)
+        words[k] = access->buffer->role == ROLE_RESIDENT
+                       ? resident_word(vm, access, k)
+                       : build_lane_access(vm, access, k, OP_LOAD, known_word(0));
+    return access->vector ? value_join(vm, words) : words[0];
+}
+
+Value buffer_load(Vm *vm, Value buffer, Value index, bool neighbours)
+{
+    Access access = describe(vm, buffer, index, neighbours);
+    bool inside = check_inside(vm, &access);
+    if (vm->state)
+        return host_load(vm, &access);
+    bool guarded = !inside && !mask_is_on(access.mask);
+    Value loaded =
+        access.buffer->role == ROLE_RESIDENT || (guarded && is_known(access.mask.value))
+            ? load_by_lane(vm, &access)
+            : build_as_written(vm, build_access(vm, &access, OP_LOAD, guarded, known_word(0)));
+    return mask_settle(vm, loaded, known_word(0));
+}
+
+static void set_resident(Vm *vm, const Access *access, uint32_t lane, Value word)
+{
+    uint32_t index = known_index(access, lane), address = access->buffer->address + index;
+    if (index >= access->buffer->size)
+        return;
+    carry_save_resident(vm, address);
+    value_store(vm, &vm->builder->residents[address], word);
+}
+
+static void store_resident(Vm *vm, const Access *access, Value value)
+{
+    /* Lanes of a scatter may meet, so each must see what the lower ones left. */
+    bool whole = access->neighbours && is_run_time(access->mask.value);
+    if (whole)
+        value = mask_pick(vm, access->mask, value, load_by_lane(vm, access));
+    build_name(vm, value, access->buffer->name);
+    for (uint32_t k = 0; k < access->words; k++) {
+        Value word = value_lane(vm, value, k);
+        Mask mask = mask_of(vm, value_lane(vm, access->mask.value, k), access->mask.negated);
+        set_resident(vm, access, k,
+                     whole ? word : mask_pick(vm, mask, word, resident_word(vm, access, k)));
+    }
+}
+
+void buffer_store(Vm *vm, Value buffer, Value index, bool neighbours, Value value)
+{
+    buffer_to_change(vm, buffer);
+    Access access = describe(vm, buffer, index, neighbours);
+    if (!is_number(value))
+        vm_fail_kind(vm, "what is stored", "a word or a vector", value);
+    if (is_vector(value) && !access.vector)
+        vm_fail(vm, "store every lane with vstore(x, i, v), or one lane with x[i] = v[k]",
+                "cannot store a vector in one word of '%s'", access.buffer->name);
+    check_inside(vm, &access);
+    if (vm->state) {
+        uint32_t *words = state_buffer(vm->state, access.buffer);
+        for (uint32_t k = 0; k < access.words; k++)
+            if (!lane_is_off(&access, k))
+                words[known_index(&access, k)] = known_lane(value, k);
+    } else if (access.buffer->role == ROLE_RESIDENT) {
+        store_resident(vm, &access, value);
+    } else if (is_known(access.mask.value) && !mask_is_on(access.mask)) {
+        for (uint32_t k = 0; k < access.words; k++)
+            build_lane_access(vm, &access, k, OP_STORE, value);
+    } else {
+        build_access(vm, &access, OP_STORE, !mask_is_on(access.mask), value);
+    }
+}

@@ -1,0 +1,242 @@
+/* Turning values into instructions. A loop's body may be thrown away and built again, so whatever
+ * is remembered about an instruction is checked before it is used. */
+#include "sched/lang/vm.h"
+
+Inst build_inst(const Vm *vm, InstKind kind)
+{
+    return (Inst){.kind = (uint8_t)kind,
+                  .buffer = NONE,
+                  .mask = vm->region->mask_entry,
+                  .line = vm->step->line,
+                  .column = vm->step->column};
+}
+
+Value value_of_operand(const Vm *vm, Operand operand)
+{
+    if (is_constant(operand))
+        return known_word(operand.id);
+    if (operand.kind == OPERAND_LANE)
+        return (Value){.kind = VALUE_RUN_WORD, .lane = operand.lane, .word = operand.id};
+    bool vector = vm->builder->code->insts.items[operand.id].vector;
+    return (Value){
+        .kind = vector ? VALUE_RUN_VECTOR : VALUE_RUN_WORD, .lane = WHOLE, .word = operand.id};
+}
+
+static bool is_boolean(const Builder *builder, Operand operand)
+{
+    return is_constant(operand) ? operand.id <= 1 : builder->facts.items[operand.id].boolean;
+}
+
+static bool gives_boolean(const Builder *builder, Op op, const Operand *sources)
+{
+    switch (op) {
+    case OP_LT:
+    case OP_LE:
+    case OP_EQ:
+    case OP_NE:
+    case OP_SLT:
+        return true;
+    case OP_SPLAT:
+        return is_boolean(builder, sources[0]);
+    case OP_AND:
+        return is_boolean(builder, sources[0]) || is_boolean(builder, sources[1]);
+    case OP_OR:
+    case OP_XOR:
+        return is_boolean(builder, sources[0]) && is_boolean(builder, sources[1]);
+    case OP_SELECT:
+        return is_boolean(builder, sources[1]) && is_boolean(builder, sources[2]);
+    default:
+        return false;
+    }
+}
+
+static Fact find_fact(const Builder *builder, uint32_t id)
+{
+    const Inst *inst = &builder->code->insts.items[id];
+    Fact fact = {.base = value_operand(id)};
+    if (inst->kind != INST_OP)
+        return fact;
+    Op op = op_scalar_form(inst->op);
+    const Operand *sources = inst->operands;
+    fact.boolean = gives_boolean(builder, op, sources);
+    if ((op == OP_ADD || op == OP_SUB) && is_constant(sources[1])) {
+        fact.base = sources[0];
+        fact.offset = op == OP_ADD ? sources[1].id : -sources[1].id;
+    } else if (op == OP_ADD && is_constant(sources[0])) {
+        fact.base = sources[1];
+        fact.offset = sources[0].id;
+    }
+    if (fact.base.kind == OPERAND_VALUE && fact.base.id != id) {
+        fact.offset += builder->facts.items[fact.base.id].offset;
+        fact.base = builder->facts.items[fact.base.id].base;
+    }
+    return fact;
+}
+
+/* Takes note of the instruction that was just added, if `operand` is new. */
+static Value added(Vm *vm, Operand operand)
+{
+    Builder *builder = vm->builder;
+    if (builder->facts.count < builder->code->insts.count) {
+        if (builder->facts.count >= builder->limit)
+            vm_refuse(vm, LIMIT_OPERATIONS);
+        PUSH(vm->arena, &builder->facts, find_fact(builder, operand.id));
+    }
+    return value_of_operand(vm, operand);
+}
+
+Value build_add(Vm *vm, Inst inst, const Operand *operands, uint32_t count)
+{
+    return added(vm, code_add(vm->builder->code, inst, operands, count));
+}
+
+Value build_op(Vm *vm, Inst inst, const Value *sources)
+{
+    const OpInfo *info = &op_info[inst.op];
+    Operand operands[MAX_SOURCES] = {0};
+    for (unsigned k = 0; k < info->source_count; k++)
+        operands[k] = build_operand(vm, sources[k], info->sources[k] == 'v');
+    inst.vector = info->result == 'v';
+    return build_add(vm, inst, operands, info->source_count);
+}
+
+/* A join or a splat is shared, so it runs under no mask. */
+static Inst shared_inst(const Vm *vm, InstKind kind)
+{
+    Inst inst = build_inst(vm, kind);
+    inst.mask = NONE;
+    inst.vector = true;
+    return inst;
+}
+
+static bool still_is(const Code *code, uint32_t id, const Inst *like, const Operand *operands,
+                     uint32_t count)
+{
+    if (id >= code->insts.count)
+        return false;
+    const Inst *inst = &code->insts.items[id];
+    bool same = inst->kind == like->kind && inst->op == like->op;
+    for (uint32_t k = 0; same && k < count; k++)
+        same = same_operand(inst->operands[k], operands[k]);
+    return same;
+}
+
+Value build_splat(Vm *vm, Value word)
+{
+    Operand operand = build_operand(vm, word, false);
+    Inst inst = shared_inst(vm, INST_OP);
+    inst.op = OP_SPLAT;
+    uint32_t *id = map_at(&vm->builder->splats, operand_key(operand));
+    if (!still_is(vm->builder->code, *id, &inst, &operand, 1))
+        *id = build_add(vm, inst, &operand, 1).word;
+    return value_of_operand(vm, value_operand(*id));
+}
+
+Value build_join(Vm *vm, const Value *words)
+{
+    Operand operands[MAX_LANES];
+    for (uint32_t k = 0; k < vm->lanes; k++)
+        operands[k] = build_operand(vm, words[k], false);
+    Inst inst = shared_inst(vm, INST_JOIN);
+    return added(vm, code_join(vm->builder->code, &inst, operands));
+}
+
+static Operand known_vector_operand(Vm *vm, const uint32_t *lanes)
+{
+    Builder *builder = vm->builder;
+    Operand operands[MAX_LANES];
+    bool uniform = true;
+    for (uint32_t k = 0; k < vm->lanes; k++) {
+        operands[k] = constant_operand(lanes[k]);
+        uniform &= lanes[k] == lanes[0];
+    }
+    if (uniform)
+        return constant_operand(lanes[0]);
+    uint32_t index = intern(&builder->vectors, lanes, vm->lanes * sizeof *lanes);
+    if (index == builder->joins.count)
+        PUSH(vm->arena, &builder->joins, NONE);
+    Inst inst = shared_inst(vm, INST_JOIN);
+    if (!still_is(builder->code, builder->joins.items[index], &inst, operands, vm->lanes))
+        builder->joins.items[index] = build_add(vm, inst, operands, vm->lanes).word;
+    return value_operand(builder->joins.items[index]);
+}
+
+Operand build_operand(Vm *vm, Value value, bool vector)
+{
+    if (value.kind == VALUE_WORD)
+        return constant_operand(value.word);
+    if (value.kind == VALUE_VECTOR)
+        return known_vector_operand(vm, value.lanes);
+    if (vector && value.kind == VALUE_RUN_WORD)
+        value = build_splat(vm, value);
+    return value.lane == WHOLE ? value_operand(value.word)
+                               : (Operand){value.word, OPERAND_LANE, value.lane};
+}
+
+Value build_name(Vm *vm, Value value, const char *name)
+{
+    if (is_run_time(value) && value.lane == WHOLE) {
+        Inst *inst = &vm->builder->code->insts.items[value.word];
+        inst->name = inst->name ? inst->name : name;
+    }
+    return value;
+}
+
+Value build_as_written(Vm *vm, Value value)
+{
+    if (is_run_time(value)) {
+        const Inst *inst = &vm->builder->code->insts.items[value.word];
+        if (inst->kind == INST_OP && inst->op != OP_SPLAT)
+            vm->builder->facts.items[value.word].as_written = true;
+    }
+    return value;
+}
+
+/* Resident word k starts as instruction k. */
+static void add_inputs(Vm *vm, uint32_t index)
+{
+    const Buffer *buffer = &vm->layout.buffers.items[index];
+    Inst input = build_inst(vm, INST_INPUT);
+    input.name = buffer->name;
+    input.buffer = index;
+    for (uint32_t k = 0; k < buffer->size; k++) {
+        input.literal = buffer->address + k;
+        vm->builder->residents[input.literal] = build_add(vm, input, NULL, 0);
+    }
+}
+
+void builder_begin(Vm *vm, bool settles)
+{
+    Arena *arena = vm->arena;
+    vm->builder = NEW(arena, Builder);
+    *vm->builder = (Builder){.code = code_new(arena, vm->machine, vm->script->source, vm->layout),
+                             .limit = UINT64_MAX,
+                             .splats.arena = arena,
+                             .vectors.map.arena = arena,
+                             .residents = NEW_ARRAY(arena, Value, vm->layout.resident_words),
+                             .saved_until = NEW_ARRAY(arena, uint32_t, vm->layout.resident_words),
+                             .shape_index.arena = arena,
+                             .settles = settles,
+                             .first_unsettled = NONE};
+    vm->step = &vm->script->steps.items[vm->script->functions.items[BLOCK_KERNEL].entry - 1];
+    for (uint32_t i = 0; i < vm->layout.buffers.count; i++)
+        if (vm->layout.buffers.items[i].role == ROLE_RESIDENT)
+            add_inputs(vm, i);
+    vm->builder->limit =
+        MIN(control_limit(vm->control, LIMIT_OPERATIONS), INT32_MAX) + vm->layout.resident_words;
+}
+
+Code *builder_end(Vm *vm)
+{
+    Builder *builder = vm->builder;
+    builder->limit = UINT64_MAX;
+    for (uint32_t k = 0; k < vm->layout.resident_words; k++) {
+        Operand last = build_operand(vm, builder->residents[k], false);
+        Inst output = builder->code->insts.items[k];
+        output.kind = INST_OUTPUT;
+        if (!same_operand(last, value_operand(k)))
+            build_add(vm, output, &last, 1);
+    }
+    builder->code->layout.memory_words += builder->spare_words;
+    return builder->code;
+}

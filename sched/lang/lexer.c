@@ -1,0 +1,141 @@
+#include "sched/lang/lexer.h"
+
+#include "sim/support/numbers.h"
+#include "sim/support/text.h"
+
+/* The longest come first. */
+static const char *const long_symbols[] = {
+    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+    "..",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+static const char short_symbols[] = "+-*/%&|^~!<>=?:;,()[]{}";
+static const char no_break_space[] = "\xc2\xa0";
+
+Lexer lexer_start(const Source *source)
+{
+    return (Lexer){source, source->text, source->text, 1};
+}
+
+static Location here(const Lexer *lexer)
+{
+    return (Location){lexer->source, lexer->line, (uint32_t)(lexer->at - lexer->line_start) + 1};
+}
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool is_name_character(char c)
+{
+    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static bool looking_at(const Lexer *lexer, const char *text)
+{
+    return lexer->at[0] == text[0] && strncmp(lexer->at, text, strlen(text)) == 0;
+}
+
+static void skip_byte(Lexer *lexer)
+{
+    if (*lexer->at++ == '\n') {
+        lexer->line++;
+        lexer->line_start = lexer->at;
+    }
+}
+
+static bool skip_block_comment(Lexer *lexer, Diags *diags)
+{
+    Location start = here(lexer);
+    for (lexer->at += 2; !looking_at(lexer, "*/"); skip_byte(lexer)) {
+        if (!*lexer->at) {
+            diag_unreadable(diags, start, "this comment never ends");
+            return diag_remedy(diags, "close it with */");
+        }
+    }
+    lexer->at += 2;
+    return true;
+}
+
+static bool skip_space(Lexer *lexer, Diags *diags)
+{
+    for (;;) {
+        if (*lexer->at == ' ' || (*lexer->at >= '\t' && *lexer->at <= '\r'))
+            skip_byte(lexer);
+        else if (looking_at(lexer, no_break_space))
+            lexer->at += strlen(no_break_space);
+        else if (looking_at(lexer, "//"))
+            lexer->at += strcspn(lexer->at, "\n");
+        else if (!looking_at(lexer, "/*"))
+            return true;
+        else if (!skip_block_comment(lexer, diags))
+            return false;
+    }
+}
+
+static bool read_number(const Lexer *lexer, Token *token, Diags *diags)
+{
+    const char *after = token->text + token->length;
+    if (after[0] == '.' && is_digit(after[1])) {
+        diag_unreadable(diags, here(lexer), "a number cannot have a fraction");
+        return diag_remedy(diags, "every value is a 32-bit integer; a range is written a..b");
+    }
+    if (parse_word(token->text, token->length, &token->number))
+        return true;
+    diag_unreadable(diags, here(lexer), "'%.*s' is not a number that fits in 32 bits",
+                    (int)MIN(token->length, 40), token->text);
+    return diag_remedy(diags, "write 0 to 4294967295, in decimal or after 0x or 0b");
+}
+
+static bool read_string(const Lexer *lexer, Token *token, Diags *diags)
+{
+    const char *end = lexer->at + 1;
+    while (*end && *end != '"' && *end != '\n')
+        end += end[0] == '\\' && (end[1] == '"' || end[1] == '\\') ? 2 : 1;
+    token->length = (uint32_t)(end - lexer->at) + 1;
+    if (*end == '"')
+        return true;
+    diag_unreadable(diags, here(lexer), "this string never ends");
+    return diag_remedy(diags, "close it with \" on the same line");
+}
+
+static bool read_symbol(const Lexer *lexer, Token *token, Diags *diags)
+{
+    for (size_t i = 0; i < COUNT_OF(long_symbols); i++) {
+        if (looking_at(lexer, long_symbols[i])) {
+            token->length = (uint32_t)strlen(long_symbols[i]);
+            return true;
+        }
+    }
+    token->length = 1;
+    if (strchr(short_symbols, *lexer->at))
+        return true;
+    size_t length = utf8_length(lexer->at, strnlen(lexer->at, 4));
+    diag_unreadable(diags, here(lexer), "unexpected character '%.*s'", (int)MAX(length, 1),
+                    lexer->at);
+    return diag_remedy(diags, *lexer->at == '#' ? "a comment starts with //"
+                              : *lexer->at == '.'
+                                  ? "a range is written a..b, and a call as len(list)"
+                                  : "names are made of ASCII letters, digits and _");
+}
+
+bool lexer_next(Lexer *lexer, Token *token, Diags *diags)
+{
+    if (!skip_space(lexer, diags))
+        return false;
+    *token = (Token){.text = lexer->at, .line = lexer->line, .column = here(lexer).column};
+    bool ok = true;
+    if (is_name_character(*lexer->at)) {
+        while (is_name_character(lexer->at[token->length]))
+            token->length++;
+        token->kind = is_digit(*lexer->at) ? TOKEN_NUMBER : TOKEN_NAME;
+        ok = token->kind == TOKEN_NAME || read_number(lexer, token, diags);
+    } else if (*lexer->at == '"') {
+        token->kind = TOKEN_STRING;
+        ok = read_string(lexer, token, diags);
+    } else if (*lexer->at) {
+        token->kind = TOKEN_SYMBOL;
+        ok = read_symbol(lexer, token, diags);
+    }
+    lexer->at += ok ? token->length : 0;
+    return ok;
+}

@@ -1,0 +1,127 @@
+/* Lists, which exist only while a block is evaluated. A long run may make millions of short-lived
+ * ones, so those that nothing can reach any more are found by marking, and used again. */
+#include "sched/lang/vm.h"
+
+/* Rough sizes in words. */
+enum { LIST_WORDS = 8, ELEMENT_WORDS = 4, FIRST_COLLECTION = 1 << 18 };
+
+static void reach(Vm *vm, Arena *tmp, Words *pending, Value value)
+{
+    if (value.kind == VALUE_LIST && !vm->lists.all.items[value.word].reached) {
+        vm->lists.all.items[value.word].reached = true;
+        PUSH(tmp, pending, value.word);
+    }
+}
+
+static uint64_t element_words(const Vm *vm, Value value)
+{
+    return ELEMENT_WORDS + (value.kind == VALUE_VECTOR ? vm->lanes : 0);
+}
+
+/* Returns the size of the lists that can be reached. */
+static uint64_t mark(Vm *vm)
+{
+    Arena *tmp = arena_child(vm->arena);
+    Words pending = {0};
+    for (uint32_t i = 0; i < vm->script->globals.count; i++)
+        reach(vm, tmp, &pending, vm->globals[i]);
+    for (uint32_t i = 0; i < vm->registers.count; i++)
+        reach(vm, tmp, &pending, vm->registers.items[i]);
+    for (uint32_t r = 0; r < vm->open_regions; r++) {
+        for (uint32_t i = 0; i < vm->regions.items[r]->saved.count; i++) {
+            reach(vm, tmp, &pending, vm->regions.items[r]->saved.items[i].before);
+            reach(vm, tmp, &pending, vm->regions.items[r]->saved.items[i].other);
+        }
+    }
+    uint64_t words = 0;
+    while (pending.count) {
+        const List *list = &vm->lists.all.items[pending.items[--pending.count]];
+        words += LIST_WORDS;
+        for (uint32_t i = 0; i < list->values.count; i++) {
+            words += element_words(vm, list->values.items[i]);
+            reach(vm, tmp, &pending, list->values.items[i]);
+        }
+    }
+    arena_free(tmp);
+    return words;
+}
+
+/* Every list in use must be in a register or in another list. */
+static void make_room(Vm *vm, uint64_t words)
+{
+    Lists *lists = &vm->lists;
+    lists->words += words;
+    if (lists->words <= MAX(lists->limit, FIRST_COLLECTION))
+        return;
+    lists->words = mark(vm);
+    if (lists->words > control_limit(vm->control, LIMIT_MEMORY_WORDS))
+        vm_refuse(vm, LIMIT_MEMORY_WORDS);
+    lists->limit = lists->words + lists->words / 2 + vm->registers.count + lists->all.count;
+    lists->unused.count = 0;
+    for (uint32_t i = lists->all.count; i-- > 0;) {
+        List *list = &lists->all.items[i];
+        if (!list->reached) {
+            list->values.count = 0;
+            PUSH(vm->arena, &lists->unused, i);
+        }
+        list->reached = false;
+    }
+}
+
+Value list_new(Vm *vm)
+{
+    Lists *lists = &vm->lists;
+    make_room(vm, LIST_WORDS);
+    uint32_t index = lists->all.count;
+    if (lists->unused.count)
+        index = lists->unused.items[--lists->unused.count];
+    else
+        PUSH(vm->arena, &lists->all, (List){0});
+    lists->all.items[index].serial = lists->made++;
+    return (Value){.kind = VALUE_LIST, .word = index};
+}
+
+List *list_to_change(Vm *vm, Value list)
+{
+    List *found = &vm->lists.all.items[list.word];
+    if (found->serial < vm->region->first_list)
+        vm_fail(vm, "lists exist only at build time: use a variable or a temp buffer here",
+                vm->region->is_machine_loop ? "a list cannot change inside a run-time loop"
+                                            : "a list cannot change under a run-time mask");
+    return found;
+}
+
+void list_push(Vm *vm, Value list, Value value)
+{
+    make_room(vm, element_words(vm, value));
+    List *target = list_to_change(vm, list);
+    if (target->values.count == target->values.capacity) {
+        /* Elements past the end keep their room for lanes, so new ones must start without. */
+        target->values.items =
+            array_grow(vm->arena, target->values.items, &target->values.capacity, sizeof(Value));
+        for (uint32_t i = target->values.count; i < target->values.capacity; i++)
+            target->values.items[i] = (Value){0};
+    }
+    value_store(vm, &target->values.items[target->values.count++], value);
+}
+
+static Value *element(Vm *vm, const List *list, Ref index)
+{
+    uint32_t k = vm_known_word(vm, index, "the index of a list",
+                               "keep the values in a buffer, or choose among them with ?:");
+    if (k >= list->values.count)
+        vm_fail(vm, "indices start at 0, and push adds an element",
+                "index %d is outside the list, which has %s", (int32_t)k,
+                counted(vm->arena, list->values.count, "element"));
+    return &list->values.items[k];
+}
+
+Value list_get(Vm *vm, Value list, Ref index)
+{
+    return *element(vm, &vm->lists.all.items[list.word], index);
+}
+
+void list_set(Vm *vm, Value list, Ref index, Value value)
+{
+    value_store(vm, element(vm, list_to_change(vm, list), index), value);
+}

@@ -1,0 +1,280 @@
+/* The steps that compute a value, index one, or call a built-in function. */
+#include <stdlib.h>
+
+#include "sched/lang/vm.h"
+
+#define AS_STEP_OP(id, ...) [STEP_##id] = OP_##id,
+static const Op binary_ops[] = {BINARY_OPS(AS_STEP_OP)};
+
+static bool has_known_zero(const Vm *vm, Value value)
+{
+    for (uint32_t k = 0; is_known(value) && k < (is_vector(value) ? vm->lanes : 1); k++)
+        if (known_lane(value, k) == 0)
+            return true;
+    return false;
+}
+
+static Value divide(Vm *vm, Op op, Value a, Value b)
+{
+    if (is_run_time(b) || has_known_zero(vm, b))
+        b = mask_pick(vm, mask_now(vm, is_vector(a) || is_vector(b)), b, known_word(1));
+    if (has_known_zero(vm, b) && !vm->region->uncertain)
+        vm_fail(vm, "guard it with a test that the divisor is not 0", "division by zero");
+    return mask_settle(vm, build_as_written(vm, value_binary(vm, op, a, b)), known_word(0));
+}
+
+static void step_binary(Vm *vm)
+{
+    Op op = binary_ops[vm->step->kind];
+    Value a = vm_number(vm, vm->step->a, "an operand"),
+          b = vm_number(vm, vm->step->b, "an operand");
+    vm_result(vm, op_is(op, OPF_DIVIDES) ? divide(vm, op, a, b)
+                                         : build_as_written(vm, value_binary(vm, op, a, b)));
+}
+
+static void step_ternary(Vm *vm)
+{
+    Value sources[] = {vm_number(vm, vm->step->a, "an operand"),
+                       vm_number(vm, vm->step->b, "an operand"),
+                       vm_number(vm, vm->step->c, "an operand")};
+    vm_result(vm, build_as_written(vm, vm->step->kind == STEP_MADD
+                                           ? value_operate(vm, OP_MADD, sources)
+                                           : value_select(vm, sources[0], sources[1], sources[2])));
+}
+
+static Value read_kind(Vm *vm, ValueKind kind, const char *what)
+{
+    Value value = vm_read(vm, vm->step->a);
+    if (value.kind != kind)
+        vm_fail_kind(vm, what, kind == VALUE_LIST ? "a list" : "a buffer", value);
+    return value;
+}
+
+/* The direct evaluation skips the sides that no lane takes, so it may hold a word where the
+ * compiled code has that word in every lane. */
+static uint32_t read_lane(Vm *vm, Value vector)
+{
+    bool direct = vm->state && vm->block == BLOCK_KERNEL;
+    if (!is_vector(vector) && !direct)
+        vm_fail_kind(vm, "what is indexed", "a buffer, a list or a vector", vector);
+    uint32_t lane = vm_known_word(vm, vm->step->b, "the number of a lane",
+                                  "store the vector in a temp buffer, and index that");
+    if (lane >= vm->lanes)
+        vm_fail(vm, "lanes are numbered from 0 to LANES - 1",
+                "there is no lane %d: a vector has %s", (int32_t)lane,
+                counted(vm->arena, vm->lanes, "lane"));
+    return lane;
+}
+
+static void step_index(Vm *vm)
+{
+    Value base = vm_read(vm, vm->step->a);
+    if (base.kind == VALUE_BUFFER) {
+        vm_result(vm, buffer_load(vm, base, vm_read(vm, vm->step->b), false));
+    } else if (base.kind == VALUE_LIST) {
+        vm_result(vm, list_get(vm, base, vm->step->b));
+    } else {
+        uint32_t lane = read_lane(vm, base);
+        mask_note_lane_read(vm, base);
+        vm_result(vm, value_lane(vm, base, lane));
+    }
+}
+
+static void set_lane(Vm *vm, Value vector, Value word)
+{
+    uint32_t lane = read_lane(vm, vector);
+    if (!vm->step->dest)
+        vm_fail(vm, "copy the vector into a variable with let",
+                "a lane can be assigned only in a variable");
+    if (!is_number(word) || is_vector(word))
+        vm_fail_kind(vm, "what goes into a lane", "a word", word);
+    Value words[MAX_LANES];
+    for (uint32_t k = 0; k < vm->lanes; k++)
+        words[k] = k == lane ? word : value_lane(vm, vector, k);
+    value_store(vm, vm_register(vm, ref_index(vm->step->a)), value_join(vm, words));
+}
+
+static void step_set_index(Vm *vm)
+{
+    Value base = vm_read(vm, vm->step->a), value = vm_read(vm, vm->step->c);
+    if (base.kind == VALUE_BUFFER)
+        buffer_store(vm, base, vm_read(vm, vm->step->b), false,
+                     build_name(vm, value, vm->step->name));
+    else if (base.kind == VALUE_LIST)
+        list_set(vm, base, vm->step->b, value);
+    else
+        set_lane(vm, base, value);
+}
+
+static void step_move(Vm *vm)
+{
+    Value value = vm_read(vm, vm->step->a);
+    if (value.kind == VALUE_UNSET)
+        vm_fail_kind(vm, "", "", value);
+    vm_result(vm, value);
+}
+
+static void step_truth(Vm *vm)
+{
+    vm_result(vm, value_truth(vm, vm_number(vm, vm->step->a, "an operand")));
+}
+
+static void step_list(Vm *vm)
+{
+    vm_result(vm, list_new(vm));
+}
+
+static void step_vload(Vm *vm)
+{
+    Value buffer = read_kind(vm, VALUE_BUFFER, "the first argument of vload");
+    vm_result(vm, buffer_load(vm, buffer, vm_read(vm, vm->step->b), true));
+}
+
+static void step_vstore(Vm *vm)
+{
+    Value buffer = read_kind(vm, VALUE_BUFFER, "the first argument of vstore");
+    buffer_store(vm, buffer, vm_read(vm, vm->step->b), true, vm_read(vm, vm->step->c));
+}
+
+static void step_vec(Vm *vm)
+{
+    const List *list = &vm->lists.all.items[read_kind(vm, VALUE_LIST, "the argument of vec").word];
+    if (list->values.count != vm->lanes)
+        vm_fail(vm, "fill the list in a loop over 0..LANES",
+                "vec needs a word for each of %s, but the list has %u",
+                counted(vm->arena, vm->lanes, "lane"), list->values.count);
+    for (uint32_t k = 0; k < vm->lanes; k++)
+        if (!is_number(list->values.items[k]) || is_vector(list->values.items[k]))
+            vm_fail_kind(vm, "each element for vec", "a word", list->values.items[k]);
+    vm_result(vm, value_join(vm, list->values.items));
+}
+
+static void step_splat(Vm *vm)
+{
+    vm_result(vm, value_spread(vm, vm_number(vm, vm->step->a, "the argument of splat")));
+}
+
+static void step_iota(Vm *vm)
+{
+    vm_result(vm, value_iota(vm));
+}
+
+/* Only the lanes that are on count. */
+static void step_any_or_all(Vm *vm)
+{
+    bool all = vm->step->kind == STEP_ALL;
+    Value value = vm_number(vm, vm->step->a, "the argument of any or all");
+    Mask found = mask_of(vm, value, all);
+    if (is_vector(value) && vm->region->by_lane)
+        found = mask_both(vm, mask_now(vm, true), found);
+    found = mask_any(vm, found);
+    found = mask_of(vm, found.value, found.negated != all);
+    vm_result(vm, build_as_written(vm, value_truth(vm, mask_positive(vm, found))));
+}
+
+static void step_push(Vm *vm)
+{
+    list_push(vm, read_kind(vm, VALUE_LIST, "the first argument of push"),
+              vm_read(vm, vm->step->b));
+}
+
+static void step_len(Vm *vm)
+{
+    Value value = vm_read(vm, vm->step->a);
+    if (value.kind != VALUE_LIST && value.kind != VALUE_BUFFER && !is_vector(value))
+        vm_fail_kind(vm, "the argument of len", "a list or a buffer", value);
+    vm_result(vm,
+              known_word(is_vector(value)           ? vm->lanes
+                         : value.kind == VALUE_LIST ? vm->lists.all.items[value.word].values.count
+                                                    : vm->layout.buffers.items[value.word].size));
+}
+
+static void require_setup(Vm *vm, const char *function)
+{
+    if (vm->block != BLOCK_SETUP)
+        vm_fail(vm, "call it there, and keep the result in an in buffer", "only setup may call %s",
+                function);
+}
+
+static void step_random(Vm *vm)
+{
+    require_setup(vm, "random");
+    vm_result(vm, known_word(random_word(&vm->random)));
+}
+
+static void step_given(Vm *vm)
+{
+    require_setup(vm, "given");
+    Value buffer = read_kind(vm, VALUE_BUFFER, "the argument of given");
+    vm_result(vm, known_word(vm->given && vm->given[buffer.word]));
+}
+
+static int by_word(const void *a, const void *b)
+{
+    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return by_word(&((const Value *)a)->word, &((const Value *)b)->word);
+}
+
+static void sort_items(Vm *vm, void *items, uint32_t count, size_t size,
+                       int (*compare)(const void *, const void *))
+{
+    vm->steps_left -= 4 * (int64_t)count;
+    if (count)
+        qsort(items, count, size, compare);
+}
+
+static void step_sort(Vm *vm)
+{
+    Value value = vm_read(vm, vm->step->a);
+    const char *remedy = "in a kernel, write a sorting network: see 'vliw show sorting-network'";
+    if (value.kind == VALUE_BUFFER) {
+        if (vm->builder)
+            vm_fail(vm, remedy, "only setup and reference may sort a buffer");
+        const Buffer *buffer = buffer_to_change(vm, value);
+        sort_items(vm, state_buffer(vm->state, buffer), buffer->size, sizeof(uint32_t), by_word);
+        return;
+    }
+    if (value.kind != VALUE_LIST)
+        vm_fail_kind(vm, "the argument of sort", "a list or a buffer", value);
+    List *list = list_to_change(vm, value);
+    for (uint32_t i = 0; i < list->values.count; i++)
+        if (list->values.items[i].kind != VALUE_WORD)
+            vm_fail(vm, remedy, "sort needs a list of words that are known at build time");
+    sort_items(vm, list->values.items, list->values.count, sizeof(Value), by_value);
+}
+
+static void step_assert(Vm *vm)
+{
+    Value condition = vm_number(vm, vm->step->a, "the condition of assert");
+    if (is_run_time(condition))
+        vm_fail(vm, "check the inputs in setup instead",
+                "the condition of assert must be known at build time");
+    Mask fails = mask_of(vm, condition, true);
+    if (!vm->region->uncertain)
+        fails = mask_both(vm, mask_now(vm, true), fails);
+    if (!mask_is_off(fails))
+        vm_fail(vm, NULL, "assertion failed%s%s", vm->step->name ? ": " : "",
+                vm->step->name ? vm->step->name : "");
+}
+
+static void (*const handlers[STEP_COUNT])(Vm *) = {
+    [STEP_MOVE] = step_move,           [STEP_TRUTH] = step_truth,
+    [STEP_LIST] = step_list,           [STEP_INDEX] = step_index,
+    [STEP_SET_INDEX] = step_set_index, [STEP_VLOAD] = step_vload,
+    [STEP_VSTORE] = step_vstore,       [STEP_VEC] = step_vec,
+    [STEP_SPLAT] = step_splat,         [STEP_IOTA] = step_iota,
+    [STEP_MADD] = step_ternary,        [STEP_SELECT] = step_ternary,
+    [STEP_ANY] = step_any_or_all,      [STEP_ALL] = step_any_or_all,
+    [STEP_PUSH] = step_push,           [STEP_LEN] = step_len,
+    [STEP_RANDOM] = step_random,       [STEP_SORT] = step_sort,
+    [STEP_GIVEN] = step_given,         [STEP_ASSERT] = step_assert};
+
+void step_operator(Vm *vm)
+{
+    (handlers[vm->step->kind] ? handlers[vm->step->kind] : step_binary)(vm);
+}

@@ -1,0 +1,130 @@
+/* Calls of the file's own functions and of the built-in ones, which they may hide. */
+#include "sched/lang/parser.h"
+
+typedef struct {
+    const char *name;
+    StepKind step;
+    uint32_t arguments;
+    bool gives_value;
+    const char *usage;
+} Builtin;
+
+#define AS_BUILTIN(id, name, ...) {name, STEP_##id, __VA_ARGS__},
+static const Builtin builtins[] = {
+    {"min", STEP_MIN, 2, true, "a, b"},   {"max", STEP_MAX, 2, true, "a, b"},
+    {"slt", STEP_SLT, 2, true, "a, b"},   {"sra", STEP_SRA, 2, true, "a, bits"},
+    {"cdiv", STEP_CDIV, 2, true, "a, b"}, BUILTINS(AS_BUILTIN)};
+
+static _Noreturn void fail_unknown_function(Parser *p, const Token *token)
+{
+    const char *name = parser_meaning(p, token)->name;
+    Strings names = {0};
+    for (uint32_t i = BLOCK_COUNT; i < p->script->functions.count; i++)
+        PUSH(p->tmp, &names, p->script->functions.items[i].name);
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        PUSH(p->tmp, &names, builtins[i].name);
+    diag_unreadable(p->diags, token_location(p, token), "unknown function '%s'", name);
+    diag_remedy(p->diags, "define it outside the blocks: fn %s(...) { ... }", name);
+    diag_suggest(p->diags, name, names.items, names.count);
+    parser_stop(p);
+}
+
+static _Noreturn void fail_argument_count(Parser *p, const Token *name, uint32_t wanted,
+                                          uint32_t given, const char *remedy)
+{
+    parser_fail(p, name, remedy, "'%s' takes %s, not %u", parser_meaning(p, name)->name,
+                counted(p->tmp, wanted, "argument"), given);
+}
+
+/* The arguments go to neighbouring registers, which become the first of the function's own. */
+static Step parse_function_arguments(Parser *p, const Token *name, uint32_t function)
+{
+    uint32_t first = p->top;
+    for (bool more = !parser_accept(p, ")"); more; more = parser_more(p, ")")) {
+        uint32_t index = p->top;
+        Ref argument = parse_expression(p);
+        p->top = index;
+        parser_move(p, name, (Variable){parser_new_register(p), NULL}, argument);
+    }
+    uint32_t wanted = p->script->functions.items[function].parameters;
+    if (p->top - first != wanted && !p->unbalanced)
+        fail_argument_count(p, name, wanted, p->top - first,
+                            "give one value for each parameter of its definition");
+    return (Step){.kind = STEP_CALL, .a = first, .b = function};
+}
+
+static const char *parse_message(Parser *p)
+{
+    Token string = parser_advance(p);
+    Text text = {.arena = p->arena};
+    for (const char *c = string.text + 1; c < string.text + string.length - 1; c++) {
+        c += c[0] == '\\' && (c[1] == '"' || c[1] == '\\');
+        text_append(&text, c, 1);
+    }
+    return text_string(&text);
+}
+
+/* Where a buffer is wanted, the bare name of a one-word buffer is not its contents. */
+static Ref parse_builtin_argument(Parser *p, const Builtin *builtin, uint32_t position)
+{
+    if (position == 0 && strstr(builtin->usage, "buffer") && token_is_name(&p->token)) {
+        Token next = parser_peek(p);
+        if (token_is(&next, ",") || token_is(&next, ")"))
+            return parse_place(p).base;
+    }
+    return parse_expression(p);
+}
+
+static Step parse_builtin_arguments(Parser *p, const Token *name, const Builtin *builtin)
+{
+    Ref arguments[MAX_SOURCES] = {0};
+    uint32_t count = 0;
+    const char *message = NULL;
+    for (bool more = !parser_accept(p, ")"); more; more = parser_more(p, ")")) {
+        if (builtin->step == STEP_ASSERT && count == 1 && p->token.kind == TOKEN_STRING) {
+            message = parse_message(p);
+            continue;
+        }
+        arguments[count % MAX_SOURCES] = parse_builtin_argument(p, builtin, count);
+        count++;
+    }
+    const char *usage = builtin->usage;
+    if (count != builtin->arguments && builtin->step == STEP_ASSERT)
+        parser_fail(p, name, "write assert(condition, \"message\")",
+                    "'assert' takes a condition, and then a message in quotes");
+    if (count != builtin->arguments)
+        fail_argument_count(p, name, builtin->arguments, count,
+                            arena_printf(p->tmp, "write %s(%s)", builtin->name, usage));
+    return (Step){.kind = builtin->step,
+                  .a = arguments[0],
+                  .b = arguments[1],
+                  .c = arguments[2],
+                  .name = message};
+}
+
+static const Builtin *find_builtin(const Token *name)
+{
+    for (size_t i = 0; i < COUNT_OF(builtins); i++)
+        if (token_is(name, builtins[i].name))
+            return &builtins[i];
+    return NULL;
+}
+
+/* call = name "(" (expression ",")* ")" */
+Place parse_call(Parser *p, const Token *name)
+{
+    Place place = {.kind = PLACE_CALL, .mark = p->top, .local = NONE, .at = *name};
+    bool starts_statement = name->text == p->statement;
+    uint32_t function = parser_meaning(p, name)->function;
+    const Builtin *builtin = function == NONE ? find_builtin(name) : NULL;
+    if (function == NONE && !builtin && !p->unbalanced)
+        fail_unknown_function(p, name);
+    parser_expect(p, "(");
+    Step step = builtin ? parse_builtin_arguments(p, name, builtin)
+                        : parse_function_arguments(p, name, function == NONE ? 0 : function);
+    if (builtin && !builtin->gives_value && (!starts_statement || token_is(&p->token, "[")))
+        parser_fail(p, name, "use it as a statement of its own", "'%s' gives no value",
+                    builtin->name);
+    place.base = parser_emit_result(p, name, place.mark, step);
+    return place;
+}

@@ -1,0 +1,110 @@
+/* What the parts of the parser share. It descends recursively and writes steps as it goes.
+ * Registers are a stack: variables first, then the temporaries of the current statement. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "sched/lang/lexer.h"
+#include "sched/lang/script.h"
+#include "sim/support/map.h"
+
+/* What a name stands for. Each part is an index, or NONE. */
+typedef struct {
+    const char *name;
+    uint32_t local, global, function, engine;
+} Meaning;
+
+typedef struct {
+    uint32_t meaning, hidden; /* `hidden` is the local of the same name that it hides */
+    Variable variable;
+    const char *fixed; /* what it is, if it cannot be assigned; otherwise NULL */
+} Local;
+
+typedef struct {
+    Arena *arena, *tmp; /* the script lives in `arena` */
+    Script *script;
+    const Control *control;
+    Diags *diags;
+    jmp_buf failed;
+
+    Lexer lexer;
+    Token token, previous;
+    const char *statement; /* where the latest assignment or call statement starts */
+    uint32_t nesting;
+    bool unbalanced; /* brackets do not match, so a syntax error lies ahead */
+
+    Params overrides;
+    Interner names;
+    ARRAY(Meaning) meanings;
+    Map literals;
+    ARRAY(Local) locals;
+
+    uint32_t function;
+    uint32_t top;             /* the first free register */
+    uint32_t last_result;     /* the step whose `dest` may still be changed, or NONE */
+    ARRAY(Variable) assigned; /* by the statements so far, for the sites around them */
+    Words open_branches;      /* the ELSE steps that still lack their END */
+    Words exits;              /* the breaks and continues that still lack their target */
+    uint32_t loop_site;       /* of the innermost loop, or NONE */
+} Parser;
+
+/* Something that can be read, and perhaps assigned. */
+typedef struct {
+    enum { PLACE_VALUE, PLACE_CALL, PLACE_NAME, PLACE_ELEMENT, PLACE_ONE_WORD } kind;
+    Ref base, index;
+    uint32_t mark;  /* the first free register before it was parsed */
+    uint32_t local; /* that `base` is, or NONE */
+    Token at;
+} Place;
+
+/* parser.c: tokens */
+Location token_location(const Parser *p, const Token *token);
+_Noreturn void parser_stop(Parser *p);
+_Noreturn void parser_fail(Parser *p, const Token *at, const char *remedy, const char *format, ...)
+    PRINTF_LIKE(4);
+_Noreturn void parser_expected(Parser *p, const char *what, const char *remedy);
+Token parser_advance(Parser *p);
+Token parser_peek(Parser *p);
+bool parser_accept(Parser *p, const char *text);
+void parser_expect(Parser *p, const char *text);
+bool token_is_name(const Token *token); /* and not a reserved word */
+Token parser_name(Parser *p);
+
+/* After an item of a list: whether another follows. Otherwise it takes the `closer`. */
+bool parser_more(Parser *p, const char *closer);
+
+/* Enters a level of nesting. The caller lowers `nesting` afterwards. */
+void parser_nest(Parser *p);
+
+/* parser.c: names. A pointer to a meaning dies when another name is looked up. */
+Meaning *parser_meaning(Parser *p, const Token *name);
+uint32_t parser_new_register(Parser *p);
+void parser_declare(Parser *p, const Token *name, uint32_t index, const char *fixed);
+void parser_forget_locals(Parser *p, uint32_t keep);
+Ref parser_literal(Parser *p, uint32_t word);
+
+/* parser.c: steps */
+uint32_t parser_emit(Parser *p, const Token *at, Step step);
+
+/* Frees the registers from `mark`, and emits a step whose result goes to a new one. */
+Ref parser_emit_result(Parser *p, const Token *at, uint32_t mark, Step step);
+void parser_move(Parser *p, const Token *at, Variable to, Ref from);
+
+/* Makes the next step the target of step `from`. */
+void parser_land(Parser *p, uint32_t from);
+uint32_t parser_new_site(Parser *p, SiteKind kind);
+
+/* parse_expression.c */
+Ref parse_expression(Parser *p);
+Place parse_place(Parser *p);
+Ref place_read(Parser *p, const Place *place);
+
+/* The operator of an assignment such as +=, or STEP_COUNT. */
+StepKind compound_operator(const Token *token);
+
+/* parse_call.c */
+Place parse_call(Parser *p, const Token *name);
+
+/* parse_statement.c */
+void parse_block(Parser *p);
+void parse_simple_statement(Parser *p);

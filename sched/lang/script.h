@@ -1,0 +1,136 @@
+/* A parsed kernel file: flat steps over registers, with every name resolved.
+ * Being flat, it runs without recursion however deeply the source nests or calls. */
+#pragma once
+
+#include "sched/lang/kernel.h"
+
+/* Where a step finds a value: a register of the running function, or a global.
+ * Literals are globals too. */
+typedef uint32_t Ref;
+
+static inline Ref register_ref(uint32_t index)
+{
+    return index << 1;
+}
+
+static inline Ref global_ref(uint32_t index)
+{
+    return index << 1 | 1;
+}
+
+static inline uint32_t ref_index(Ref ref)
+{
+    return ref >> 1;
+}
+
+/* X(id, name, arguments, whether it gives a value, usage) */
+#define BUILTINS(X)                                   \
+    X(VLOAD, "vload", 2, true, "buffer, index")       \
+    X(VSTORE, "vstore", 3, false, "buffer, index, v") \
+    X(VEC, "vec", 1, true, "list")                    \
+    X(SPLAT, "splat", 1, true, "word")                \
+    X(IOTA, "iota", 0, true, "")                      \
+    X(MADD, "madd", 3, true, "a, b, c")               \
+    X(SELECT, "select", 3, true, "condition, a, b")   \
+    X(ANY, "any", 1, true, "v")                       \
+    X(ALL, "all", 1, true, "v")                       \
+    X(PUSH, "push", 2, false, "list, value")          \
+    X(LEN, "len", 1, true, "list or buffer")          \
+    X(RANDOM, "random", 0, true, "")                  \
+    X(SORT, "sort", 1, false, "list or buffer")       \
+    X(GIVEN, "given", 1, true, "buffer")              \
+    X(ASSERT, "assert", 1, false, "condition, \"message\"")
+
+#define AS_STEP(id, ...) STEP_##id,
+typedef enum {
+    BINARY_OPS(AS_STEP) /* dest = a op b */
+    BUILTINS(AS_STEP)   /* dest = f(a, b, c) */
+    STEP_MOVE,          /* dest = a */
+    STEP_TRUTH,         /* dest = a != 0 */
+    STEP_LIST,          /* dest = [] */
+    STEP_INDEX,         /* dest = a[b] */
+    STEP_SET_INDEX,     /* a[b] = c; dest is 1 if a is a variable that may change */
+    STEP_DEFINE,        /* global b = a */
+    STEP_BUFFER,        /* global b = a new buffer of a words */
+    STEP_CALL,          /* dest = function b, whose registers start at ours numbered a */
+    STEP_RETURN,        /* with the value a, if b is 1 */
+    STEP_JUMP,
+
+    /* These have a `site` and a `target`. */
+    STEP_IF,   /* on a; the target follows its ELSE */
+    STEP_ELSE, /* the target follows its END */
+    STEP_END,
+    STEP_FOR,   /* from a to b by c; registers dest… hold the index, the rounds left and c */
+    STEP_LOOP,  /* likewise; the target follows the NEXT of either */
+    STEP_NEXT,  /* the target starts the body */
+    STEP_WHILE, /* on a; the target follows its AGAIN */
+    STEP_AGAIN, /* the target starts the condition */
+    STEP_BREAK,
+    STEP_CONTINUE,
+    STEP_COUNT
+} StepKind;
+
+typedef struct {
+    StepKind kind;
+    uint32_t dest; /* a register, or NONE for a call whose value is not wanted */
+    Ref a, b, c;
+    uint32_t site, target;
+    uint32_t line, column;
+    const char *name; /* of the variable that gets the result; for an assert, its message */
+} Step;
+
+typedef struct {
+    uint32_t index; /* its register */
+    const char *name;
+} Variable;
+
+typedef enum { SITE_STATEMENT, SITE_CHOICE, SITE_AND, SITE_OR } SiteKind;
+
+/* A branch or loop. Sites are numbered in source order, so inner ones have higher numbers. */
+typedef struct {
+    SiteKind kind;
+    /* The outer variables that it may assign. For an operator, the register of its result. */
+    const Variable *variables;
+    uint32_t variable_count;
+} Site;
+
+typedef enum { GLOBAL_LITERAL, GLOBAL_PARAM, GLOBAL_CONST, GLOBAL_BUFFER } GlobalKind;
+
+typedef struct {
+    GlobalKind kind;
+    uint32_t literal;
+    BufferRole role;
+    bool one_word; /* a buffer declared without [n] */
+    const char *name;
+    uint32_t line; /* 0 until its declaration has been parsed */
+} Global;
+
+typedef struct {
+    const char *name;
+    uint32_t parameters, registers;
+    uint32_t entry;
+    uint32_t line; /* 0 if the file has no such block */
+} Function;
+
+/* The first functions of every script. */
+typedef enum {
+    BLOCK_DECLARATIONS,
+    BLOCK_KERNEL,
+    BLOCK_SETUP,
+    BLOCK_REFERENCE,
+    BLOCK_MODEL,
+    BLOCK_COUNT
+} Block;
+
+typedef struct {
+    const Source *source;
+    ARRAY(Step) steps;
+    ARRAY(Site) sites;
+    ARRAY(Global) globals;
+    ARRAY(Function) functions;
+    Strings engines; /* that the model assigns; their counts end up in its first registers */
+} Script;
+
+/* `overrides` replace the values of parameters. */
+const Script *script_parse(Arena *arena, const Source *source, const Machine *machine,
+                           Params overrides, const Control *control, Diags *diags);

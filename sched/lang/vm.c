@@ -1,0 +1,320 @@
+/* Running steps. Those on known words take a short path; the rest go to their handlers. */
+#include "sched/lang/vm.h"
+
+#include <string.h>
+
+enum { CALLS_SHOWN = 3 };
+
+static Location step_location(const Vm *vm, const Step *step)
+{
+    return (Location){vm->script->source, step->line, step->column};
+}
+
+static _Noreturn void stop(Vm *vm)
+{
+    const Step *shown = vm->step;
+    for (uint32_t i = vm->calls.count, notes = 0; i-- > 0 && notes < CALLS_SHOWN;) {
+        const Step *call = vm->calls.items[i].step;
+        if (call == shown)
+            continue;
+        diag_note(vm->diags, step_location(vm, call), "in this call of '%s'",
+                  vm->script->functions.items[call->b].name);
+        shown = call;
+        notes++;
+    }
+    longjmp(vm->failed, 1);
+}
+
+void vm_fail(Vm *vm, const char *remedy, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    diag_vadd(vm->diags, DIAG_INVALID, step_location(vm, vm->step), format, args);
+    va_end(args);
+    if (remedy)
+        diag_remedy(vm->diags, "%s", remedy);
+    stop(vm);
+}
+
+void vm_refuse(Vm *vm, Limit limit)
+{
+    control_refuse(vm->control, limit, step_location(vm, vm->step), vm->diags);
+    const char *cause = limit == LIMIT_STEPS        ? "check that this loop or recursion ends"
+                        : limit == LIMIT_RECURSION  ? "a value known at build time must end it"
+                        : limit == LIMIT_OPERATIONS ? "'for' unrolls, and 'loop' does not"
+                                                    : NULL;
+    if (cause)
+        diag_remedy(vm->diags, "%s; %s", cause, LAST(&vm->diags->list).remedy);
+    stop(vm);
+}
+
+void vm_fail_kind(Vm *vm, const char *what, const char *wanted, Value value)
+{
+    static const char *const kinds[][2] = {
+        [VALUE_WORD] = {"a word", "vec([...]) and splat(w) make vectors, and [...] a list"},
+        [VALUE_VECTOR] = {"a vector", "take one lane of it with v[k]"},
+        [VALUE_LIST] = {"a list", "take an element with l[k], or make a vector with vec(l)"},
+        [VALUE_BUFFER] = {"a buffer", "read from it with x[i] or vload(x, i)"}};
+    if (value.kind == VALUE_UNSET)
+        vm_fail(vm, "move its declaration up", "'%s' is used before it is declared",
+                vm->script->globals.items[value.word].name);
+    const char *const *kind = kinds[is_vector(value)   ? VALUE_VECTOR
+                                    : is_number(value) ? VALUE_WORD
+                                                       : value.kind];
+    vm_fail(vm, kind[1], "%s must be %s, not %s", what, wanted, kind[0]);
+}
+
+Value vm_number(Vm *vm, Ref ref, const char *what)
+{
+    Value value = vm_read(vm, ref);
+    if (!is_number(value))
+        vm_fail_kind(vm, what, "a word or a vector", value);
+    return value;
+}
+
+uint32_t vm_known_word(Vm *vm, Ref ref, const char *what, const char *remedy)
+{
+    Value value = vm_read(vm, ref);
+    if (value.kind == VALUE_RUN_WORD)
+        vm_fail(vm, remedy, "%s must be known at build time", what);
+    if (value.kind != VALUE_WORD)
+        vm_fail_kind(vm, what, "a word", value);
+    return value.word;
+}
+
+void vm_result(Vm *vm, Value value)
+{
+    if (is_run_time(value))
+        build_name(vm, value, vm->step->name);
+    value_store(vm, vm_register(vm, vm->step->dest), value);
+}
+
+static void enter_function(Vm *vm, const Function *function)
+{
+    while (vm->registers.count <= vm->base + function->registers)
+        PUSH(vm->arena, &vm->registers, (Value){0});
+    vm->next = &vm->script->steps.items[function->entry];
+}
+
+static void step_call(Vm *vm)
+{
+    if (vm->calls.count >= control_limit(vm->control, LIMIT_RECURSION))
+        vm_refuse(vm, LIMIT_RECURSION);
+    if (vm->registers.count > control_limit(vm->control, LIMIT_MEMORY_WORDS))
+        vm_refuse(vm, LIMIT_MEMORY_WORDS);
+    PUSH(vm->arena, &vm->calls, (Call){vm->step, vm->base});
+    vm->base += vm->step->a;
+    enter_function(vm, &vm->script->functions.items[vm->step->b]);
+}
+
+static void step_return(Vm *vm)
+{
+    regions_leave(vm, 0, "return");
+    if (vm->calls.count == 0) {
+        vm->next = NULL;
+        return;
+    }
+    bool has_value = vm->step->b;
+    Value value = has_value ? vm_read(vm, vm->step->a) : known_word(0);
+    Call call = vm->calls.items[--vm->calls.count];
+    vm->base = call.base;
+    vm->step = call.step;
+    vm->next = call.step + 1;
+    if (call.step->dest == NONE)
+        return;
+    if (!has_value)
+        vm_fail(vm, "end it with return, or call it as a statement", "'%s' returned no value",
+                vm->script->functions.items[call.step->b].name);
+    vm_result(vm, value);
+}
+
+static void step_define(Vm *vm)
+{
+    Value value = vm_read(vm, vm->step->a);
+    if (vm->script->globals.items[vm->step->b].kind == GLOBAL_PARAM && value.kind != VALUE_WORD)
+        vm_fail_kind(vm, "a parameter", "a word", value);
+    value_store(vm, &vm->globals[vm->step->b], value);
+}
+
+static void (*const handlers[STEP_COUNT])(Vm *) = {
+    [STEP_DEFINE] = step_define, [STEP_BUFFER] = step_buffer, [STEP_CALL] = step_call,
+    [STEP_RETURN] = step_return, [STEP_JUMP] = vm_jump,       [STEP_IF] = step_if,
+    [STEP_ELSE] = step_else,     [STEP_END] = step_end,       [STEP_FOR] = step_for,
+    [STEP_LOOP] = step_for,      [STEP_NEXT] = step_next,     [STEP_WHILE] = step_while,
+    [STEP_AGAIN] = step_again,   [STEP_BREAK] = step_exit,    [STEP_CONTINUE] = step_exit};
+
+/* What the short path needs, in a form that the compiler can keep in registers. */
+typedef struct {
+    const Step *steps;
+    Value *registers;
+    const Value *globals;
+    uint32_t open_site;
+    bool plain_memory; /* buffers have contents, and no mask applies */
+} Frame;
+
+static inline const Value *frame_value(const Frame *frame, Ref ref)
+{
+    return (ref & 1 ? frame->globals : frame->registers) + ref_index(ref);
+}
+
+/* Each of these returns the next step, or NULL to leave this one to its handler. */
+static inline const Step *give_word(const Frame *frame, const Step *step, uint32_t word)
+{
+    Value *dest = &frame->registers[step->dest];
+    dest->kind = VALUE_WORD;
+    dest->written = true;
+    dest->word = word;
+    return step + 1;
+}
+
+static inline uint32_t *plain_word(const Vm *vm, const Frame *frame, const Step *step)
+{
+    const Value *base = frame_value(frame, step->a), *index = frame_value(frame, step->b);
+    if (!frame->plain_memory || base->kind != VALUE_BUFFER || index->kind != VALUE_WORD)
+        return NULL;
+    const Buffer *buffer = &vm->layout.buffers.items[base->word];
+    if (index->word >= buffer->size ||
+        (step->kind == STEP_SET_INDEX && !buffer_is_writable(vm, buffer)))
+        return NULL;
+    return state_buffer(vm->state, buffer) + index->word;
+}
+
+static inline const Step *plain_load(const Vm *vm, const Frame *frame, const Step *step)
+{
+    const uint32_t *word = plain_word(vm, frame, step);
+    return word ? give_word(frame, step, *word) : NULL;
+}
+
+static inline const Step *plain_store(const Vm *vm, const Frame *frame, const Step *step)
+{
+    uint32_t *word = plain_word(vm, frame, step);
+    if (!word || frame_value(frame, step->c)->kind != VALUE_WORD)
+        return NULL;
+    *word = frame_value(frame, step->c)->word;
+    return step + 1;
+}
+
+static inline const Step *plain_move(const Frame *frame, const Step *step)
+{
+    const Value *a = frame_value(frame, step->a);
+    if (a->kind != VALUE_WORD)
+        return NULL;
+    return give_word(frame, step, step->kind == STEP_TRUTH ? a->word != 0 : a->word);
+}
+
+static inline const Step *plain_test(const Frame *frame, const Step *step)
+{
+    const Value *a = frame_value(frame, step->a);
+    if (a->kind != VALUE_WORD || step->site == frame->open_site)
+        return NULL;
+    return a->word ? step + 1 : frame->steps + step->target;
+}
+
+static inline const Step *plain_next(const Frame *frame, const Step *step)
+{
+    Value *index = &frame->registers[step->dest], *left = index + 1, *stride = index + 2;
+    index->word += stride->word;
+    return --left->word ? frame->steps + step->target : step + 1;
+}
+
+#define AS_PLAIN_CASE(id, name, flags, result)                                             \
+    case STEP_##id: {                                                                      \
+        const Value *a = frame_value(frame, step->a), *b = frame_value(frame, step->b);    \
+        uint32_t x = a->word, y = b->word;                                                 \
+        if (a->kind != VALUE_WORD || b->kind != VALUE_WORD || ((flags)&OPF_DIVIDES && !y)) \
+            return NULL;                                                                   \
+        return give_word(frame, step, result);                                             \
+    }
+
+static inline const Step *plain_step(const Vm *vm, const Frame *frame, const Step *step,
+                                     int64_t steps_left)
+{
+    switch (step->kind) {
+        BINARY_OPS(AS_PLAIN_CASE)
+    case STEP_MOVE:
+    case STEP_TRUTH:
+        return plain_move(frame, step);
+    case STEP_INDEX:
+        return plain_load(vm, frame, step);
+    case STEP_SET_INDEX:
+        return plain_store(vm, frame, step);
+    case STEP_IF:
+    case STEP_WHILE:
+        return plain_test(frame, step);
+    case STEP_ELSE:
+        return step->site == frame->open_site ? NULL : frame->steps + step->target;
+    case STEP_END:
+        return step->site == frame->open_site ? NULL : step + 1;
+    case STEP_AGAIN:
+        return step->site == frame->open_site || steps_left < 0 ? NULL
+                                                                : frame->steps + step->target;
+    case STEP_NEXT:
+        return step->site == frame->open_site || steps_left < 0 ? NULL : plain_next(frame, step);
+    default:
+        return NULL;
+    }
+}
+
+/* Runs up to the first step that needs its handler. */
+static void run_plain_steps(Vm *vm)
+{
+    const Frame frame = {vm->script->steps.items, vm_register(vm, 0), vm->globals, vm_open_site(vm),
+                         vm->state && !vm->region->by_lane};
+    const Step *step = vm->next;
+    int64_t steps_left = vm->steps_left - 1;
+    for (const Step *next; (next = plain_step(vm, &frame, step, steps_left)); steps_left--)
+        step = next;
+    vm->steps_left = steps_left;
+    vm->step = step;
+    vm->next = step + 1;
+}
+
+static void run_steps(Vm *vm)
+{
+    while (vm->next) {
+        run_plain_steps(vm);
+        StepKind kind = vm->step->kind;
+        /* Only these can make a run long, so the message points at a loop or a call. */
+        if (vm->steps_left < 0 && (kind == STEP_NEXT || kind == STEP_AGAIN || kind == STEP_CALL))
+            vm_refuse(vm, LIMIT_STEPS);
+        vm->lanes_lent = 0;
+        (handlers[kind] ? handlers[kind] : step_operator)(vm);
+    }
+}
+
+bool vm_run(Vm *vm, Block block)
+{
+    if (setjmp(vm->failed))
+        return false;
+    vm->block = block;
+    enter_function(vm, &vm->script->functions.items[block]);
+    vm->step = vm->next;
+    run_steps(vm);
+    return true;
+}
+
+Vm *vm_new(Arena *arena, const Script *script, const Machine *machine, const Control *control,
+           Diags *diags)
+{
+    Vm *vm = NEW(arena, Vm);
+    *vm = (Vm){.arena = arena,
+               .script = script,
+               .machine = machine,
+               .control = control,
+               .diags = diags,
+               .lanes = machine->lanes,
+               .steps_left = (int64_t)MIN(control_limit(control, LIMIT_STEPS), INT64_MAX),
+               .globals = NEW_ARRAY(arena, Value, script->globals.count),
+               .region = NEW(arena, Region),
+               .open_regions = 1};
+    for (uint32_t i = 0; i < script->globals.count; i++) {
+        const Global *global = &script->globals.items[i];
+        vm->globals[i] = global->kind == GLOBAL_LITERAL ? known_word(global->literal)
+                                                        : (Value){.kind = VALUE_UNSET, .word = i};
+    }
+    Mask on = {known_word(1), false};
+    *vm->region = (Region){
+        .site = NONE, .has_mask = true, .has_any = true, .mask = on, .any = on, .mask_entry = NONE};
+    PUSH(arena, &vm->regions, vm->region);
+    return vm;
+}

@@ -1,0 +1,380 @@
+/* The evaluator that runs every block of a script. What it knows, it computes; what it does not
+ * know becomes an instruction. On the host it knows everything, so the same steps and the same
+ * rules for masks give the direct evaluation.
+ *
+ * An error ends the run at once, through vm_fail(). */
+#pragma once
+
+#include <setjmp.h>
+
+#include "sched/lang/script.h"
+#include "sim/support/map.h"
+#include "sim/support/random.h"
+
+typedef enum {
+    VALUE_UNSET,
+    VALUE_WORD,
+    VALUE_VECTOR,
+    VALUE_RUN_WORD, /* known only at run time */
+    VALUE_RUN_VECTOR,
+    VALUE_LIST,
+    VALUE_BUFFER,
+} ValueKind;
+
+enum { WHOLE = 255 };
+
+/* A value that is passed around borrows its lanes, at most until the step ends. One that is kept,
+ * in a register for example, owns room for them: only value_store() may change it. */
+typedef struct {
+    uint8_t kind;  /* a ValueKind */
+    bool written;  /* set by every store, so that a branch can tell what its sides assigned */
+    uint8_t lane;  /* of the instruction's vector that a run-time word is, or WHOLE */
+    uint32_t word; /* a known word, or the index of an instruction, a list or a buffer */
+    uint32_t *lanes;
+} Value;
+
+/* The lanes in which `value` is not 0, or is 0 if `negated`. A known mask is never negated, and
+ * is a vector only if some lanes are on and some are off. */
+typedef struct {
+    Value value;
+    bool negated;
+} Mask;
+
+typedef enum { CARRY_NOTHING, CARRY_WORD, CARRY_VECTOR } Carry;
+
+/* A variable or a resident word that a region may change. */
+typedef struct {
+    uint32_t index; /* among all registers, or in scratch */
+    bool resident;
+    bool was_written; /* before the current side or round */
+    const char *name;
+    Value before; /* the region */
+    Value other;  /* after the first side of a branch, or before the round of a while */
+    Carry carry;
+    uint32_t phi;
+} Saved;
+
+/* A loop that stays in the machine code. */
+typedef struct {
+    uint64_t key;    /* tells it from other loops, and stays when one around it is built again */
+    uint32_t inner;  /* the loops begun directly inside it */
+    uint32_t serial; /* rises with every loop that begins */
+    uint32_t first_inst, first_mask;
+    const Step *head;
+    Value enter;
+    uint32_t rounds; /* or NONE */
+    Value first[2];  /* its own variables: the index and the rounds left, or the mask */
+    uint32_t phi[2];
+    bool by_lane; /* a while whose lanes finish one by one */
+} MachineLoop;
+
+/* A branch or a loop under way, other than one that a known word steers. */
+typedef struct {
+    uint32_t site, depth; /* `depth` counts the calls around it */
+    bool binding;         /* lanes or run time decide what happens in it */
+    bool uncertain;       /* whether its code runs at all is known only at run time */
+    bool by_lane;         /* it, or one around it, has a mask that is a vector */
+    bool is_machine_loop;
+    bool has_mask, has_any;
+    bool skipped_first;  /* of the two sides */
+    Value condition;     /* of a branch */
+    Mask own;            /* its own part of the mask */
+    Mask mask, any;      /* with the regions around it, and that as a word; made when needed */
+    uint32_t mask_entry; /* in the code's masks, or NONE */
+    uint64_t first_list; /* older lists cannot change */
+    ARRAY(Saved) saved;
+    MachineLoop loop;
+} Region;
+
+typedef struct {
+    ARRAY(Value) values;
+    uint64_t serial;
+    bool reached;
+} List;
+
+typedef struct {
+    ARRAY(List) all;
+    Words unused;
+    uint64_t made;         /* lists, ever */
+    uint64_t words, limit; /* a measure of their memory, and where to look for dead lists */
+} Lists;
+
+/* What the evaluator knows of an instruction. */
+typedef struct {
+    Operand base; /* its value is base + offset */
+    uint32_t offset;
+    bool boolean;    /* each lane is 0 or 1 */
+    bool as_written; /* the source asks for it, so it should be used */
+    bool folded;     /* into an address */
+} Fact;
+
+typedef struct {
+    uint32_t index; /* of a saved variable, or of a word in scratch */
+    bool resident;
+    Carry carry;
+} Carried;
+
+/* What a machine loop turned out to need. */
+typedef struct {
+    ARRAY(Carried) carried;
+    bool by_lane;
+} LoopShape;
+
+/* The code under construction. */
+typedef struct {
+    Code *code;
+    ARRAY(Fact) facts;
+    uint64_t limit;
+    Map splats;
+    Interner vectors; /* the known ones, */
+    Words joins;      /* and the instruction that made each */
+    Value *residents;
+    uint32_t *saved_until; /* by resident word: the loops up to this serial have saved it */
+    uint32_t spare_words;
+    uint32_t loops, outer_loops;
+    Map shape_index;
+    ARRAY(LoopShape) shapes;
+
+    /* See mask_settle(). */
+    bool settles, must_settle;
+    uint32_t first_unsettled;
+} Builder;
+
+typedef struct {
+    const Step *step;
+    uint32_t base;
+} Call;
+
+typedef struct {
+    Arena *arena;
+    const Script *script;
+    const Machine *machine;
+    const Control *control;
+    Diags *diags;
+    jmp_buf failed;
+    uint32_t lanes;
+
+    Block block;
+    Layout layout;
+    Builder *builder; /* when compiling */
+    State *state;     /* on the host, where buffers have contents */
+    const Words *const *given;
+    Random random;
+
+    const Step *step, *next; /* `next` is NULL when the block has ended */
+    int64_t steps_left;
+    Value *globals;
+    ARRAY(Value) registers;
+    uint32_t base; /* the running function's first register */
+    ARRAY(Call) calls;
+    ARRAY(uint32_t *) spare_lanes; /* lent until the step ends */
+    uint32_t lanes_lent;
+    Lists lists;
+    ARRAY(Region *) regions; /* the first stands for the whole block; closed ones are reused */
+    uint32_t open_regions;
+    Region *region; /* the innermost */
+} Vm;
+
+static inline Value known_word(uint32_t word)
+{
+    return (Value){.kind = VALUE_WORD, .word = word};
+}
+
+static inline Value known_vector(uint32_t *lanes)
+{
+    return (Value){.kind = VALUE_VECTOR, .lanes = lanes};
+}
+
+static inline bool is_known(Value value)
+{
+    return value.kind == VALUE_WORD || value.kind == VALUE_VECTOR;
+}
+
+static inline bool is_run_time(Value value)
+{
+    return value.kind == VALUE_RUN_WORD || value.kind == VALUE_RUN_VECTOR;
+}
+
+static inline bool is_vector(Value value)
+{
+    return value.kind == VALUE_VECTOR || value.kind == VALUE_RUN_VECTOR;
+}
+
+static inline bool is_number(Value value)
+{
+    return is_known(value) || is_run_time(value);
+}
+
+static inline uint32_t known_lane(Value value, uint32_t lane)
+{
+    return value.kind == VALUE_VECTOR ? value.lanes[lane] : value.word;
+}
+
+static inline bool mask_is_on(Mask mask)
+{
+    return mask.value.kind == VALUE_WORD && mask.value.word;
+}
+
+static inline bool mask_is_off(Mask mask)
+{
+    return mask.value.kind == VALUE_WORD && !mask.value.word;
+}
+
+static inline Value *vm_register(const Vm *vm, uint32_t index)
+{
+    return &vm->registers.items[vm->base + index];
+}
+
+static inline Value vm_read(const Vm *vm, Ref ref)
+{
+    return ref & 1 ? vm->globals[ref_index(ref)] : *vm_register(vm, ref_index(ref));
+}
+
+static inline void vm_jump(Vm *vm)
+{
+    vm->next = &vm->script->steps.items[vm->step->target];
+}
+
+/* The site of the innermost region, if the running function opened it; otherwise NONE. */
+static inline uint32_t vm_open_site(const Vm *vm)
+{
+    return vm->region->depth == vm->calls.count ? vm->region->site : NONE;
+}
+
+static inline Region *outer_region(const Vm *vm)
+{
+    return vm->regions.items[vm->open_regions - 2];
+}
+
+/* vm.c */
+Vm *vm_new(Arena *arena, const Script *script, const Machine *machine, const Control *control,
+           Diags *diags);
+
+/* BLOCK_DECLARATIONS comes first. False after an error. */
+bool vm_run(Vm *vm, Block block);
+_Noreturn void vm_fail(Vm *vm, const char *remedy, const char *format, ...) PRINTF_LIKE(3);
+_Noreturn void vm_refuse(Vm *vm, Limit limit);
+
+/* "`what` must be `wanted`, not a list". */
+_Noreturn void vm_fail_kind(Vm *vm, const char *what, const char *wanted, Value value);
+Value vm_number(Vm *vm, Ref ref, const char *what);
+uint32_t vm_known_word(Vm *vm, Ref ref, const char *what, const char *remedy);
+
+/* Gives the step its result. */
+void vm_result(Vm *vm, Value value);
+
+/* values.c */
+uint32_t *lend_lanes(Vm *vm);
+void value_store(Vm *vm, Value *place, Value value);
+bool value_same(const Vm *vm, Value a, Value b);
+Value value_spread(Vm *vm, Value value); /* as a vector */
+Value value_lane(Vm *vm, Value value, uint32_t lane);
+Value value_join(Vm *vm, const Value *words);
+Value value_iota(Vm *vm);
+
+/* `op` is the scalar form. A divisor must be safe already. */
+Value value_operate(Vm *vm, Op op, const Value *sources);
+Value value_binary(Vm *vm, Op op, Value a, Value b);
+Value value_select(Vm *vm, Value condition, Value a, Value b);
+bool value_is_boolean(const Vm *vm, Value value);
+Value value_truth(Vm *vm, Value value); /* 0 or 1 */
+
+/* builder.c */
+void builder_begin(Vm *vm, bool settles);
+
+/* The code as it was built: not tidy. */
+Code *builder_end(Vm *vm);
+
+/* An instruction at the current step, under the current mask. */
+Inst build_inst(const Vm *vm, InstKind kind);
+Value build_add(Vm *vm, Inst inst, const Operand *operands, uint32_t count);
+
+/* `inst.op` with its sources, of which words become vectors where it takes those. */
+Value build_op(Vm *vm, Inst inst, const Value *sources);
+Value build_join(Vm *vm, const Value *words);
+Value build_splat(Vm *vm, Value word);
+Operand build_operand(Vm *vm, Value value, bool vector);
+Value value_of_operand(const Vm *vm, Operand operand);
+
+/* Both return `value`. The first instruction to be named or marked keeps that. */
+Value build_name(Vm *vm, Value value, const char *name);
+Value build_as_written(Vm *vm, Value value);
+
+/* unused.c */
+void warn_of_unused(Arena *arena, const Builder *builder, Diags *diags);
+
+/* lists.c */
+Value list_new(Vm *vm);
+void list_push(Vm *vm, Value list, Value value);
+Value list_get(Vm *vm, Value list, Ref index);
+void list_set(Vm *vm, Value list, Ref index, Value value);
+List *list_to_change(Vm *vm, Value list);
+
+/* masks.c */
+Mask mask_of(Vm *vm, Value condition, bool negated);
+Mask mask_both(Vm *vm, Mask outer, Mask inner);
+Mask mask_any(Vm *vm, Mask mask);
+Value mask_positive(Vm *vm, Mask mask); /* not 0 where it is on */
+Value mask_pick(Vm *vm, Mask mask, Value on, Value off);
+void mask_store(Vm *vm, Mask *place, Mask mask);
+
+/* The mask on what happens now: lane by lane for a vector, or as one word. */
+Mask mask_now(Vm *vm, bool vector);
+
+/* The same, not negated. */
+Value mask_now_positive(Vm *vm, bool vector);
+
+/* A vector that was loaded, divided or chosen under a mask holds rubbish in the lanes that are
+ * off. Only reading a lane under that mask can tell. This puts `off` there if that is free, or if
+ * an earlier attempt at compiling met such a read, so the host and the machine always agree. */
+Value mask_settle(Vm *vm, Value value, Value off);
+void mask_note_lane_read(Vm *vm, Value vector);
+
+/* branches.c */
+Region *region_open(Vm *vm);
+void region_set_mask(Vm *vm, Mask own);
+Saved *region_save(Vm *vm, Region *region, uint32_t index, bool resident, const char *name);
+Value *saved_place(const Vm *vm, const Saved *saved);
+void region_close(Vm *vm);
+
+/* Closes the regions of this function from site `first` on, for the statement `what`. */
+void regions_leave(Vm *vm, uint32_t first, const char *what);
+
+/* The value of a variable that is `on` where the mask is on, and `off` elsewhere. */
+Value region_merge(Vm *vm, const Saved *saved, Mask mask, Value on, Value off);
+void step_if(Vm *vm);
+void step_else(Vm *vm);
+void step_end(Vm *vm);
+
+/* loops.c */
+void step_for(Vm *vm);
+void step_next(Vm *vm);
+void step_while(Vm *vm);
+void step_again(Vm *vm);
+void step_exit(Vm *vm);
+
+/* carry.c: makes the innermost region a machine loop. Its `loop` has `head`, `enter`, `rounds`,
+ * `first` and `by_lane` set. */
+void carry_begin(Vm *vm);
+
+/* Starts the body, again if need be. The loop's own `count` variables get PHIs too. */
+void carry_start_body(Vm *vm, uint32_t count);
+
+/* Throws the body away and returns true, if it changed something that it did not carry. */
+bool carry_widen(Vm *vm, bool anyway);
+
+/* Ends the loop and its region. `next` is for the loop's own `count` variables. */
+void carry_end(Vm *vm, Value again, const Value *next, uint32_t count);
+
+/* To be called before a resident word changes. */
+void carry_save_resident(Vm *vm, uint32_t address);
+
+/* access.c: with `neighbours`, LANES words from a word index; otherwise as the index says. */
+Value buffer_load(Vm *vm, Value buffer, Value index, bool neighbours);
+void buffer_store(Vm *vm, Value buffer, Value index, bool neighbours, Value value);
+bool buffer_is_writable(const Vm *vm, const Buffer *buffer);
+const Buffer *buffer_to_change(Vm *vm, Value buffer);
+void step_buffer(Vm *vm);
+
+/* operators.c: the steps that compute a value, index one, or call a built-in function. */
+void step_operator(Vm *vm);
