@@ -27,7 +27,8 @@ void step_buffer(Vm *vm)
     if (total > control_limit(vm->control, LIMIT_MEMORY_WORDS) || total > INT32_MAX)
         vm_refuse(vm, LIMIT_MEMORY_WORDS);
     vm->globals[vm->step->b] = (Value){.kind = VALUE_BUFFER, .word = vm->layout.buffers.count};
-    PUSH(vm->arena, &vm->layout.buffers, (Buffer){global->name, global->role, *used, size});
+    PUSH(vm->arena, &vm->layout.buffers,
+         (Buffer){.name = global->name, .role = global->role, .address = *used, .size = size});
     *used += size;
 }
 

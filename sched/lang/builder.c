@@ -7,6 +7,7 @@ Inst build_inst(const Vm *vm, InstKind kind)
     return (Inst){.kind = (uint8_t)kind,
                   .buffer = NONE,
                   .mask = vm->region->mask_entry,
+                  .step = vm_round(vm),
                   .line = vm->step->line,
                   .column = vm->step->column};
 }

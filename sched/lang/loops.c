@@ -93,7 +93,7 @@ static void begin_counted_loop(Vm *vm, Value from, Value to, uint32_t stride)
     loop->by_lane = false;
     value_store(vm, &loop->first[OWN_INDEX], from);
     value_store(vm, &loop->first[OWN_LEFT], left);
-    value_store(vm, vm_register(vm, vm->step->dest + 2), known_word(stride));
+    value_store(vm, vm_register(vm, vm->step->dest + FOR_STRIDE), known_word(stride));
     carry_begin(vm);
     enter_counted_body(vm);
 }
@@ -123,8 +123,9 @@ void step_for(Vm *vm)
     }
     uint32_t rounds = count_rounds(from.word, to.word, stride);
     value_store(vm, vm_register(vm, step->dest), from);
-    value_store(vm, vm_register(vm, step->dest + 1), known_word(rounds));
-    value_store(vm, vm_register(vm, step->dest + 2), known_word(stride));
+    value_store(vm, vm_register(vm, step->dest + FOR_LEFT), known_word(rounds));
+    value_store(vm, vm_register(vm, step->dest + FOR_ROUNDS), known_word(rounds));
+    value_store(vm, vm_register(vm, step->dest + FOR_STRIDE), known_word(stride));
     if (rounds == 0)
         vm_jump(vm);
 }
@@ -137,7 +138,7 @@ void step_next(Vm *vm)
         enter_counted_body(vm);
         return;
     }
-    Value stride = *vm_register(vm, vm->step->dest + 2), left = own_variable(vm, OWN_LEFT);
+    Value stride = *vm_register(vm, vm->step->dest + FOR_STRIDE), left = own_variable(vm, OWN_LEFT);
     bool by_distance = !is_known(loop->first[OWN_LEFT]) && counts_distance(vm, stride.word);
     Value unit = known_word(by_distance ? magnitude(stride.word) : 1), next[2];
     next[OWN_INDEX] = value_binary(vm, OP_ADD, own_variable(vm, OWN_INDEX), stride);

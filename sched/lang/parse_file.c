@@ -266,6 +266,7 @@ const Script *script_parse(Arena *arena, const Source *source, const Machine *ma
                      .names.map.arena = tmp,
                      .literals.arena = tmp,
                      .last_result = NONE,
+                     .unrolled = NONE,
                      .loop_site = NONE};
     bool ok = parse_file(&parser, machine);
     arena_free(tmp);

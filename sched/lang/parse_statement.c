@@ -86,8 +86,10 @@ static void parse_loop_body(Parser *p, const Token *at, Step head, Step tail, ui
 {
     uint32_t outer_site = p->loop_site, outer_exits = p->exits.count, log = p->assigned.count;
     head.site = tail.site = p->loop_site = parser_new_site(p, SITE_STATEMENT);
-    uint32_t first = parser_emit(p, at, head);
+    uint32_t first = parser_emit(p, at, head), outer_unrolled = p->unrolled;
+    p->unrolled = head.kind == STEP_FOR ? head.dest : outer_unrolled;
     parse_block(p);
+    p->unrolled = outer_unrolled;
     uint32_t last = parser_emit(p, at, tail);
     parser_land(p, first);
     while (p->exits.count > outer_exits) {
@@ -114,7 +116,7 @@ static void parse_for(Parser *p)
         parser_expected(p, "'..'", form);
     head.b = parse_expression(p);
     head.c = parser_accept(p, "step") ? parse_expression(p) : parser_literal(p, 1);
-    for (p->top = head.dest; p->top < head.dest + 3;)
+    for (p->top = head.dest; p->top < head.dest + FOR_REGISTERS;)
         parser_new_register(p);
     parser_declare(p, &name, head.dest, "the loop's index");
     head.name = LAST(&p->locals).variable.name;

@@ -159,6 +159,7 @@ Ref parser_literal(Parser *p, uint32_t word)
 
 uint32_t parser_emit(Parser *p, const Token *at, Step step)
 {
+    step.unrolled = p->unrolled;
     step.line = at->line;
     step.column = at->column;
     PUSH(p->arena, &p->script->steps, step);

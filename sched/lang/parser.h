@@ -46,6 +46,7 @@ typedef struct {
     Words open_branches;      /* the ELSE steps that still lack their END */
     Words exits;              /* the breaks and continues that still lack their target */
     uint32_t loop_site;       /* of the innermost loop, or NONE */
+    uint32_t unrolled;        /* as in a Step */
 } Parser;
 
 /* Something that can be read, and perhaps assigned. */

@@ -60,7 +60,7 @@ typedef enum {
     STEP_IF,   /* on a; the target follows its ELSE */
     STEP_ELSE, /* the target follows its END */
     STEP_END,
-    STEP_FOR,   /* from a to b by c; registers dest… hold the index, the rounds left and c */
+    STEP_FOR,   /* from a to b by c, with its registers from dest on */
     STEP_LOOP,  /* likewise; the target follows the NEXT of either */
     STEP_NEXT,  /* the target starts the body */
     STEP_WHILE, /* on a; the target follows its AGAIN */
@@ -70,11 +70,15 @@ typedef enum {
     STEP_COUNT
 } StepKind;
 
+/* The registers of a `for` or a `loop`. */
+enum { FOR_INDEX, FOR_LEFT, FOR_STRIDE, FOR_ROUNDS, FOR_REGISTERS };
+
 typedef struct {
     StepKind kind;
     uint32_t dest; /* a register, or NONE for a call whose value is not wanted */
     Ref a, b, c;
     uint32_t site, target;
+    uint32_t unrolled; /* the registers of the innermost `for` around it in its function, or NONE */
     uint32_t line, column;
     const char *name; /* of the variable that gets the result; for an assert, its message */
 } Step;

@@ -102,7 +102,7 @@ static void step_call(Vm *vm)
         vm_refuse(vm, LIMIT_RECURSION);
     if (vm->registers.count > control_limit(vm->control, LIMIT_MEMORY_WORDS))
         vm_refuse(vm, LIMIT_MEMORY_WORDS);
-    PUSH(vm->arena, &vm->calls, (Call){vm->step, vm->base});
+    PUSH(vm->arena, &vm->calls, (Call){vm->step, vm->base, vm_round(vm)});
     vm->base += vm->step->a;
     enter_function(vm, &vm->script->functions.items[vm->step->b]);
 }
@@ -212,9 +212,9 @@ static inline const Step *plain_test(const Frame *frame, const Step *step)
 
 static inline const Step *plain_next(const Frame *frame, const Step *step)
 {
-    Value *index = &frame->registers[step->dest], *left = index + 1, *stride = index + 2;
-    index->word += stride->word;
-    return --left->word ? frame->steps + step->target : step + 1;
+    Value *loop = &frame->registers[step->dest];
+    loop[FOR_INDEX].word += loop[FOR_STRIDE].word;
+    return --loop[FOR_LEFT].word ? frame->steps + step->target : step + 1;
 }
 
 #define AS_PLAIN_CASE(id, name, flags, result)                                             \

@@ -142,7 +142,7 @@ typedef struct {
 
 typedef struct {
     const Step *step;
-    uint32_t base;
+    uint32_t base, round; /* of the caller */
 } Call;
 
 typedef struct {
@@ -239,6 +239,15 @@ static inline void vm_jump(Vm *vm)
 static inline uint32_t vm_open_site(const Vm *vm)
 {
     return vm->region->depth == vm->calls.count ? vm->region->site : NONE;
+}
+
+/* How many rounds of the innermost `for` came before this one. It may be a caller's. */
+static inline uint32_t vm_round(const Vm *vm)
+{
+    if (vm->step->unrolled == NONE)
+        return vm->calls.count ? LAST(&vm->calls).round : 0;
+    const Value *loop = vm_register(vm, vm->step->unrolled);
+    return loop[FOR_ROUNDS].word - loop[FOR_LEFT].word;
 }
 
 static inline Region *outer_region(const Vm *vm)
