@@ -14,6 +14,7 @@
 #include "sim/machine/memory_timing.h"
 #include "sim/program/flight.h"
 #include "sim/run/decode.h"
+#include "sim/run/native.h"
 
 enum {
     MOST_BLOCK_SLOTS = 1 << 16,
@@ -28,6 +29,9 @@ typedef struct {
     uint32_t reach;   /* the largest issue + latency, from its start */
     const Slot *jump; /* in its last bundle, or NULL */
     uint64_t runs;
+    MicroRunner *runner;
+    uint64_t compile_at; /* the run before which it becomes native code */
+    NativeCode native;
 } Block;
 
 typedef enum { FITNESS_UNKNOWN, FITNESS_FIT, FITNESS_UNFIT } Fitness;
@@ -37,7 +41,8 @@ typedef struct {
     Stepper *stepper;
     const Program *program;
     FastOptions options;
-    MicroRunner *runner;
+    Diags *diags;
+    bool ok;
     uint64_t cycle_limit;
     uint64_t unsafe_until; /* the tick by which all results of unfit bundles have landed */
 
@@ -100,6 +105,10 @@ static Block *add_block(Fast *f, uint32_t first)
         slots += program->bundles.items[block->end].slot_count;
     }
     block->code = decode(f->decoder, first, block->end);
+    block->runner = micro_runner(f->options.portable);
+    block->compile_at = f->options.portable
+                            ? UINT64_MAX
+                            : f->options.native_after / MAX(block->code.group_count, 1);
     f->stepper->state->scratch = decoder_words(f->decoder);
     f->decoded += block->end - first + block->code.op_count;
     PUSH(f->arena, &f->blocks, block);
@@ -128,6 +137,13 @@ static void keep_checkpoint(Fast *f)
         LEAST_CHECKPOINT_WORK + 4 * ((int64_t)state->memory_words + state->scratch_words);
 }
 
+static void compile_block(Fast *f, Block *block)
+{
+    block->native = native_compile(f->arena, &block->code);
+    if (block->native.runner)
+        block->runner = block->native.runner;
+}
+
 static bool fits_limit(const Fast *f, const Block *block)
 {
     return block && f->stepper->tick + block->cycles <= f->cycle_limit;
@@ -144,7 +160,9 @@ static bool run_blocks(Fast *f, Block *block)
         if (f->work_to_checkpoint <= 0)
             keep_checkpoint(f);
         f->work_to_checkpoint -= block->code.op_count + block->end - block->first;
-        if (!f->runner(&block->code, state->scratch, state->memory, state->memory_words))
+        if (block->runs == block->compile_at)
+            compile_block(f, block);
+        if (!block->runner(&block->code, state->scratch, state->memory, state->memory_words))
             return false;
         block->runs++;
         s->last_tick = MAX(s->last_tick, s->tick + block->reach);
@@ -183,6 +201,12 @@ static bool run(Fast *f, Diags *diags)
     return true;
 }
 
+static void guarded_run(void *context)
+{
+    Fast *f = context;
+    f->ok = run(f, f->diags);
+}
+
 bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
 {
     if (memory_can_stall(stepper->program->machine))
@@ -191,16 +215,20 @@ bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
               .stepper = stepper,
               .program = stepper->program,
               .options = options,
-              .runner = micro_runner(options.portable),
+              .diags = diags,
               .cycle_limit = control_limit(stepper->control, LIMIT_CYCLES)};
     State *state = stepper->state;
     uint32_t *scratch = state->scratch;
-    bool ok = run(&f, diags);
+    bool had_memory = arena_guard(f.arena, guarded_run, &f); /* native code is in no arena */
     if (f.decoder)
         state->scratch = memcpy(scratch, state->scratch, state->scratch_words * sizeof(uint32_t));
-    for (uint32_t i = 0; i < f.blocks.count; i++)
+    for (uint32_t i = 0; i < f.blocks.count; i++) {
+        native_free(f.blocks.items[i]->native);
         for (uint32_t b = f.blocks.items[i]->first; b < f.blocks.items[i]->end; b++)
             stepper->executions[b] += f.blocks.items[i]->runs;
+    }
     arena_free(f.arena);
-    return ok;
+    if (!had_memory)
+        arena_alloc(stepper->arena, SIZE_MAX, 1); /* fails again, into the guard outside */
+    return f.ok;
 }

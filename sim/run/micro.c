@@ -101,20 +101,31 @@ static bool run_portable(const MicroCode *code, uint32_t *words, uint32_t *memor
     return run(code, words, memory, memory_words);
 }
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(__LP64__)
 __attribute__((target("avx2,bmi2"))) static bool run_avx2(const MicroCode *code, uint32_t *words,
                                                           uint32_t *memory, uint32_t memory_words)
 {
     return run(code, words, memory, memory_words);
 }
-#endif
+
+bool host_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
 
 MicroRunner *micro_runner(bool portable)
 {
-#if defined(__x86_64__)
-    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
-        return run_avx2;
-#endif
+    return portable || !host_has_avx2() ? run_portable : run_avx2;
+}
+#else
+bool host_has_avx2(void)
+{
+    return false;
+}
+
+MicroRunner *micro_runner(bool portable)
+{
     (void)portable;
     return run_portable;
 }
+#endif

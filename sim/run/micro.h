@@ -13,6 +13,16 @@ enum { WIDEST_PIECE = 8 };
 #define MICRO_KIND(op, width) ((uint32_t)(op)*3 + (uint32_t)(width) / 4)
 enum { MICRO_KIND_COUNT = OP_COUNT * 3 };
 
+static inline Op micro_op(uint32_t kind)
+{
+    return (Op)(kind / 3);
+}
+
+static inline unsigned micro_width(uint32_t kind)
+{
+    return kind % 3 ? kind % 3 * 4 : 1;
+}
+
 /* An access goes to the address (words[a] + b, wrapped) + c. A store takes its value from `dest`.
  */
 typedef struct {
@@ -33,6 +43,8 @@ typedef struct {
 /* Returns false after a fault, and then leaves words and memory in no particular state. */
 typedef bool MicroRunner(const MicroCode *code, uint32_t *words, uint32_t *memory,
                          uint32_t memory_words);
+
+bool host_has_avx2(void);
 
 /* The fastest runner for this host, or else the one that runs on any. */
 MicroRunner *micro_runner(bool portable);

@@ -207,8 +207,9 @@ static void all_simulators_agree(void **state)
         Outcome others[] = {
             run(f, program, start, NULL, &control),
             run_directly(f, program, start, NULL, &control),
-            run_directly(f, program, start, &(FastOptions){0, false}, &control),
-            run_directly(f, program, start, &(FastOptions){round % 3, true}, &control),
+            run_directly(f, program, start, &(FastOptions){0, UINT64_MAX, false}, &control),
+            run_directly(f, program, start, &(FastOptions){round % 2, round % 4, false}, &control),
+            run_directly(f, program, start, &(FastOptions){round % 3, 0, true}, &control),
         };
         for (size_t i = 0; i < COUNT_OF(others); i++)
             assert_agree(program, &observed, &others[i]);
