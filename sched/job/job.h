@@ -23,12 +23,14 @@ typedef struct {
     const char *machine; /* a name or a file; NULL for the input's default */
     Strings settings;    /* --set */
     Strings params;      /* -p */
+    const Source *names; /* --names, for a raw program's scratch words; or NULL */
     BufferDataList inputs, expected;
     ScheduleOptions schedule; /* its control serves the whole job */
     uint64_t data_seed;
     bool optimize;
     RewriteOptions rewrites;
-    bool bounds_only; /* stop early where bounds need no run: then there is no cycle count */
+    bool bounds_only;  /* stop early where bounds need no run: then there is no cycle count */
+    bool prepare_only; /* stop before the run: the result has only its program and first state */
     bool repack;
     const Observer *observer; /* watches the run; or NULL */
 } Job;
@@ -63,10 +65,12 @@ typedef struct {
     const Program *program;
     const State *before, *after;
     const uint64_t *executions; /* of each bundle */
+    const Program *original;    /* what was read, if `program` is its re-pack */
     bool repacked;              /* a raw program that was scheduled again */
 
     /* Kernels. */
     const Kernel *kernel;
+    const Compiled *compiled;
     Model model;
     LaneUse lanes; /* issued is 0 without masks */
     bool optimized;

@@ -135,7 +135,6 @@ static bool run_compiled(Arena *arena, const Job *job, const Compiled *compiled,
         !check_expected(arena, &compiled->program->layout, job->expected, result->after, diags))
         return false;
     result->scheduled = result->checked = true;
-    result->program = compiled->program;
     result->parts = compiled->parts;
     result->scratch_peak = compiled->scratch_peak;
     result->scratch_limited = compiled->scratch_limited;
@@ -187,6 +186,10 @@ static bool compile_and_run(Arena *arena, const Job *job, Result *result, Diags 
             return bound_alone(arena, job, lowered, result, diags);
         compiled = compile_code(arena, lowered, &job->schedule, diags);
     }
+    result->compiled = compiled;
+    result->program = compiled ? compiled->program : NULL;
+    if (job->prepare_only)
+        return compiled != NULL;
     return compiled && run_compiled(arena, job, compiled, result, diags) &&
            (!masked || count_lanes(arena, job, code, result, diags));
 }
@@ -216,6 +219,7 @@ Result *job_run_kernel(Arena *arena, const Job *job, Diags *diags)
     Result *result = result_new(arena, job, INPUT_KERNEL, machine);
     if (!load_kernel(arena, job, result, diags) || !compile_and_run(arena, job, result, diags))
         return NULL;
-    conclude_bounds(arena, result);
+    if (!job->prepare_only)
+        conclude_bounds(arena, result);
     return result;
 }

@@ -18,16 +18,6 @@ static bool is_json(const Source *source)
            (!has_extension(source->name, ".vasm") && *first_visible(source) == '[');
 }
 
-bool looks_like_program(const Source *source)
-{
-    const char *text = first_visible(source);
-    while (*text == '#') {
-        text += strcspn(text, "\n");
-        text += strspn(text, " \t\n");
-    }
-    return *text == '[' || *text == '.';
-}
-
 static void add_whole_buffers(Arena *arena, Program *program)
 {
     Layout *layout = &program->layout;

@@ -12,9 +12,6 @@
 Program *program_read(Arena *arena, const Source *source, const char *machine, Strings settings,
                       const Control *control, Diags *diags);
 
-/* Whether text without a telling extension looks like a program. */
-bool looks_like_program(const Source *source);
-
 /* Adds names for scratch words from a JSON object: {"sum": 12} or {"16": ["row", 8]}. */
 bool program_read_names(Arena *arena, Program *program, const Source *source, Diags *diags);
 

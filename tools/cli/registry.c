@@ -40,6 +40,7 @@ const FlagGroup compile_flags = {"Scheduling", compile};
 
 static const Flag input_data[] = {
     {"in", 0, "NAME=FILE", "fill a buffer from a JSON array or a list of numbers", NULL},
+    {"names", 0, "FILE", "name a raw program's scratch words, from a JSON object", NULL},
     {"expect", 0, "NAME=FILE", "fail unless the buffer ends up with these numbers", NULL},
     {0},
 };

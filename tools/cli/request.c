@@ -74,6 +74,13 @@ static Strings watched_buffers(Cli *cli)
     return names;
 }
 
+static bool read_names(Cli *cli, Job *job)
+{
+    const char *path = cli_value(cli, "names");
+    job->names = path ? source_read(cli->arena, path, &cli->control, cli->diags) : NULL;
+    return !path || job->names;
+}
+
 bool cli_job_options(Cli *cli, Job *job)
 {
     *job = job_default();
@@ -89,7 +96,7 @@ bool cli_job_options(Cli *cli, Job *job)
                           job->rewrites.disabled.count ? "disable" : "dump-after");
     return check_pairs(cli, "set") && check_pairs(cli, "param") && check_pairs(cli, "dump") &&
            read_schedule_options(cli, &job->schedule) &&
-           cli_number(cli, "seed", 0, INT64_MAX, &job->data_seed) &&
+           cli_number(cli, "seed", 0, INT64_MAX, &job->data_seed) && read_names(cli, job) &&
            read_data(cli, "in", &job->inputs) && read_data(cli, "expect", &job->expected);
 }
 
@@ -102,7 +109,7 @@ static bool flags_suit(Cli *cli, const Source *input)
     } needs[] = {
         {"param", KERNEL},          {"repack", PROGRAM},          {"optimize", KERNEL | PROGRAM},
         {"in", KERNEL | PROGRAM},   {"expect", KERNEL | PROGRAM}, {"print", KERNEL | PROGRAM},
-        {"dump", KERNEL | PROGRAM},
+        {"dump", KERNEL | PROGRAM}, {"names", PROGRAM},
     };
     InputKind kind = input_kind(input);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
