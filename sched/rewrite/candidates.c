@@ -81,14 +81,6 @@ static void collect_balances(Collection *c, const Pipeline *simple)
     }
 }
 
-static uint32_t changed_by(const Pipeline *pipeline)
-{
-    uint32_t set = 0;
-    for (RewriteId id = 0; id < REWRITE_COUNT; id++)
-        set |= (uint32_t)(pipeline->counts[id] > 0) << id;
-    return set;
-}
-
 Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, uint32_t enabled,
                            const Control *control)
 {
@@ -105,7 +97,7 @@ Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, ui
             .code = code,
             .tuning = {enabled & ~style->without, style->for_latency, style->partials}};
         pipeline_simplify(arena, &simple);
-        effective |= changed_by(&simple);
+        effective |= pipeline_changed(&simple);
         collect_balances(&c, &simple);
     }
     return c.list;

@@ -96,3 +96,11 @@ void pipeline_balance(Arena *parent, Pipeline *p)
     }
     lower(parent, p);
 }
+
+uint32_t pipeline_changed(const Pipeline *pipeline)
+{
+    uint32_t set = 0;
+    for (RewriteId id = 0; id < REWRITE_COUNT; id++)
+        set |= (uint32_t)(pipeline->counts[id] > 0) << id;
+    return set;
+}

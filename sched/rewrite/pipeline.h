@@ -18,3 +18,6 @@ void pipeline_simplify(Arena *parent, Pipeline *pipeline);
 
 /* Balances the engines of lowered code, which stays lowered. */
 void pipeline_balance(Arena *parent, Pipeline *pipeline);
+
+/* A bit for each rewrite that has changed something. */
+uint32_t pipeline_changed(const Pipeline *pipeline);

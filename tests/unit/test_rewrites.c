@@ -1,0 +1,343 @@
+/* Each rewrite does what it says and keeps the result, and so does every candidate of -O. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/ir/interpret.h"
+#include "sched/ir/lower.h"
+#include "sched/lang/kernel.h"
+#include "sched/rewrite/candidates.h"
+#include "sched/rewrite/optimize.h"
+#include "sim/support/random.h"
+#include "tests/support/machines.h"
+
+#define BUFFERS "in x[24]; inout m[24]; temp t[24]; out y[24];\n"
+
+typedef struct {
+    const char *text;
+    const Kernel *kernel;
+    const Code *code;
+} Subject;
+
+static Subject subject(Fixture *f, const Machine *machine, const char *body)
+{
+    Subject s = {.text = arena_printf(f->arena, BUFFERS "kernel {\n%s\n}\n", body)};
+    s.kernel = kernel_load(f->arena, test_source(f, "test.vk", s.text), machine, (Strings){0}, NULL,
+                           f->diags);
+    s.code = s.kernel ? kernel_compile(f->arena, s.kernel, f->diags) : NULL;
+    assert_ok(f, s.code);
+    diags_truncate(f->diags, 0);
+    return s;
+}
+
+/* Odd seeds give small inputs, so that masks differ and indices meet. */
+static State *interpreted(Fixture *f, Subject s, const Code *code, uint64_t seed)
+{
+    const Words *given[4] = {0};
+    State *state = state_copy(f->arena, kernel_prepare(f->arena, s.kernel, given, seed, f->diags),
+                              code->layout.memory_words);
+    for (uint32_t i = 0; seed % 2 && i < state->memory_words; i++)
+        state->memory[i] %= 3;
+    assert_ok(f, code_interpret(f->arena, code, state, NULL, NULL, f->diags));
+    return state;
+}
+
+static void assert_same_result(Fixture *f, Subject s, const Code *rewritten)
+{
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        const State *want = interpreted(f, s, s.code, seed);
+        const State *got = interpreted(f, s, rewritten, seed);
+        for (uint32_t i = 0; i < s.code->layout.buffers.count; i++) {
+            const Buffer *b = &s.code->layout.buffers.items[i];
+            if (b->role == ROLE_TEMP || memcmp(state_buffer(want, b), state_buffer(got, b),
+                                               b->size * sizeof(uint32_t)) == 0)
+                continue;
+            Text dump = {.arena = f->arena};
+            code_dump(&dump, rewritten);
+            (void)fprintf(stderr, "%s\n%s", s.text, text_string(&dump));
+            fail_msg("'%s' differs on %s", b->name, s.code->machine->name);
+        }
+    }
+}
+
+/* Such as "add load*2 [ store ]": the operations by name in each block, a loop in brackets. */
+static const char *census(Fixture *f, const Code *code)
+{
+    Text text = {.arena = f->arena};
+    uint32_t counts[OP_COUNT] = {0};
+    for (uint32_t id = 0; id <= code->insts.count; id++) {
+        InstKind kind = id < code->insts.count ? code->insts.items[id].kind : INST_LOOP;
+        if (kind == INST_OP)
+            counts[code->insts.items[id].op]++;
+        if (kind != INST_LOOP && kind != INST_REPEAT)
+            continue;
+        for (Op op = 0; op < OP_COUNT; op++) {
+            if (counts[op])
+                text_printf(&text, counts[op] > 1 ? "%s*%u " : "%s ", op_info[op].name, counts[op]);
+            counts[op] = 0;
+        }
+        if (id < code->insts.count)
+            text_puts(&text, kind == INST_LOOP ? "[ " : "] ");
+    }
+    return arena_strndup(f->arena, text_string(&text), text.size - (text.size > 0));
+}
+
+static const Code *rewritten(Fixture *f, Subject s, RewriteId id)
+{
+    Pipeline pipeline = {.code = s.code, .tuning = {1U << id, false, 4, 60}};
+    pipeline_simplify(f->arena, &pipeline);
+    pipeline_balance(f->arena, &pipeline);
+    assert_non_null(pipeline.code);
+    assert_same_result(f, s, pipeline.code);
+    return pipeline.code;
+}
+
+#define SLOW_MUL "{extends: toy, timing: {mul: {latency: 4, hold: 4}, div: {latency: 9, hold: 9}}}"
+
+static const struct {
+    RewriteId rewrite;
+    const char *machine, *body, *census;
+} cases[] = {
+    {REWRITE_FOLD, "toy", "let a = x[0]; y[0] = (a + 0) * 1 + (a ^ a) + (a >> 32);", "load store"},
+    {REWRITE_FOLD, "toy", "y[0] = x[0] + 1 + 2 - 7;", "add load store"},
+    {REWRITE_FOLD, "toy", "y[0] = ((x[0] < 5) != 0) & 1;", "lt load store"},
+    {REWRITE_FOLD, "toy", "y[0] = x[0] == 0 ? 3 : 4;", "select load store"},
+    {REWRITE_FOLD, "toy", "let a = x[0]; loop i in 0..4 { a = a | 0; } y[0] = a;",
+     "load [ sub ] store"},
+    {REWRITE_FOLD, "toy", "let a = x[0]; loop i in 0..a - a { a += 1; } y[0] = a;", "load store"},
+    {REWRITE_COMMON, "toy", "y[0] = x[0] * x[1]; y[1] = x[1] * x[0];", "mul load*2 store*2"},
+    {REWRITE_COMMON, "toy", "y[0] = m[0]; m[x[0] & 1] = 1; y[1] = m[0];", "and load*3 store*3"},
+    {REWRITE_FORWARD, "toy", "m[0] = x[0]; m[1] = 5; y[0] = m[0];", "load store*3"},
+    {REWRITE_FORWARD, "toy", "vstore(m, 0, vload(x, 0)); y[0] = m[2];", "vload store vstore"},
+    {REWRITE_FORWARD, "toy", "m[0] = 7; m[x[0] & 1] = 5; y[0] = m[0];", "and load*2 store*3"},
+    {REWRITE_FORWARD, "toy", "if x[0] { m[0] = 7; } y[0] = m[0];", "select load*2 store*2"},
+    {REWRITE_DEAD_STORES, "toy", "m[1] = 1; vstore(m, 0, vload(x, 0));", "vload vstore"},
+    {REWRITE_DEAD_STORES, "toy", "m[1] = 1; m[1] = m[x[0] & 1];", "and load*2 store*2"},
+    {REWRITE_DEAD_STORES, "toy", "m[0] = 1; if x[0] { m[0] = 7; }", "select load store*2"},
+    {REWRITE_TEMPS, "toy", "t[0] = 1; y[0] = t[0]; t[1] = 2;", "load store*2"},
+    {REWRITE_TEMPS, "toy", "loop i in 0..4 { y[i] = t[0]; t[0] = i; }", "[ add sub load store*2 ]"},
+    {REWRITE_STRENGTH, SLOW_MUL, "y[0] = x[0] * 8 / 4 % 16;", "and shl shr load store"},
+    {REWRITE_STRENGTH, SLOW_MUL, "y[0] = x[0] * 7;", "sub shl load store"},
+    {REWRITE_STRENGTH, SLOW_MUL, "y[0] = (x[0] & 1023) / 10;", "mul and shr load store"},
+    {REWRITE_STRENGTH, SLOW_MUL, "y[0] = x[0] / 10;", "div load store"},
+    {REWRITE_STRENGTH, "toy", "y[0] = x[0] * 7;", "mul load store"},
+    {REWRITE_WIDEN, "toy", "for i in 0..4 { m[i] += 1; }", "add*4 vload vstore"},
+    {REWRITE_WIDEN, "toy", "y[0] = x[22] + x[23];", "add vload store"},
+    {REWRITE_WIDEN, "toy", "for i in 0..4 { m[i + 1] = m[i] + 1; }", "add*4 load*4 store*4"},
+    {REWRITE_PACK, "toy", "let v = vload(x, 0); for i in 0..4 { y[i] = v[i] * 3 + 1; }",
+     "vadd vmul vload store*4"},
+    {REWRITE_FUSE, "toy", "y[0] = x[0] * x[1] + x[2];", "madd load*3 store"},
+    {REWRITE_FUSE, "toy", "y[0] = x[0] << 1 | (x[1] < 2);", "lt madd load*2 store"},
+    {REWRITE_FUSE, "toy", "let a = x[0]; y[0] = (a + 7) + (a << 12);", "madd load store"},
+    {REWRITE_FUSE, "toy", "let p = x[0] * 3; y[0] = p + 1; y[1] = p;", "add mul load store*2"},
+    {REWRITE_HOIST, "toy", "loop i in 0..4 { y[i] = x[0] * 3; }", "mul load [ add sub store ]"},
+    {REWRITE_HOIST, "toy", "let a = x[0] & 1; loop i in 0..a { y[i] = 7 / a; }",
+     "sub and slt load [ add sub div store ]"},
+    {REWRITE_HOIST, "toy", "loop i in 0..4 { y[i] = m[0]; m[0] = i; }", "[ add sub load store*2 ]"},
+    {REWRITE_CARRY, "toy", "loop i in 0..9 { m[i + 1] = m[i] * 3; }", "load [ add sub mul store ]"},
+    {REWRITE_CARRY, "toy", "loop i in 0..9 { y[0] += i; }", "load [ add*2 sub store ]"},
+    {REWRITE_CARRY, "toy", "loop i in 0..9 { y[0] += i; y[i] = 1; }", "[ add*2 sub load store*2 ]"},
+    {REWRITE_SPLIT, "toy", "let v = vload(x, 0); for i in 0..12 { v = v * v; } vstore(y, 0, v);",
+     "mul*16 vmul*8 vload vstore"},
+    {REWRITE_SELECT, "takehome",
+     "let v = vload(x, 0); let c = v < 2; for i in 0..8 { v = c ? v : 0; } vstore(y, 0, v);",
+     "vmul*7 vlt vselect splat*2 const*3 vload vstore"},
+};
+
+static void each_rewrite_does_what_it_says(void **state)
+{
+    Fixture *f = *state;
+    uint32_t wrong = 0;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Subject s = subject(f, test_machine(f, cases[i].machine), cases[i].body);
+        const char *found = census(f, rewritten(f, s, cases[i].rewrite));
+        if (strcmp(found, cases[i].census) != 0) {
+            print_error("%s gives %s\n", cases[i].body, found);
+            wrong++;
+        }
+    }
+    assert_int_equal(wrong, 0);
+}
+
+static Part last_part(Fixture *f, const Code *code, uint32_t from_end)
+{
+    Parts parts = compile_bounds(f->arena, code, BOUNDS_QUICK, NULL);
+    return parts.items[parts.count - 1 - from_end];
+}
+
+static void rebalancing_shortens_chains_and_recurrences(void **state)
+{
+    Fixture *f = *state;
+    const Machine *toy = test_machine(f, "toy");
+    Subject sum = subject(f, toy, "let s = 0; for i in 0..24 { s -= x[i]; } y[0] = s;");
+    assert_int_equal(last_part(f, sum.code, 0).bounds.critical_path.cycles, 26);
+    assert_in_range(
+        last_part(f, rewritten(f, sum, REWRITE_REBALANCE), 0).bounds.critical_path.cycles, 7, 10);
+    Subject loop =
+        subject(f, toy, "let s = 0; loop i in 0..9 { s = s + x[i] + x[i + 1] + m[i]; } y[0] = s;");
+    assert_int_equal(last_part(f, loop.code, 1).loop.recurrence_ii, 3);
+    assert_in_range(last_part(f, rewritten(f, loop, REWRITE_REBALANCE), 1).loop.recurrence_ii, 1,
+                    2);
+}
+
+static void balancing_lowers_the_resource_bound(void **state)
+{
+    static const struct {
+        RewriteId rewrite;
+        const char *machine, *body;
+        uint64_t before, after;
+    } kernels[] = {
+        {REWRITE_SPLIT, "toy", "let v = vload(x, 0); for i in 0..60 { v *= v; } vstore(y, 0, v);",
+         30, 20},
+        {REWRITE_SELECT, "takehome",
+         "let v = vload(x, 0); for i in 0..40 { v = v < 9 ? v : i; } vstore(y, 0, v);", 40, 21},
+        {REWRITE_CONSTANT, "takehome", "for i in 0..24 { y[i] = x[i] + m[i]; }", 60, 36},
+        {REWRITE_SWAP,
+         "{engines: {a: {slots: 1, ops: [scalar, load, store]}, b: {slots: 1, ops: [mul]}}}",
+         "let a = x[0]; for i in 0..20 { a = a << 1 ^ a; } y[0] = a;", 42, 22},
+    };
+    Fixture *f = *state;
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        Subject s = subject(f, test_machine(f, kernels[i].machine), kernels[i].body);
+        const Code *lowered = code_lower(f->arena, s.code, f->diags);
+        assert_int_equal(last_part(f, lowered, 0).bounds.resource.cycles, kernels[i].before);
+        assert_in_range(last_part(f, rewritten(f, s, kernels[i].rewrite), 0).bounds.resource.cycles,
+                        1, kernels[i].after);
+        assert_in_range(balanced_bound(f->arena, lowered), 1, kernels[i].after);
+    }
+}
+
+/* Random kernels that are dense in what rewrites look for: few variables, few addresses, and
+ * constants with special properties. In a template, W is a word, V a word or a vector, I an index,
+ * K a constant, D a small number, O an operator and B a block. */
+static const char *const words[] = {"a",
+                                    "a",
+                                    "b",
+                                    "c",
+                                    "i",
+                                    "K",
+                                    "K",
+                                    "x[I]",
+                                    "m[I]",
+                                    "t[I]",
+                                    "u[0]",
+                                    "v[LANES - 1]",
+                                    "(W O W)",
+                                    "(W O K)",
+                                    "(W O K O K)",
+                                    "(K O W)",
+                                    "(W + W - W + W)",
+                                    "(W ? W : W)",
+                                    "madd(W, W, W)",
+                                    "madd(W, K, K)",
+                                    "min(W, W)",
+                                    "max(W, K)",
+                                    "sra(W, K)",
+                                    "slt(W, W)",
+                                    "!W",
+                                    "(W / (K | 1))",
+                                    "(W % 8)",
+                                    "((W & 255) % 7)",
+                                    "(W / (W | 1))",
+                                    "(W * K + W)",
+                                    "(a - b + b)"};
+static const char *const vectors[] = {"u",           "u",
+                                      "v",           "v",
+                                      "W",           "iota()",
+                                      "vload(x, I)", "vload(m, I)",
+                                      "m[u & 3]",    "x[iota() + D]",
+                                      "(V O V)",     "(V O K)",
+                                      "(V O K O K)", "(V < V ? V : V)",
+                                      "(V ? V : K)", "madd(V, K, V)",
+                                      "(V * V + V)", "max(V, V)"};
+static const char *const indices[] = {"D", "D", "i", "i + D", "(a & 3) + D", "2 * i + D"};
+static const char *const constants[] = {"0", "0",  "1",  "1",   "2",          "3",         "7",
+                                        "8", "31", "32", "255", "0xffffffff", "0x80000000"};
+static const char *const digits[] = {"0", "0", "1", "1", "2", "3", "4"};
+static const char *const operators[] = {"+", "+",  "+",  "-", "*",  "&",  "|",
+                                        "^", "<<", ">>", "<", "<=", "==", "!="};
+static const char *const statements[] = {"a = W; ",
+                                         "b = W; ",
+                                         "c += W; ",
+                                         "u = splat(0) + V; ",
+                                         "v += V; ",
+                                         "m[I] = W; ",
+                                         "m[I] += W; ",
+                                         "t[I] = W; ",
+                                         "y[I] = W; ",
+                                         "vstore(m, I, V); ",
+                                         "m[v & 3] = V; ",
+                                         "for k in 0..LANES { m[k + D] = m[k + D] O x[k] O W; } ",
+                                         "for k in 0..6 { c += x[k] * W; } ",
+                                         "if W {B} else {B} ",
+                                         "if b { c = c / b; } ",
+                                         "if V < V { u = u O V; vstore(m, I, V); } ",
+                                         "loop i in 0..5 {B} ",
+                                         "loop i in 0..W & 3 {B} ",
+                                         "loop i in 0..4 { m[i + D] = m[i + D] O W; B} "};
+
+static void expand(Text *out, Random *random, const char *template, uint32_t depth)
+{
+    static const struct {
+        char letter;
+        const char *const *choices;
+        uint32_t count, simple; /* the first few end the recursion */
+    } rules[] = {{'W', words, COUNT_OF(words), 12},
+                 {'V', vectors, COUNT_OF(vectors), 8},
+                 {'I', indices, COUNT_OF(indices), COUNT_OF(indices)},
+                 {'K', constants, COUNT_OF(constants), COUNT_OF(constants)},
+                 {'D', digits, COUNT_OF(digits), COUNT_OF(digits)},
+                 {'O', operators, COUNT_OF(operators), COUNT_OF(operators)},
+                 {'B', statements, COUNT_OF(statements), 11}};
+    for (const char *at = template; *at; at++) {
+        size_t r = 0;
+        while (r < COUNT_OF(rules) && rules[r].letter != *at)
+            r++;
+        if (r == COUNT_OF(rules))
+            text_append(out, at, 1);
+        for (int n = *at == 'B' ? 2 : r<COUNT_OF(rules); n> 0; n--) {
+            uint32_t pick = random_below(random, depth < 3 ? rules[r].count : rules[r].simple);
+            expand(out, random, rules[r].choices[pick], depth + 1);
+        }
+    }
+}
+
+static void every_candidate_keeps_the_result(void **state)
+{
+    static const char *const machines[] = {
+        "toy", "dsp", "takehome", SLOW_MUL,
+        "{lanes: 3, immediates: false, engines: {a: {slots: 3, ops: [scalar, const, branch]}, "
+        "v: {slots: 1, ops: [vector, splat]}, s: {slots: 1, ops: [select, vselect, vmul, mul]}, "
+        "m: {slots: 1, ops: [load, vload, gather, store, vstore, scatter]}}}"};
+    Fixture *f = *state;
+    uint32_t fired = 0;
+    Arena *outer = f->arena;
+    for (uint64_t seed = 0; seed < (getenv("N") ? (uint64_t)atoi(getenv("N")) : 150); seed++) {
+        f->arena = arena_child(outer);
+        Random random = {seed};
+        Text body = {.arena = f->arena};
+        expand(&body, &random,
+               "let i = 1; let a = x[0]; let b = x[1]; let c = 0; let u = vload(x, 2); let v = u;\n"
+               "B\nB\ny[20] = a; y[21] = b; y[22] = c; vstore(y, 12, u ^ v);",
+               0);
+        Subject s =
+            subject(f, test_machine(f, machines[seed % COUNT_OF(machines)]), text_string(&body));
+        Candidates candidates = candidates_make(f->arena, s.code, NULL, UINT32_MAX, NULL);
+        assert_true(candidates.count > 0);
+        for (uint32_t i = 0; i < candidates.count; i++) {
+            assert_same_result(f, s, candidates.items[i].pipeline.code);
+            fired |= pipeline_changed(&candidates.items[i].pipeline);
+        }
+        arena_free(f->arena);
+        f->arena = outer;
+    }
+    assert_int_equal(fired, (1U << REWRITE_COUNT) - 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(each_rewrite_does_what_it_says), TEST(rebalancing_shortens_chains_and_recurrences),
+        TEST(balancing_lowers_the_resource_bound), TEST(every_candidate_keeps_the_result)};
+    return RUN_TESTS(tests);
+}
