@@ -106,7 +106,7 @@ bool iterative_schedule(Arena *arena, const Graph *graph, const Attempt *attempt
     Placer p = {.tmp = tmp,
                 .graph = graph,
                 .attempt = attempt,
-                .table = table_new(tmp, graph, attempt->ii),
+                .table = reservations_new(tmp, graph, attempt->ii),
                 .rank = NEW_ARRAY(tmp, uint32_t, n),
                 .cycle = cycle,
                 .previous = words_filled(tmp, n, NONE)};
@@ -169,7 +169,7 @@ bool complete_core(Arena *arena, const Components *components, uint32_t ii, uint
 {
     const Graph *graph = components->graph;
     Arena *tmp = arena_child(arena);
-    Table *table = table_new(tmp, graph, ii);
+    Table *table = reservations_new(tmp, graph, ii);
     for (uint32_t v = 0; v < graph->nodes.count; v++)
         if (is_core_node(components, v))
             table_take(table, node_claim(graph, v), cycle[v] %= ii);

@@ -132,7 +132,7 @@ static Mover new_mover(Arena *tmp, const Graph *graph, uint32_t ii, uint32_t *cy
                .ii = ii,
                .length = length,
                .cycle = cycle,
-               .table = table_new(tmp, graph, ii ? ii : length + longest_hold)};
+               .table = reservations_new(tmp, graph, ii ? ii : length + longest_hold)};
     for (uint32_t v = 0; v < graph->nodes.count; v++)
         table_take(m.table, node_claim(graph, v), row_of(&m, cycle[v]));
     return m;

@@ -124,7 +124,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
                 .graph = graph,
                 .budget = budget,
                 .ready = ready_new(tmp, graph, priority, budget, reference),
-                .slots = table_new(tmp, graph, 1),
+                .slots = reservations_new(tmp, graph, 1),
                 .cycle = memset(cycle, 0, n * sizeof *cycle),
                 .waiting = count_inputs(tmp, graph),
                 .landing = NEW_ARRAY(tmp, uint32_t, budget ? graph->value_words.count : 0)};

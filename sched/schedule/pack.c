@@ -107,7 +107,7 @@ Packer *packer_new(Arena *arena, const Graph *graph, uint32_t horizon)
     }
     p->views[FORWARD] = make_view(arena, p, FORWARD);
     p->views[BACKWARD] = make_view(arena, p, BACKWARD);
-    p->table = table_new(arena, graph, horizon + 2 * longest_hold);
+    p->table = reservations_new(arena, graph, horizon + 2 * longest_hold);
     p->time = NEW_ARRAY(arena, int32_t, n);
     prepare_values(arena, p);
     while (p->digit_bits < 16 && 1U << p->digit_bits < 4 * n)

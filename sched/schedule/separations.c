@@ -74,7 +74,7 @@ static void cut_pieces(Counter *k)
         if (k->crowd[e])
             k->crowd[e] =
                 (int32_t)((uint32_t)(k->crowd[e] - 1) / k->graph->machine->engines[e].slots);
-    k->table = table_new(k->tmp, k->graph, 2 * (uint32_t)k->span + 2 * MOST_PIECES);
+    k->table = reservations_new(k->tmp, k->graph, 2 * (uint32_t)k->span + 2 * MOST_PIECES);
     k->rows = NEW_ARRAY(k->tmp, uint32_t, k->pieces.count);
 }
 

@@ -9,7 +9,7 @@ static size_t level_words(uint32_t rows, unsigned level)
     return ((size_t)rows >> 6 * (level + 1)) + 2;
 }
 
-Table *table_new(Arena *arena, const Graph *graph, uint32_t rows)
+Table *reservations_new(Arena *arena, const Graph *graph, uint32_t rows)
 {
     Table *table = NEW(arena, Table);
     table->rows = rows;

@@ -33,7 +33,7 @@ static inline Claim node_claim(const Graph *graph, uint32_t node)
     return (Claim){graph->nodes.items[node].hold, graph->nodes.items[node].engine};
 }
 
-Table *table_new(Arena *arena, const Graph *graph, uint32_t rows);
+Table *reservations_new(Arena *arena, const Graph *graph, uint32_t rows);
 
 /* Empties a table in which only the first `rows` rows were used. */
 void table_clear(Table *table, uint32_t rows);
