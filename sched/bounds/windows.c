@@ -12,9 +12,18 @@ typedef struct Walk {
     uint32_t *reach[2]; /* how many relatives each margin was worked out from */
 } Walk;
 
+void windows_regroup(Windows *w, const uint32_t *order)
+{
+    uint32_t placed[MAX_ENGINES] = {0};
+    for (uint32_t i = 0; i < w->graph->nodes.count; i++) {
+        uint32_t engine = w->graph->nodes.items[order[i]].engine;
+        w->by_engine[w->first[engine] + placed[engine]++] = order[i];
+    }
+}
+
 Windows *windows_new(Arena *arena, const Graph *graph, const Control *control)
 {
-    uint32_t n = graph->nodes.count, most = 0, next[MAX_ENGINES];
+    uint32_t n = graph->nodes.count, most = 0;
     Windows *w = NEW(arena, Windows);
     w->graph = graph;
     w->control = control;
@@ -25,11 +34,9 @@ Windows *windows_new(Arena *arena, const Graph *graph, const Control *control)
         w->first[graph->nodes.items[v].engine + 1]++;
     for (uint32_t e = 0; e < MAX_ENGINES; e++) {
         most = MAX(most, w->first[e + 1]);
-        next[e] = w->first[e];
         w->first[e + 1] += w->first[e];
     }
-    for (uint32_t v = 0; v < n; v++)
-        w->by_engine[next[graph->nodes.items[v].engine]++] = v;
+    windows_regroup(w, graph->order);
     w->finder = crowd_finder(arena, most);
     w->tasks = NEW_ARRAY(arena, Task, most);
     return w;

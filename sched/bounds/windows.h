@@ -27,6 +27,9 @@ typedef struct {
 /* The windows that the edges alone allow. */
 Windows *windows_new(Arena *arena, const Graph *graph, const Control *control);
 
+/* Lists each engine's nodes as they come in `order`. */
+void windows_regroup(Windows *w, const uint32_t *order);
+
 /* Charges `steps` to the budget, and now and then asks the control. Returns whether to go on. */
 bool windows_spend(Windows *w, int64_t steps);
 

@@ -157,6 +157,8 @@ void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *opti
     x.arena = arena_child(arena);
     x.cycle = NEW_ARRAY(x.arena, uint32_t, graph->nodes.count);
     x.windows = windows_new(x.arena, graph, options->control);
+    /* The solver counts neighbours in this order together, so they should belong together. */
+    windows_regroup(x.windows, depth_first_order(x.arena, graph, true));
     x.windows->budget = RECURSION_STEPS;
     windows_recurse(x.arena, x.windows);
     uint32_t counted = (uint32_t)windows_jam(x.windows).crowd.cycles;

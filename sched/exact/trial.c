@@ -16,6 +16,7 @@ static Windows *finish(Arena *arena, Graph *graph, const Windows *old)
     assert(acyclic);
     (void)acyclic;
     Windows *w = windows_new(arena, graph, old->control);
+    w->by_engine = old->by_engine;
     for (Side side = HEAD; side <= HEIGHT; side++)
         w->margin[side] = COPY_ARRAY(arena, old->margin[side], graph->nodes.count);
     return w;
