@@ -12,7 +12,7 @@ typedef struct {
     Windows *w;
     int32_t length;
     ARRAY(Change)
-        trail;        /* old margins, all of one side; it is also the queue of nodes to pass on */
+    trail;            /* old margins, all of one side; it is also the queue of nodes to pass on */
     uint64_t touched; /* a bit for each engine with a changed window */
 } Prober;
 

@@ -7,7 +7,7 @@ enum {
     MOST_SPARE = 24,
     MOST_OFFSETS = 8,
     MOST_TOTALLED = 600,
-    TOTALS_CLAUSES = 200000,
+    TOTALS_CLAUSES = 150000,
     POLL_EVERY = 16,
     CONSTANTS_PER_VARIABLE = 8
 };
@@ -57,7 +57,11 @@ int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle)
     const Trial *t = &encoding->trial;
     if (cycle < earliest(t, v))
         return SAT_FALSE;
-    return cycle >= latest(t, v) ? SAT_TRUE : encoding->first[v] + cycle - earliest(t, v);
+    if (cycle >= latest(t, v))
+        return SAT_TRUE;
+    /* The solver tries true first, so true stands for what the hint does. */
+    int variable = encoding->first[v] + cycle - earliest(t, v);
+    return t->hint && (uint32_t)cycle < t->hint[v] ? -variable : variable;
 }
 
 static bool stopped(const Encoding *c, uint32_t step)

@@ -63,7 +63,7 @@ static void take_solution(Exact *x)
 static bool try_length(Exact *x, uint32_t length, bool within_budget)
 {
     Arena *tmp = arena_child(x->arena);
-    Trial trial = trial_new(tmp, x->windows, (int32_t)length);
+    Trial trial = trial_new(tmp, x->windows, (int32_t)length, x->best->cycle);
     Answer answer = ANSWER_NO;
     if (trial_narrow(tmp, &trial, NARROWING_STEPS)) {
         x->decidable |= is_decidable(&trial);
@@ -98,7 +98,7 @@ static bool try_stretch(Exact *x, uint32_t first, uint32_t last)
         open &= pinned.margin[HEAD][v] + pinned.margin[HEIGHT][v] <= length;
     }
     if (open && windows_jam(&pinned).crowd.cycles <= length) {
-        Trial trial = trial_new(tmp, &pinned, length);
+        Trial trial = trial_new(tmp, &pinned, length, x->best->cycle);
         open = trial_narrow(tmp, &trial, 0) &&
                decide_within(tmp, &trial, x->graph, x->budget, STRETCH_CONFLICTS, x->cycle) ==
                    ANSWER_YES;

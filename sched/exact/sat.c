@@ -25,6 +25,10 @@ void sat_with(Arena *arena, void (*work)(Sat *sat, void *context), void *context
         .variables = SAT_TRUE, .arena = arena_child(arena), .work = work, .context = context};
     sat.solver = ccadical_init();
     ccadical_set_option(sat.solver, "quiet", 1);
+    /* On the clauses of schedules, these simplifications cost more than they save. */
+    static const char *const unwanted[] = {"elim", "probe", "subsume", "ternary", "vivify", "walk"};
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        ccadical_set_option(sat.solver, unwanted[i], 0);
     ccadical_add(sat.solver, SAT_TRUE);
     ccadical_add(sat.solver, 0);
     bool finished = arena_guard(arena, run_work, &sat);

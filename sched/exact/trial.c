@@ -31,15 +31,15 @@ Trial trial_with_edges(Arena *arena, const Trial *trial, const Edge *edges, uint
             PUSH(arena, &graph->edges, old->edges.items[i]);
     for (uint32_t i = 0; i < count; i++)
         PUSH(arena, &graph->edges, edges[i]);
-    Trial copy = {finish(arena, graph, trial->windows), trial->length};
+    Trial copy = {finish(arena, graph, trial->windows), trial->length, trial->hint};
     windows_recurse(arena, copy.windows); /* without a budget, it only follows the edges */
     return copy;
 }
 
-Trial trial_new(Arena *arena, const Windows *windows, int32_t length)
+Trial trial_new(Arena *arena, const Windows *windows, int32_t length, const uint32_t *hint)
 {
     Windows shared = *windows;
-    return trial_with_edges(arena, &(Trial){&shared, length}, NULL, 0);
+    return trial_with_edges(arena, &(Trial){&shared, length, hint}, NULL, 0);
 }
 
 /* How far a hold may reach past the trial's length. The mirror is that much longer. */
@@ -64,11 +64,16 @@ bool trial_mirror(Arena *arena, const Trial *trial, Trial *mirror)
         PUSH(arena, &graph->edges, (Edge){e.to, e.from, (uint16_t)latency, e.kind, 0});
     }
     int32_t extra = overhang(trial);
-    *mirror = (Trial){finish(arena, graph, trial->windows), trial->length + extra};
+    *mirror = (Trial){finish(arena, graph, trial->windows), trial->length + extra, NULL};
     for (uint32_t v = 0; v < old->nodes.count; v++) {
         Task task = window_task(trial->windows, v);
         mirror->windows->margin[HEAD][v] = task.after + extra;
         mirror->windows->margin[HEIGHT][v] = task.before + nodes[v].hold;
+    }
+    if (trial->hint) {
+        uint32_t *hint = COPY_ARRAY(arena, trial->hint, old->nodes.count);
+        trial_unmirror(trial, hint);
+        mirror->hint = hint;
     }
     return true;
 }
@@ -78,7 +83,7 @@ void trial_unmirror(const Trial *trial, uint32_t *cycle)
     const Graph *g = trial->windows->graph;
     uint32_t end = (uint32_t)(trial->length + overhang(trial));
     for (uint32_t v = 0; v < g->nodes.count; v++)
-        cycle[v] = end - cycle[v] - g->nodes.items[v].hold;
+        cycle[v] = end - MIN(cycle[v] + g->nodes.items[v].hold, end);
 }
 
 bool trial_narrow(Arena *arena, Trial *trial, int64_t steps)

@@ -11,6 +11,7 @@ typedef enum { ANSWER_UNKNOWN, ANSWER_YES, ANSWER_NO } Answer;
 typedef struct {
     Windows *windows; /* and through them the graph, which has no edge with a distance */
     int32_t length;
+    const uint32_t *hint; /* a schedule that nearly fits, to search near; or NULL */
 } Trial;
 
 static inline int32_t earliest(const Trial *trial, uint32_t v)
@@ -30,7 +31,7 @@ static inline bool always_kept(const Trial *trial, const Edge *e)
 }
 
 /* The question whether the windows hold a schedule of at most `length` cycles. */
-Trial trial_new(Arena *arena, const Windows *windows, int32_t length);
+Trial trial_new(Arena *arena, const Windows *windows, int32_t length, const uint32_t *hint);
 
 /* A copy with more edges, which must not form a cycle. */
 Trial trial_with_edges(Arena *arena, const Trial *trial, const Edge *edges, uint32_t count);

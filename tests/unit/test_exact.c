@@ -36,7 +36,7 @@ static bool has_empty_window(const Trial *trial)
  * d(ominance), e(agerness) and t(otals). */
 static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *rules)
 {
-    Trial whole = trial_new(f->arena, windows_new(f->arena, g, NULL), (int32_t)length);
+    Trial whole = trial_new(f->arena, windows_new(f->arena, g, NULL), (int32_t)length, g->height);
     Question q = {f->arena, whole, 0, NEW_ARRAY(f->arena, uint32_t, g->nodes.count), 0};
     bool mirrored = *rules == 'm' && trial_mirror(f->arena, &whole, &q.trial);
     for (; *rules && !has_empty_window(&q.trial); rules++) {
