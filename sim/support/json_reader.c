@@ -59,7 +59,8 @@ static int on_null(void *reader)
 
 static int on_boolean(void *reader, int value)
 {
-    return emit(reader, JSON_BOOLEAN, "", 0, strlen(value ? "true" : "false"));
+    const char *text = value ? "true" : "false";
+    return emit(reader, JSON_BOOLEAN, text, strlen(text), strlen(text));
 }
 
 static int on_number(void *reader, const char *text, size_t size)

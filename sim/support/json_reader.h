@@ -17,7 +17,7 @@ typedef enum {
 typedef struct {
     JsonKind kind;
     uint32_t depth;   /* the containers around it; an end has the depth of its start */
-    const char *text; /* of a number, string or key; it has no NUL, and lasts only for the call */
+    const char *text; /* of a key or a simple value; it has no NUL, and lasts only for the call */
     size_t size;
     size_t offset; /* of its first byte in the source; near it, for a string with escapes */
 } JsonToken;

@@ -154,6 +154,14 @@ void json_real(JsonWriter *json, const char *key, double value, int decimals)
     json_raw(json, key, isfinite(value) ? digits : "null");
 }
 
+void json_strings(JsonWriter *json, const char *key, Strings strings)
+{
+    json_array(json, key);
+    for (uint32_t i = 0; i < strings.count; i++)
+        json_string(json, NULL, strings.items[i]);
+    json_end(json);
+}
+
 void json_words(JsonWriter *json, const char *key, const uint32_t *words, size_t count)
 {
     unsigned indented_levels = json->indented_levels;

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "sim/support/array.h"
 #include "sim/support/text.h"
 
 typedef struct JsonWriter JsonWriter;
@@ -23,6 +24,8 @@ void json_bool(JsonWriter *json, const char *key, bool value);
 
 /* Rounded to `decimals` places. Infinities and NaN are written as null. */
 void json_real(JsonWriter *json, const char *key, double value, int decimals);
+
+void json_strings(JsonWriter *json, const char *key, Strings strings);
 
 /* An array of words on one line. */
 void json_words(JsonWriter *json, const char *key, const uint32_t *words, size_t count);

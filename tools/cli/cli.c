@@ -9,8 +9,9 @@
 
 #include "tools/cli/interrupt.h"
 #include "tools/cli/parallel.h"
+#include "tools/views/result_json.h"
 
-enum { JSON_VERSION = 1, NARROWEST = 60, WIDEST = 200 };
+enum { NARROWEST = 60, WIDEST = 200 };
 
 typedef struct {
     Cli cli;
@@ -143,10 +144,7 @@ bool cli_flush(Cli *cli)
 
 JsonWriter *cli_json(Cli *cli, unsigned indented_levels)
 {
-    JsonWriter *json = json_writer(&cli->out, indented_levels);
-    json_object(json, NULL);
-    json_uint(json, "version", JSON_VERSION);
-    return json;
+    return versioned_json(&cli->out, indented_levels);
 }
 
 /* Diagnostics come after the report, where the eye ends up. */

@@ -36,24 +36,21 @@ static bool check_pairs(Cli *cli, const char *flag)
     return true;
 }
 
-bool cli_time_limit(Cli *cli, Scheduler scheduler, double *seconds)
+double default_time_limit(Scheduler scheduler)
 {
-    *seconds = scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : 0;
-    return cli_real(cli, "time-limit", 0, seconds);
+    return scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : 0;
 }
 
 static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
 {
-    const char *scheduler = cli_value(cli, "scheduler");
-    for (Scheduler s = 0; scheduler && s <= SCHEDULER_EXACT; s++)
-        if (strcmp(scheduler, scheduler_name(s)) == 0)
-            options->scheduler = s;
+    if (cli_given(cli, "scheduler"))
+        scheduler_find(cli_value(cli, "scheduler"), &options->scheduler);
     uint64_t effort = options->effort;
-    double seconds;
+    double seconds = default_time_limit(options->scheduler);
     unsigned jobs;
     if (!cli_number(cli, "effort", 0, MOST_EFFORT, &effort) || !cli_jobs(cli, &jobs) ||
         !cli_number(cli, "seed", 0, INT64_MAX, &options->seed) ||
-        !cli_time_limit(cli, options->scheduler, &seconds))
+        !cli_real(cli, "time-limit", 0, &seconds))
         return false;
     options->effort = (uint32_t)effort;
     options->control = &cli->control;
@@ -100,7 +97,7 @@ bool cli_job_options(Cli *cli, Job *job)
            read_data(cli, "in", &job->inputs) && read_data(cli, "expect", &job->expected);
 }
 
-static bool flags_suit(Cli *cli, const Source *input)
+bool cli_flags_suit(Cli *cli, const Source *input)
 {
     enum { KERNEL = 1 << INPUT_KERNEL, PROGRAM = 1 << INPUT_PROGRAM };
     static const struct {
@@ -130,7 +127,7 @@ bool cli_job(Cli *cli, const char *input, Job *job)
     if (!cli_job_options(cli, job))
         return false;
     job->input = job_open(cli->arena, input, &cli->control, cli->diags);
-    return job->input && flags_suit(cli, job->input);
+    return job->input && cli_flags_suit(cli, job->input);
 }
 
 static const Buffer *find_buffer(Cli *cli, const Result *result, const char *name)

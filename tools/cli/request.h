@@ -15,8 +15,11 @@ bool cli_job(Cli *cli, const char *input, Job *job);
 /* The same without an input, for a command that has several. */
 bool cli_job_options(Cli *cli, Job *job);
 
-/* --time-limit, or the scheduler's default. 0 is no limit. */
-bool cli_time_limit(Cli *cli, Scheduler scheduler, double *seconds);
+/* Refuses the flags that mean nothing for this kind of input. */
+bool cli_flags_suit(Cli *cli, const Source *input);
+
+/* The seconds that a run has without --time-limit. 0 is no limit. */
+double default_time_limit(Scheduler scheduler);
 
 /* job_run() with progress on a terminal and a patient Ctrl-C. Then it serves --dump and
  * --dump-after, and checks the names in --print. */

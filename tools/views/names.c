@@ -14,6 +14,14 @@ const char *scheduler_name(Scheduler scheduler)
     return names[scheduler];
 }
 
+bool scheduler_find(const char *name, Scheduler *scheduler)
+{
+    for (*scheduler = 0; *scheduler <= SCHEDULER_EXACT; ++*scheduler)
+        if (strcmp(name, scheduler_name(*scheduler)) == 0)
+            return true;
+    return false;
+}
+
 const char *input_kind_name(InputKind kind)
 {
     static const char *const names[] = {

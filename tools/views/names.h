@@ -3,6 +3,8 @@
 
 #include "sched/job/job.h"
 
+enum { COST_DECIMALS = 4 };
+
 /* A stretch of cycles, ends included. */
 typedef struct {
     uint64_t first, last;
@@ -16,6 +18,7 @@ static inline bool window_is_whole(Window window)
 }
 
 const char *scheduler_name(Scheduler scheduler);
+bool scheduler_find(const char *name, Scheduler *scheduler);
 const char *input_kind_name(InputKind kind);
 
 /* A bundled input by its name, and a file by its path. */

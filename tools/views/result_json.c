@@ -1,13 +1,13 @@
 #include "tools/views/result_json.h"
 
-enum { SHARE_DECIMALS = 4 };
+enum { JSON_VERSION = 1, SHARE_DECIMALS = 4 };
 
-void json_strings(JsonWriter *json, const char *key, Strings strings)
+JsonWriter *versioned_json(Text *out, unsigned indented_levels)
 {
-    json_array(json, key);
-    for (uint32_t i = 0; i < strings.count; i++)
-        json_string(json, NULL, strings.items[i]);
-    json_end(json);
+    JsonWriter *json = json_writer(out, indented_levels);
+    json_object(json, NULL);
+    json_uint(json, "version", JSON_VERSION);
+    return json;
 }
 
 static void write_request(Arena *arena, JsonWriter *json, const Result *result)
@@ -25,7 +25,7 @@ static void write_request(Arena *arena, JsonWriter *json, const Result *result)
     if (result->scheduled && (result->kind != INPUT_PROGRAM || result->repacked))
         json_string(json, "scheduler", scheduler_name(result->scheduler));
     if (result->machine->has_cost)
-        json_real(json, "cost", result->machine->cost, SHARE_DECIMALS);
+        json_real(json, "cost", result->machine->cost, COST_DECIMALS);
 }
 
 static void write_verdict(JsonWriter *json, const Facts *facts)

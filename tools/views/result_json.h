@@ -5,6 +5,9 @@
 #include "tools/views/facts.h"
 #include "tools/views/names.h"
 
+/* A writer inside a top-level object that has its "version". */
+JsonWriter *versioned_json(Text *out, unsigned indented_levels);
+
 /* The figures, and whatever facts_explain() has added. */
 void json_result(Arena *arena, JsonWriter *json, const Facts *facts);
 
@@ -13,5 +16,3 @@ void json_buffers(JsonWriter *json, const Result *result, Strings names);
 
 /* "schedule", with the operations that issue within the window. */
 void json_schedule(Arena *arena, JsonWriter *json, const Result *result, Window window);
-
-void json_strings(JsonWriter *json, const char *key, Strings strings);

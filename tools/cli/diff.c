@@ -1,0 +1,164 @@
+/* vliw diff: two inputs, settings or saved results, compared. */
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/cli/request.h"
+#include "tools/sweep/axis.h"
+#include "tools/views/diff.h"
+#include "tools/views/result_json.h"
+
+/* Splits at spaces outside quotes. The name of a file that exists stays whole. */
+static Strings split_side(Arena *arena, const char *side)
+{
+    Strings words = {0};
+    if (access(side, F_OK) == 0) {
+        PUSH(arena, &words, side);
+        return words;
+    }
+    while (*(side += strspn(side, " "))) {
+        Text word = {.arena = arena};
+        for (char quote = 0; *side && (quote || *side != ' '); side++) {
+            if (quote ? *side == quote : *side == '"' || *side == '\'')
+                quote = quote ? '\0' : *side;
+            else
+                text_append(&word, side, 1);
+        }
+        PUSH(arena, &words, text_string(&word));
+    }
+    return words;
+}
+
+/* The flags for a bare NAME=VALUE, which means what it means as the axis of a sweep. */
+static bool apply_assignment(Cli *side, const char *word)
+{
+    const char *name = arena_strndup(side->arena, word, strcspn(word, "="));
+    AxisKind kind = axis_kind(name);
+    char *flag = kind == AXIS_PARAM ? arena_printf(side->arena, "--param=%s", word)
+                 : kind == AXIS_MACHINE_KEY
+                     ? arena_printf(side->arena, "--set=%s", axis_machine_key(word))
+                     : arena_printf(side->arena, "--%s", word);
+    return cli_parse(side, &flag, 1);
+}
+
+/* A Cli with the shared flags, then the side's own, and its input as the only argument. */
+static bool read_side(const Cli *cli, const char *shared_input, const char *text, Cli *side)
+{
+    *side = (Cli){.arena = cli->arena,
+                  .diags = cli->diags,
+                  .command = cli->command,
+                  .usage = cli->usage,
+                  .control = cli->control};
+    for (uint32_t i = 0; i < cli->flags.count; i++)
+        PUSH(cli->arena, &side->flags, cli->flags.items[i]);
+    Strings words = split_side(cli->arena, text), inputs = {0};
+    if (!cli_parse(side, (char *const *)words.items, words.count) || !cli_limits(side))
+        return false;
+    if (shared_input)
+        PUSH(cli->arena, &inputs, shared_input);
+    for (uint32_t i = 0; i < side->arguments.count; i++) {
+        const char *word = side->arguments.items[i];
+        if (!is_assignment(word))
+            PUSH(cli->arena, &inputs, word);
+        else if (!apply_assignment(side, word))
+            return false;
+    }
+    side->arguments = inputs;
+    if (inputs.count == 1)
+        return true;
+    cli_misuse(side, "'%s' %s", text, inputs.count ? "names a second input" : "names no input");
+    return diag_remedy(cli->diags, "write 'vliw diff A B' for two inputs, or 'vliw diff INPUT A B' "
+                                   "for two settings of one");
+}
+
+/* NULL with no diagnostic if the input is something else. */
+static const Json *saved_result(Cli *side, const Source *input, bool *refused)
+{
+    if (input->text[strspn(input->text, " \t\n")] != '{')
+        return NULL;
+    const Json *json = json_parse(side->arena, input, side->diags);
+    if (is_result(json))
+        return json;
+    *refused = true;
+    if (json) {
+        diag_unreadable(side->diags, (Location){input, 0, 0}, "this is not a saved result");
+        diag_remedy(side->diags, "save one with 'vliw run INPUT --json -o FILE'");
+    }
+    return NULL;
+}
+
+static const Json *result_of(Cli *side, uint32_t shared_flags)
+{
+    Job job;
+    bool refused = false;
+    if (!cli_job_options(side, &job))
+        return NULL;
+    job.input = job_open(side->arena, side->arguments.items[0], &side->control, side->diags);
+    const Json *saved = job.input ? saved_result(side, job.input, &refused) : NULL;
+    if (saved && side->flags.count > shared_flags) {
+        cli_misuse(side, "%s is a saved result, so settings cannot change it", job.input->name);
+        return NULL;
+    }
+    if (saved || refused || !job.input)
+        return saved;
+    const Result *result = cli_flags_suit(side, job.input) ? cli_run(side, &job) : NULL;
+    if (!result)
+        return NULL;
+    Facts facts = facts_of(side->arena, result);
+    facts_explain(side->arena, &facts);
+    Text text = {.arena = side->arena};
+    JsonWriter *json = versioned_json(&text, 0);
+    json_result(side->arena, json, &facts);
+    json_end(json);
+    return json_parse(side->arena, &(Source){"", text.bytes, text.size}, side->diags);
+}
+
+static bool diff(Cli *cli)
+{
+    const char *shared_input = cli->arguments.count > SIDE_COUNT ? cli->arguments.items[0] : NULL;
+    const char *names[SIDE_COUNT];
+    const Json *results[SIDE_COUNT];
+    Cli sides[SIDE_COUNT];
+    for (unsigned s = 0; s < SIDE_COUNT; s++) {
+        const char *text = cli->arguments.items[s + (shared_input != NULL)];
+        if (!read_side(cli, shared_input, text, &sides[s]))
+            return false;
+        names[s] = shared_input
+                       ? arena_printf(cli->arena, "%s%s%s", shared_input, *text ? " " : "", text)
+                       : text;
+    }
+    for (unsigned s = 0; s < SIDE_COUNT; s++) {
+        results[s] = result_of(&sides[s], cli->flags.count);
+        if (!results[s])
+            return false;
+    }
+    if (!json_get(results[SIDE_A], "cycles") != !json_get(results[SIDE_B], "cycles"))
+        return cli_misuse(
+            cli, "a loop graph has an II and no cycle count, so it compares only with another");
+    Diff difference = diff_of(cli->arena, names, results);
+    if (cli->json) {
+        JsonWriter *json = cli_json(cli, 2);
+        json_diff(json, &difference);
+        json_end(json);
+    } else {
+        write_diff(&cli->out, cli->style, &difference);
+    }
+    return true;
+}
+
+const Command diff_command = {
+    .name = "diff",
+    .arguments = "[INPUT] A B",
+    .least_arguments = 2,
+    .most_arguments = 3,
+    .summary = "Compare two runs: cycles, operations, bounds and the source lines responsible",
+    .description =
+        "A and B are each an input or a result saved with 'vliw run --json'. In quotes, a "
+        "side may add flags and NAME=VALUE settings of its own. After a shared INPUT, A "
+        "and B are settings alone. Other flags apply to both sides.",
+    .groups = {JOB_FLAGS, &output_flags},
+    .examples = {{"diff eytzinger eytzinger-tuned", "two kernels"},
+                 {"diff eytzinger cached=4 cached=5", "two settings of one"},
+                 {"diff eytzinger 'eytzinger -O'", "what a flag changes"},
+                 {"diff yesterday.json mine.vk", "a saved result against today's kernel"}},
+    .run = diff,
+};
