@@ -1,0 +1,18 @@
+/* Files of requests: Accel-Sim traces, NVBit's mem_trace output, and lists of addresses. */
+#pragma once
+
+#include "sim/access/lines.h"
+#include "sim/access/summary.h"
+
+typedef struct {
+    const char *format; /* accelsim, nvbit or addresses; NULL to tell by the content */
+    MemoryShape shape;
+    /* What a list of addresses does not say. */
+    Space space;
+    uint32_t width;
+    uint32_t lanes; /* the most on a line */
+    bool store;
+} TraceOptions;
+
+/* Reads to the end, and returns the ranked summary, or NULL. */
+AccessSummary *gpu_trace_read(Arena *arena, Lines *lines, const TraceOptions *options);

@@ -1,0 +1,300 @@
+#include "sim/access/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/run/simulate.h"
+#include "sim/support/source.h"
+
+enum { SECTORS_IN_LINE = 4, MOST_UNDER_WAY = 1024 };
+
+/* A place in the source, as the key of a site. */
+typedef struct {
+    uint32_t line, column; /* without a source: 0, and the bundle */
+    uint32_t op;           /* as the source has it: a gather, even if it became loads */
+    uint32_t buffer;
+} Place;
+
+/* A request that still waits for some of its word accesses. */
+typedef struct Partial {
+    Request request;
+    uint64_t arrived;
+    uint32_t site;
+    struct Partial *next;
+} Partial;
+
+/* A vector access that became a word access for each lane. In a pipelined loop, one lane may run
+ * some iterations ahead of another, so several requests can be under way. */
+typedef struct {
+    uint64_t lanes; /* those that the program has slots for */
+    Partial *oldest;
+} Split;
+
+typedef struct {
+    uint32_t site, step_index, buffer; /* of its latest execution; `site` is NONE before that */
+    uint32_t split;                    /* or NONE */
+} SlotFacts;
+
+typedef struct {
+    uint32_t site;
+    StepReuse of;
+} StepOfSite;
+
+typedef struct {
+    Arena *arena, *temporary;
+    const Program *program;
+    MemoryProfile *profile;
+    SlotFacts *slots;
+    ARRAY(Split) splits;
+    Partial *spare;
+    Interner places;    /* their numbers are those of profile->reuse */
+    Words access_sites; /* for each place, its site in the summary, or NONE */
+    Map steps;          /* (site, step) to an index into `step_list` */
+    ARRAY(StepOfSite) step_list;
+    Map site_words, step_words; /* sets of (site or step index, address) */
+} Watcher;
+
+MemoryShape machine_memory_shape(const Machine *machine)
+{
+    MemoryShape shape = GPU_MEMORY;
+    if (machine->memory.sector_words) {
+        shape.sector_bytes = machine->memory.sector_words * WORD_BYTES;
+        shape.line_bytes = shape.sector_bytes * SECTORS_IN_LINE;
+    }
+    shape.banks = machine->memory.banks;
+    shape.one_phase = true;
+    return shape;
+}
+
+static Origin origin_of(const Program *program, const Slot *slot)
+{
+    return slot->origin == NONE ? (Origin){.request = NONE} : program->origins.items[slot->origin];
+}
+
+static uint64_t pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+static void find_splits(Watcher *w)
+{
+    const Program *program = w->program;
+    Map numbers = {.arena = w->temporary};
+    for (uint32_t s = 0; s < program->slots.count; s++) {
+        const Slot *slot = &program->slots.items[s];
+        Origin origin = origin_of(program, slot);
+        w->slots[s] = (SlotFacts){NONE, NONE, NONE, NONE};
+        if (!op_is(slot->op, OPF_MEMORY) || op_is_vector(slot->op) || origin.request == NONE ||
+            origin.purpose != PURPOSE_WORK || origin.lane >= MAX_LANES)
+            continue;
+        uint32_t *number = map_at(&numbers, pair(op_is(slot->op, OPF_STORES), origin.request));
+        if (*number == NONE) {
+            *number = w->splits.count;
+            PUSH(w->temporary, &w->splits, (Split){0});
+        }
+        w->slots[s].split = *number;
+        w->splits.items[*number].lanes |= 1ULL << origin.lane;
+    }
+}
+
+static bool holds(const Layout *layout, uint32_t buffer, uint32_t address)
+{
+    const Buffer *b = buffer < layout->buffers.count ? &layout->buffers.items[buffer] : NULL;
+    return b && b->role != ROLE_RESIDENT && address >= b->address && address - b->address < b->size;
+}
+
+/* NONE for the spare words after the buffers. A program without a layout has one buffer. */
+static uint32_t buffer_at(const Layout *layout, uint32_t likely, uint32_t address)
+{
+    if (layout->buffers.count == 0 || holds(layout, likely, address))
+        return layout->buffers.count ? likely : 0;
+    for (uint32_t b = 0; b < layout->buffers.count; b++)
+        if (holds(layout, b, address))
+            return b;
+    return NONE;
+}
+
+static const char *place_name(const Watcher *w, Place place)
+{
+    const Layout *layout = &w->program->layout;
+    const char *buffer =
+        layout->buffers.count ? layout->buffers.items[place.buffer].name : "memory";
+    return arena_printf(w->arena, "%s %u: %s %s", place.line ? "line" : "bundle",
+                        place.line ? place.line : place.column, op_info[place.op].name, buffer);
+}
+
+/* Finds the site and the step that a slot's access to `buffer` belongs to. */
+static void locate(Watcher *w, const SlotEvent *event, uint32_t buffer)
+{
+    const Program *program = w->program;
+    const Slot *slot = &program->slots.items[event->slot];
+    SlotFacts *facts = &w->slots[event->slot];
+    Origin origin = origin_of(program, slot);
+    Place place = {origin.line, origin.column, slot->op, buffer};
+    if (facts->split != NONE)
+        place.op = op_is(slot->op, OPF_STORES) ? OP_SCATTER : OP_GATHER;
+    if (!origin.line || (program->source && has_extension(program->source->name, ".json")))
+        place = (Place){0, event->bundle, place.op, buffer};
+    facts->buffer = buffer;
+    facts->site = intern(&w->places, &place, sizeof place);
+    if (facts->site == w->profile->reuse.count) {
+        PUSH(w->arena, &w->profile->reuse,
+             (SiteReuse){.name = place_name(w, place), .line = place.line, .column = place.column});
+        PUSH(w->temporary, &w->access_sites, NONE);
+    }
+    uint32_t *step = map_at(&w->steps, pair(facts->site, origin.step));
+    if (*step == NONE) {
+        *step = w->step_list.count;
+        PUSH(w->temporary, &w->step_list, (StepOfSite){facts->site, {.step = origin.step}});
+    }
+    facts->step_index = *step;
+}
+
+static void count_word(Reuse *reuse, Map *seen, uint32_t owner, uint32_t address)
+{
+    uint32_t *mark = map_at(seen, pair(owner, address));
+    reuse->accesses++;
+    reuse->distinct += *mark == NONE;
+    *mark = 0;
+}
+
+/* `site` is NONE if no lane is active. */
+static void count_request(Watcher *w, const Request *request, uint32_t site)
+{
+    AccessSummary *summary = &w->profile->summary;
+    if (!summary_counts(summary, request, SPACE_EITHER))
+        return;
+    uint32_t *index = &w->access_sites.items[site];
+    if (*index == NONE) {
+        const SiteReuse *place = &w->profile->reuse.items[site];
+        *index = summary->sites.count;
+        PUSH(w->arena, &summary->sites,
+             (AccessSite){.name = place->name,
+                          .key = pair(place->line, place->column),
+                          .line = place->line});
+    }
+    summary_add(summary, *index, request, SPACE_EITHER);
+}
+
+static void finish_oldest(Watcher *w, Split *split)
+{
+    Partial *done = split->oldest;
+    count_request(w, &done->request, done->site);
+    split->oldest = done->next;
+    done->next = w->spare;
+    w->spare = done;
+}
+
+/* `word` is a request of one lane. It joins the oldest request that lacks that lane. */
+static void join_lane(Watcher *w, const SlotFacts *facts, uint32_t lane, const Request *word)
+{
+    Split *split = &w->splits.items[facts->split];
+    Partial **link = &split->oldest;
+    uint32_t waiting = 0;
+    for (; *link && (*link)->arrived >> lane & 1; waiting++)
+        link = &(*link)->next;
+    if (!*link) {
+        *link = w->spare ? w->spare : NEW(w->temporary, Partial);
+        w->spare = (*link)->next;
+        **link = (Partial){.request = *word, .site = NONE};
+        (*link)->request.lanes = MAX_LANES;
+        (*link)->request.active = 0;
+    }
+    Partial *partial = *link;
+    partial->arrived |= 1ULL << lane;
+    partial->request.active |= word->active << lane;
+    partial->request.address[lane] = word->address[0];
+    partial->site = word->active ? facts->site : partial->site;
+    if (split->oldest->arrived == split->lanes || waiting > MOST_UNDER_WAY)
+        finish_oldest(w, split);
+}
+
+static void watch_slot(void *context, const SlotEvent *event)
+{
+    Watcher *w = context;
+    MemoryProfile *profile = w->profile;
+    const Slot *slot = &w->program->slots.items[event->slot];
+    if (event->address_count == 0 || slot_is_overhead(w->program, slot))
+        return;
+    SlotFacts *facts = &w->slots[event->slot];
+    bool whole = slot->op == OP_VLOAD || slot->op == OP_VSTORE;
+    Request request = {event->address_count, WORD_BYTES, 0, op_is(slot->op, OPF_STORES), {0}};
+    for (uint32_t lane = 0; lane < request.lanes; lane++) {
+        uint32_t address = event->addresses[lane];
+        uint32_t buffer = buffer_at(&w->program->layout, facts->buffer, address);
+        if (buffer == NONE)
+            continue;
+        if (buffer != facts->buffer)
+            locate(w, event, buffer);
+        count_word(&profile->reuse.items[facts->site].reuse, &w->site_words, facts->site, address);
+        count_word(&w->step_list.items[facts->step_index].of.reuse, &w->step_words,
+                   facts->step_index, address);
+        request.address[lane] = (uint64_t)address * WORD_BYTES;
+        if (!whole || !request.active)
+            strides_add(profile->strides, facts->site, request.store, request.address[lane],
+                        (whole ? request.lanes : 1) * WORD_BYTES);
+        request.active |= 1ULL << lane;
+    }
+    if (facts->split != NONE)
+        join_lane(w, facts, origin_of(w->program, slot).lane, &request);
+    else if (op_is_vector(slot->op))
+        count_request(w, &request, facts->site);
+    else
+        summary_counts(&profile->summary, &request, SPACE_OTHER);
+}
+
+static int in_source_order(const void *left, const void *right)
+{
+    const SiteReuse *a = left, *b = right;
+    uint64_t x = pair(a->line, a->column), y = pair(b->line, b->column);
+    return x != y ? (x > y) - (x < y) : strcmp(a->name, b->name);
+}
+
+static void finish(Watcher *w)
+{
+    ReuseList *sites = &w->profile->reuse;
+    for (uint32_t i = 0; i < w->splits.count; i++)
+        while (w->splits.items[i].oldest)
+            finish_oldest(w, &w->splits.items[i]);
+    summary_rank(&w->profile->summary);
+
+    uint64_t *steps = NEW_ARRAY(w->temporary, uint64_t, w->step_list.count);
+    for (uint32_t i = 0; i < w->step_list.count; i++)
+        steps[i] = w->step_list.items[i].of.step;
+    const uint32_t *order = sorted_indices(w->temporary, steps, w->step_list.count);
+    for (uint32_t i = 0; i < w->step_list.count; i++) {
+        const StepOfSite *step = &w->step_list.items[order[i]];
+        PUSH(w->arena, &sites->items[step->site].steps, step->of);
+    }
+    if (sites->count)
+        qsort(sites->items, sites->count, sizeof *sites->items, in_source_order);
+}
+
+MemoryProfile *profile_memory(Arena *arena, const Program *program, const State *before,
+                              MemoryShape shape, const Control *control, Diags *diags)
+{
+    Arena *temporary = arena_child(arena);
+    MemoryProfile *profile = NEW(arena, MemoryProfile);
+    profile->summary = (AccessSummary){.format = "program", .shape = shape, .complete = true};
+    profile->strides = strides_new(arena, "program");
+    Watcher w = {.arena = arena,
+                 .temporary = temporary,
+                 .program = program,
+                 .profile = profile,
+                 .slots = NEW_ARRAY(temporary, SlotFacts, program->slots.count),
+                 .places.map.arena = temporary,
+                 .steps.arena = temporary,
+                 .site_words.arena = temporary,
+                 .step_words.arena = temporary};
+    find_splits(&w);
+    Observer observer = {.context = &w, .slot = watch_slot};
+    RunStats stats = {0};
+    State *state = state_copy(temporary, before, program->layout.memory_words);
+    bool ok = simulate(temporary, program, state, &observer, control,
+                       &stats, diags);
+    finish(&w);
+    profile->cycles = stats.cycles;
+    profile->stall_cycles = stats.stall_cycles;
+    arena_free(temporary);
+    return ok ? profile : NULL;
+}
