@@ -138,8 +138,9 @@ static bool looks_like_dinero(const char *text)
 }
 
 /* A traced program may print anything before NVBit's first record, so that is the last resort. */
-static const char *detect_format(const char *text)
+const char *gpu_trace_format(const Lines *lines)
 {
+    const char *text = lines_preview(lines);
     if (strstr(text, "MEMTRACE:"))
         return "nvbit";
     if (strstr(text, "-accelsim tracer version") || strstr(text, "#BEGIN_TB") ||
@@ -156,7 +157,7 @@ static const char *detect_format(const char *text)
 
 AccessSummary *gpu_trace_read(Arena *arena, Lines *lines, const TraceOptions *options)
 {
-    const char *format = options->format ? options->format : detect_format(lines_preview(lines));
+    const char *format = options->format;
     AccessSummary *summary = NEW(arena, AccessSummary);
     *summary = (AccessSummary){.format = format, .shape = options->shape};
     GpuReader reader = {.arena = arena,

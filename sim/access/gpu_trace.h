@@ -5,7 +5,7 @@
 #include "sim/access/summary.h"
 
 typedef struct {
-    const char *format; /* accelsim, nvbit or addresses; NULL to tell by the content */
+    const char *format; /* accelsim, nvbit or addresses */
     MemoryShape shape;
     /* What a list of addresses does not say. */
     Space space;
@@ -13,6 +13,9 @@ typedef struct {
     uint32_t lanes; /* the most on a line */
     bool store;
 } TraceOptions;
+
+/* The format that the start of the text shows. */
+const char *gpu_trace_format(const Lines *lines);
 
 /* Reads to the end, and returns the ranked summary, or NULL. */
 AccessSummary *gpu_trace_read(Arena *arena, Lines *lines, const TraceOptions *options);
