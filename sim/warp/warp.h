@@ -4,8 +4,8 @@
 
 #include "sim/support/control.h"
 
-/* One statement can add 10^15 lane-cycles, so 64 bits are too few. */
-__extension__ typedef unsigned __int128 WarpCount;
+/* One statement can add 10^15 lane-cycles, so 64 bits are too few. Arenas align to 8 bytes. */
+__extension__ typedef unsigned __int128 WarpCount __attribute__((aligned(8)));
 
 typedef struct {
     WarpCount cycles, useful;
