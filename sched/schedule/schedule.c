@@ -27,18 +27,17 @@ static bool schedule_in_parallel(Arena *tmp, const Graph *graph, const ScheduleO
                                  Schedule *schedule)
 {
     uint32_t budget = options->budget;
-    const uint32_t *priority = height_priority(tmp, graph), *reference = NULL;
+    const uint32_t *priority = height_priority(tmp, graph);
     uint32_t shortest = list_schedule(tmp, graph, priority, 0, NULL, schedule->cycle);
     schedule->length = shortest;
-    bool over = budget && schedule_peak(tmp, graph, schedule->cycle, shortest) > budget;
-    if (over || options->scheduler != SCHEDULER_LIST)
-        reference = fitting_order(tmp, graph, budget);
-    if (over && !reference)
-        return false;
-    if (over)
+    if (budget && schedule_peak(tmp, graph, schedule->cycle, shortest) > budget) {
+        const uint32_t *reference = fitting_order(tmp, graph, budget);
+        if (!reference)
+            return false;
         schedule->length = list_schedule(tmp, graph, priority, budget, reference, schedule->cycle);
-    if (reference && options->scheduler != SCHEDULER_LIST) {
-        uint32_t met = search_improve(tmp, graph, options, reference, schedule);
+    }
+    if (options->scheduler != SCHEDULER_LIST) {
+        uint32_t met = search_improve(tmp, graph, options, schedule);
         shortest = MIN(shortest, met);
     }
     schedule->scratch_limited = shortest < schedule->length;

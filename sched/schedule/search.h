@@ -3,7 +3,6 @@
 
 #include "sched/schedule/schedule.h"
 
-/* Shortens a valid schedule. Unless the budget is 0, `reference` is an order that fits it. Returns
- * the shortest length that it met, within the budget or not. */
+/* Shortens a valid schedule. Returns the shortest length that it met, within the budget or not. */
 uint32_t search_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
-                        const uint32_t *reference, Schedule *schedule);
+                        Schedule *schedule);
