@@ -69,6 +69,15 @@ uint32_t code_loop_end(const Code *code, uint32_t loop)
     return id;
 }
 
+bool *code_stored_buffers(Arena *arena, const Code *code)
+{
+    bool *stored = NEW_ARRAY(arena, bool, code->layout.buffers.count);
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (inst_has(&code->insts.items[id], OPF_STORES))
+            stored[code->insts.items[id].buffer] = true;
+    return stored;
+}
+
 Rebuild rebuild_begin(Arena *arena, Arena *tmp, const Code *from)
 {
     return (Rebuild){.from = from,

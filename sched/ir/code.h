@@ -131,6 +131,9 @@ Operand code_lane(const Code *code, Operand vector, uint32_t lane);
 /* The REPEAT that closes the LOOP `loop`. */
 uint32_t code_loop_end(const Code *code, uint32_t loop);
 
+/* For each buffer, whether the code stores to it. */
+bool *code_stored_buffers(Arena *arena, const Code *code);
+
 /* For each instruction, whether a store, an output or a loop's control depends on it. */
 bool *code_needed(Arena *arena, const Code *code);
 

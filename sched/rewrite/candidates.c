@@ -9,6 +9,9 @@
 /* No further style is tried once the candidates hold this many instructions. */
 enum { MOST_INSTRUCTIONS = 600000 };
 
+/* The search for a share of tables rewrites the code a dozen times, so large code goes without. */
+enum { MOST_FOR_TABLES = 50000, FIRST_TABLE_SHARE = 89 };
+
 /* A way to simplify. Those rewrites that can do harm are left out of some. */
 typedef struct {
     uint32_t without;
@@ -81,6 +84,78 @@ static void collect_balances(Collection *c, const Pipeline *simple)
     }
 }
 
+/* The bound when `share` of the gathers become selects, or UINT64_MAX if none does. */
+static uint64_t bound_with_tables(Collection *c, const Code *code, Tuning tuning, uint32_t share)
+{
+    Arena *tmp = arena_child(c->arena);
+    Pipeline trial = {.code = code, .tuning = tuning};
+    trial.tuning.tables = share;
+    trial.tuning.reach = reaches[0];
+    pipeline_simplify(tmp, &trial);
+    uint64_t bound = UINT64_MAX;
+    if (trial.counts[REWRITE_TABLE])
+        pipeline_balance(tmp, &trial);
+    if (trial.counts[REWRITE_TABLE] && trial.code)
+        bound = compile_least_cycles(tmp, trial.code, c->control);
+    arena_free(tmp);
+    return bound;
+}
+
+/* The bound falls with the share while loads limit the code, and then rises: a Fibonacci search. */
+static uint32_t best_table_share(Collection *c, const Code *code, Tuning tuning)
+{
+    uint32_t low = 0, near = FIRST_TABLE_SHARE, far = ALL_TABLES - near;
+    uint64_t at_near = bound_with_tables(c, code, tuning, near);
+    if (at_near == UINT64_MAX)
+        return 0;
+    uint64_t at_far = bound_with_tables(c, code, tuning, far);
+    while (near > 2 && !control_stopped(c->control, "rewriting")) {
+        uint32_t shorter = far - near;
+        if (at_near <= at_far) {
+            at_far = at_near;
+            at_near = bound_with_tables(c, code, tuning, low + shorter);
+        } else {
+            low += near;
+            at_near = at_far;
+            at_far = bound_with_tables(c, code, tuning, low + near);
+        }
+        far = near;
+        near = shorter;
+    }
+    return low + (at_near <= at_far ? near : far);
+}
+
+static bool has_gather(const Code *code)
+{
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (inst_is(&code->insts.items[id], OP_GATHER))
+            return true;
+    return false;
+}
+
+/* Trades loads for selects as far as the bound gains, and a little less, which packs more easily.
+ */
+static void collect_tables(Collection *c, const Code *code, Tuning tuning)
+{
+    if (!tuning_allows(&tuning, REWRITE_TABLE) || code->insts.count > MOST_FOR_TABLES ||
+        !has_gather(code))
+        return;
+    uint32_t share = best_table_share(c, code, tuning);
+    for (uint32_t less = 0; share && less <= 1; less++) {
+        Pipeline simple = {.code = code, .tuning = tuning};
+        simple.tuning.tables = share - less * share / 8;
+        pipeline_simplify(c->arena, &simple);
+        collect_balances(c, &simple);
+    }
+}
+
+static Tuning style_tuning(const Style *style, uint32_t enabled)
+{
+    return (Tuning){.enabled = enabled & ~style->without,
+                    .for_latency = style->for_latency,
+                    .partials = style->partials};
+}
+
 Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, uint32_t enabled,
                            const Control *control)
 {
@@ -93,13 +168,13 @@ Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, ui
             break;
         if (style->needs && !(style->needs & effective))
             continue;
-        Pipeline simple = {
-            .code = code,
-            .tuning = {enabled & ~style->without, style->for_latency, style->partials}};
+        Pipeline simple = {.code = code, .tuning = style_tuning(style, enabled)};
         pipeline_simplify(arena, &simple);
         effective |= pipeline_changed(&simple);
         collect_balances(&c, &simple);
     }
+    if (!control_stopped(control, "rewriting"))
+        collect_tables(&c, code, style_tuning(styles, enabled));
     return c.list;
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     ARRAY(Known) known; /* by key */
     Words loops;
     bool *closed;         /* by old LOOP: its values are out of scope */
-    uint32_t *last_store; /* by buffer, or NONE if there is none anywhere */
+    const bool *stored;   /* by buffer */
+    uint32_t *last_store; /* likewise */
     uint32_t last_jump;
 } Numbering;
 
@@ -25,8 +26,8 @@ static uint32_t key_of(Numbering *n, uint32_t id)
              (inst->kind == INST_OP ? inst->op : 0);
     if (inst_has(inst, OPF_LOADS)) {
         /* Across a jump, a store that comes later in the code may have run. */
-        uint32_t store = n->last_store[inst->buffer];
-        key[1] = (uint64_t)inst->buffer << 32 | (store == NONE ? NONE : MAX(store, n->last_jump));
+        uint32_t version = MAX(n->last_store[inst->buffer], n->last_jump);
+        key[1] = (uint64_t)inst->buffer << 32 | (n->stored[inst->buffer] ? version : 0);
     }
     for (uint32_t k = 0; k < inst->operand_count; k++)
         key[2 + k] = operand_key(new_operand(n->pass, id, k));
@@ -62,10 +63,8 @@ void rewrite_common(Pass *pass)
     Numbering n = {.pass = pass,
                    .keys.map.arena = pass->tmp,
                    .closed = NEW_ARRAY(pass->tmp, bool, code->insts.count),
-                   .last_store = words_filled(pass->tmp, code->layout.buffers.count, NONE)};
-    for (uint32_t id = 0; id < code->insts.count; id++)
-        if (inst_has(old_inst(pass, id), OPF_STORES))
-            n.last_store[old_inst(pass, id)->buffer] = 0;
+                   .stored = code_stored_buffers(pass->tmp, code),
+                   .last_store = NEW_ARRAY(pass->tmp, uint32_t, code->layout.buffers.count)};
     for (uint32_t id = 0; id < code->insts.count; id++) {
         const Inst *inst = old_inst(pass, id);
         if (is_pure(inst) || inst_has(inst, OPF_LOADS)) {

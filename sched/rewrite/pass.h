@@ -4,12 +4,15 @@
 #include "sched/rewrite/facts.h"
 #include "sched/rewrite/rewrites.h"
 
+enum { ALL_TABLES = 233 }; /* a Fibonacci number, for the search */
+
 /* The choices in which the candidates of -O differ. */
 typedef struct {
     uint32_t enabled;  /* a bit for each RewriteId */
     bool for_latency;  /* prefer short chains to few operations */
     uint32_t partials; /* how many partial results a long sum may keep at once */
     uint32_t reach;    /* balancing relieves engines this full, in percent of the fullest */
+    uint32_t tables;   /* the share of suitable gathers that become selects, up to ALL_TABLES */
 } Tuning;
 
 typedef struct {
@@ -29,8 +32,8 @@ typedef struct {
 typedef void PassFunction(Pass *pass);
 
 PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_temps,
-    rewrite_strength, rewrite_widen, rewrite_pack, rewrite_fuse, rewrite_rebalance, rewrite_hoist,
-    rewrite_carry, rewrite_balance;
+    rewrite_table, rewrite_strength, rewrite_widen, rewrite_pack, rewrite_fuse, rewrite_rebalance,
+    rewrite_hoist, rewrite_carry, rewrite_balance;
 
 /* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
 Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,

@@ -11,7 +11,8 @@ static PassFunction *const passes[REWRITE_COUNT] = {
     [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_WIDEN] = rewrite_widen,
     [REWRITE_PACK] = rewrite_pack,           [REWRITE_FUSE] = rewrite_fuse,
     [REWRITE_REBALANCE] = rewrite_rebalance, [REWRITE_HOIST] = rewrite_hoist,
-    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_TEMPS] = rewrite_temps};
+    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_TABLE] = rewrite_table,
+    [REWRITE_TEMPS] = rewrite_temps};
 
 static void adopt(Pipeline *p, Arena *arena, const Code *code)
 {
@@ -73,6 +74,8 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
     run(parent, p, REWRITE_DEAD_STORES);
     run(parent, p, REWRITE_CARRY);
     run(parent, p, REWRITE_TEMPS);
+    if (run(parent, p, REWRITE_TABLE))
+        clean(parent, p);
     bool changed = run(parent, p, REWRITE_STRENGTH);
     changed |= run(parent, p, REWRITE_WIDEN);
     changed |= run(parent, p, REWRITE_PACK);

@@ -15,6 +15,8 @@
       "overwritten store", "")                                                                  \
     X(TEMPS, "temps", "drop stores to temp buffers that nothing loads afterwards", "dropped",   \
       "unread store", " to temp buffers")                                                       \
+    X(TABLE, "table", "turn a gather from a small table into selects", "turned", "gather",      \
+      " into selects")                                                                          \
     X(STRENGTH, "strength", "replace multiplications and divisions by cheaper operations",      \
       "replaced", "costly operation", " by cheaper ones")                                       \
     X(WIDEN, "widen", "load or store neighbouring words as one vector", "merged",               \

@@ -8,12 +8,9 @@
  * on, and make addresses meet that lie a few words apart. */
 static const uint32_t witness_limits[] = {8, 1, 2};
 
-/* Marks the buffers that are stored to. Returns whether an address in one may depend on data. */
-static bool find_stores(Arena *tmp, const Code *code, bool *stored)
+/* Whether an address in a buffer that is stored to may depend on data. */
+static bool addresses_vary(Arena *tmp, const Code *code, const bool *stored)
 {
-    for (uint32_t id = 0; id < code->insts.count; id++)
-        if (inst_has(&code->insts.items[id], OPF_STORES))
-            stored[code->insts.items[id].buffer] = true;
     bool *varies = NEW_ARRAY(tmp, bool, code->insts.count);
     for (uint32_t id = 0; id < code->insts.count; id++) {
         const Inst *inst = &code->insts.items[id];
@@ -31,8 +28,8 @@ static bool find_stores(Arena *tmp, const Code *code, bool *stored)
 
 static bool replay_paths(Arena *tmp, const Code *code, const Program *program, Diags *diags)
 {
-    bool *stored = NEW_ARRAY(tmp, bool, code->layout.buffers.count);
-    size_t witnesses = find_stores(tmp, code, stored) ? COUNT_OF(witness_limits) : 1;
+    const bool *stored = code_stored_buffers(tmp, code);
+    size_t witnesses = addresses_vary(tmp, code, stored) ? COUNT_OF(witness_limits) : 1;
     const Path start = path_new(tmp, code);
     Trips *trips = trips_new(tmp, code, program);
     bool ok = true;
