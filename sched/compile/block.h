@@ -30,7 +30,7 @@ typedef struct {
     uint32_t inst;                /* the instruction that it carries out or serves */
     uint8_t purpose;              /* a Purpose */
     uint8_t previous;             /* bit k: source k reads what the previous round wrote */
-    const Address *address;       /* for an access */
+    const Address *address;       /* for an access, unless it loads what nothing stores */
 } Step;
 
 typedef struct {

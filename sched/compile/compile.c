@@ -70,7 +70,7 @@ static Part bound_block(Compiler *c, uint32_t b, BoundsDepth depth, const Contro
 static bool bound_blocks(Compiler *c, BoundsDepth depth, const Control *control)
 {
     const Code *code = c->code;
-    c->addresses = code_addresses(c->tmp, code);
+    c->addresses = code_written_addresses(c->tmp, code);
     c->pipelined = NEW_ARRAY(c->tmp, bool, code->insts.count);
     for (uint32_t id = 0; id < code->insts.count; id++)
         c->pipelined[id] = code->insts.items[id].kind == INST_LOOP && can_pipeline(code, id);

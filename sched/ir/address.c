@@ -11,20 +11,22 @@ typedef struct {
     uint32_t newest; /* the last instruction that the symbol depends on */
 } Form;
 
-typedef enum { SYMBOL_ZERO, SYMBOL_WORD, SYMBOL_SUM, SYMBOL_PRODUCT, SYMBOL_ROUNDS } SymbolKind;
+typedef enum { SYMBOL_SUM, SYMBOL_PRODUCT, SYMBOL_ROUNDS } SymbolKind;
 
 typedef struct {
     Arena *arena;
     const Code *code;
-    Interner symbols;
-    Form **forms;  /* one for each lane, of the values that feed addresses */
-    uint32_t loop; /* the innermost LOOP around the current instruction, or NONE */
+    const bool *wanted; /* by buffer */
+    Interner symbols;   /* built from others; they get the even numbers from 2 */
+    uint32_t unknowns;  /* they get the odd numbers */
+    Form **forms;       /* one for each lane, of the values that feed addresses */
+    uint32_t loop;      /* the innermost LOOP around the current instruction, or NONE */
 } Analysis;
 
 static uint32_t symbol(Analysis *a, SymbolKind kind, uint32_t x, uint32_t y)
 {
     const uint32_t key[] = {kind, x, y};
-    return intern(&a->symbols, key, sizeof key);
+    return 2 * intern(&a->symbols, key, sizeof key) + 2;
 }
 
 static uint32_t symbol_sum(Analysis *a, uint32_t x, uint32_t y)
@@ -42,9 +44,9 @@ static bool is_known(Form f)
     return f.symbol == 0 && f.stride == 0;
 }
 
-static Form unknown(Analysis *a, uint32_t id, uint32_t lane, uint32_t high)
+static Form unknown(Analysis *a, uint32_t id, uint32_t high)
 {
-    return (Form){.symbol = symbol(a, SYMBOL_WORD, id, lane), .high = high, .newest = id};
+    return (Form){.symbol = 2 * a->unknowns++ + 1, .high = high, .newest = id};
 }
 
 static Form with_range(Form f, uint64_t low, uint64_t high)
@@ -92,11 +94,11 @@ static Form scaled(Analysis *a, Form x, uint32_t factor)
     return with_range(f, (uint64_t)x.low * factor, (uint64_t)x.high * factor);
 }
 
-static Form product(Analysis *a, Form x, Form y, uint32_t id, uint32_t lane)
+static Form product(Analysis *a, Form x, Form y, uint32_t id)
 {
     if (is_known(x) || is_known(y))
         return is_known(y) ? scaled(a, x, y.offset) : scaled(a, y, x.offset);
-    return with_range(unknown(a, id, lane, 0), (uint64_t)x.low * y.low, (uint64_t)x.high * y.high);
+    return with_range(unknown(a, id, 0), (uint64_t)x.low * y.low, (uint64_t)x.high * y.high);
 }
 
 /* The largest result of an operator that is not linear. */
@@ -147,15 +149,15 @@ static Form op_form(Analysis *a, uint32_t id, uint32_t lane)
     case OP_SUB:
         return sum(a, x[0], scaled(a, x[1], UINT32_MAX));
     case OP_MUL:
-        return product(a, x[0], x[1], id, lane);
+        return product(a, x[0], x[1], id);
     case OP_MADD:
-        return sum(a, product(a, x[0], x[1], id, lane), x[2]);
+        return sum(a, product(a, x[0], x[1], id), x[2]);
     case OP_SELECT:
-        return inst->guard ? x[1] : unknown(a, id, lane, MAX(x[1].high, x[2].high));
+        return inst->guard ? x[1] : unknown(a, id, MAX(x[1].high, x[2].high));
     default:
         if (op == OP_SHL && is_known(x[1]) && x[1].offset < 32)
             return scaled(a, x[0], 1U << x[1].offset);
-        return unknown(a, id, lane, highest(op, x[0], x[1]));
+        return unknown(a, id, highest(op, x[0], x[1]));
     }
 }
 
@@ -201,7 +203,7 @@ static Form phi_form(Analysis *a, uint32_t id, uint32_t lane)
 {
     uint32_t step, rounds = a->code->insts.items[a->loop].literal;
     if (!find_step(a->code, id, lane, &step))
-        return unknown(a, id, lane, UINT32_MAX);
+        return unknown(a, id, UINT32_MAX);
     Form progress = {.stride = step, .high = UINT32_MAX};
     Form f = operand_form(a, a->code->insts.items[id].operands[0], lane);
     int64_t travel = (int64_t)(int32_t)step * (rounds - 1);
@@ -222,7 +224,7 @@ static Form value_form(Analysis *a, uint32_t id, uint32_t lane)
         return operand_form(a, inst->operands[lane], 0);
     if (inst->kind == INST_PHI)
         return phi_form(a, id, lane);
-    return is_computed(inst) ? op_form(a, id, lane) : unknown(a, id, lane, UINT32_MAX);
+    return is_computed(inst) ? op_form(a, id, lane) : unknown(a, id, UINT32_MAX);
 }
 
 /* Makes room for the forms of just the values that feed addresses. */
@@ -231,7 +233,7 @@ static void choose_values(Analysis *a)
     const Code *code = a->code;
     for (uint32_t id = code->insts.count; id--;) {
         const Inst *inst = &code->insts.items[id];
-        uint32_t followed = inst_has(inst, OPF_MEMORY);
+        uint32_t followed = inst_has(inst, OPF_MEMORY) && a->wanted[inst->buffer];
         if (a->forms[id] && (is_computed(inst) || inst->kind == INST_JOIN))
             followed = inst->operand_count;
         else if (a->forms[id] && inst->kind == INST_PHI)
@@ -284,12 +286,20 @@ static Address access_address(Analysis *a, const Inst *inst)
     return span(a, inst, first, last, linear);
 }
 
-const Address **code_addresses(Arena *arena, const Code *code)
+static const Address **analyse(Arena *arena, const Code *code, unsigned chosen_by)
 {
     const Address **addresses = NEW_ARRAY(arena, const Address *, code->insts.count);
     Arena *tmp = arena_child(arena);
-    Analysis a = {tmp, code, {.map.arena = tmp}, NEW_ARRAY(tmp, Form *, code->insts.count), NONE};
-    symbol(&a, SYMBOL_ZERO, 0, 0);
+    bool *wanted = NEW_ARRAY(tmp, bool, code->layout.buffers.count);
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        if (inst_has(&code->insts.items[id], chosen_by))
+            wanted[code->insts.items[id].buffer] = true;
+    Analysis a = {.arena = tmp,
+                  .code = code,
+                  .wanted = wanted,
+                  .symbols.map.arena = tmp,
+                  .forms = NEW_ARRAY(tmp, Form *, code->insts.count),
+                  .loop = NONE};
     choose_values(&a);
 
     Words outer = {0};
@@ -300,7 +310,7 @@ const Address **code_addresses(Arena *arena, const Code *code)
             a.loop = id;
         } else if (inst->kind == INST_REPEAT && outer.count) {
             a.loop = outer.items[--outer.count];
-        } else if (inst_has(inst, OPF_MEMORY)) {
+        } else if (inst_has(inst, OPF_MEMORY) && wanted[inst->buffer]) {
             Address address = access_address(&a, inst);
             addresses[id] = COPY_ARRAY(arena, &address, 1);
         }
@@ -309,6 +319,16 @@ const Address **code_addresses(Arena *arena, const Code *code)
     }
     arena_free(tmp);
     return addresses;
+}
+
+const Address **code_addresses(Arena *arena, const Code *code)
+{
+    return analyse(arena, code, OPF_MEMORY);
+}
+
+const Address **code_written_addresses(Arena *arena, const Code *code)
+{
+    return analyse(arena, code, OPF_STORES);
 }
 
 static bool ranges_meet(const Address *a, const Address *b)

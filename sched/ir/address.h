@@ -16,6 +16,9 @@ typedef struct {
 /* The address of every access, by instruction. Other entries are NULL. */
 const Address **code_addresses(Arena *arena, const Code *code);
 
+/* Only for accesses to buffers that are stored to, which is all that ordering needs. */
+const Address **code_written_addresses(Arena *arena, const Code *code);
+
 /* Whether the two differ by a constant, so that their offsets tell exactly if they meet. */
 bool address_comparable(const Address *a, const Address *b);
 
