@@ -4,7 +4,8 @@
 #include "sched/bounds/windows.h"
 #include "sched/bounds/words.h"
 
-enum { RECURSION_STEPS = 700000, RECURSION_STEPS_PER_NODE = 12, PROBING_STEPS = 600000 };
+enum { RECURSION_STEPS = 600000, RECURSION_STEPS_PER_NODE = 8, PROBING_STEPS = 500000 };
+enum { MOST_CAUSES = 3 };
 
 typedef struct {
     Arena *arena, *tmp;
@@ -49,35 +50,47 @@ static Words binding_chain(const Bounder *b, Side side, uint32_t v)
     return chain;
 }
 
-static void say_cause(Bounder *b, Side side, uint32_t v)
+static const char *addition(const Bounder *b, int64_t before, int64_t busy, int64_t after)
 {
-    int32_t margin = b->w->margin[side][v];
-    if (!b->w->walk || margin == (side == HEAD ? 0 : b->graph->nodes.items[v].latency))
-        return;
-    uint32_t members;
-    Jam jam = windows_cause(b->w, side, v, &members);
-    if (jam.engine == NONE)
-        return;
-    Crowd c = jam.crowd;
-    SAY(b, "  %s %s %s, by the same count: %s + %s %c %s = %s.", node_title(b->tmp, b->graph, v),
-        side == HEAD ? "waits for" : "leads to", on_slots(b, jam.engine, members),
-        number(b, c.before), number(b, c.cycles - c.before - c.after), c.after < 0 ? '-' : '+',
-        number(b, c.after), cycles(b, c.cycles));
+    return sentence(b->tmp, "%s + %s %c %s = %s", number(b, before), number(b, busy),
+                    after < 0 ? '-' : '+', number(b, after), cycles(b, before + busy + after));
 }
 
-/* Shows where v's margin comes from. */
-static void say_margin(Bounder *b, Side side, uint32_t v)
+/* In the order of issue. */
+static const char *chain_text(const Bounder *b, Side side, Words chain)
+{
+    Words ordered = {0};
+    for (uint32_t i = 0; i < chain.count; i++)
+        PUSH(b->tmp, &ordered, chain.items[side == HEAD ? chain.count - 1 - i : i]);
+    return node_list(b->tmp, b->graph, ordered, " -> ");
+}
+
+/* Makes a claim about v's margin, then traces it back through the crowds that it rests on. */
+static void say_margin(Bounder *b, const char *claim, Side side, uint32_t v)
 {
     Words chain = binding_chain(b, side, v);
-    uint32_t source = LAST(&chain);
-    for (uint32_t i = 0; side == HEAD && i < chain.count / 2; i++) {
-        uint32_t swapped = chain.items[i];
-        chain.items[i] = chain.items[chain.count - 1 - i];
-        chain.items[chain.count - 1 - i] = swapped;
-    }
     if (chain.count > 1)
-        SAY(b, "  For example: %s.", node_list(b->tmp, b->graph, chain, " -> "));
-    say_cause(b, side, source);
+        SAY(b, "%s, as in %s.", claim, chain_text(b, side, chain));
+    else
+        SAY(b, "%s.", claim);
+    for (uint32_t depth = 0; v != NONE; depth++) {
+        chain = binding_chain(b, side, v);
+        Cause cause = windows_cause(b->w, side, LAST(&chain));
+        Crowd c = cause.jam.crowd;
+        if (cause.jam.engine == NONE)
+            return;
+        if (depth == MOST_CAUSES) {
+            SAY(b, "And so on, to the %s of the graph.", side == HEAD ? "start" : "end");
+            return;
+        }
+        SAY(b, "%s %s %s %s. By the same count, that is %s.",
+            depth ? "Further along," : "That is because",
+            node_title(b->tmp, b->graph, LAST(&chain)),
+            side == HEAD ? "comes after" : "comes before",
+            on_slots(b, cause.jam.engine, cause.members),
+            addition(b, c.before, c.cycles - c.before - c.after, c.after));
+        v = cause.outermost;
+    }
 }
 
 static void bound_by_chain(Bounder *b)
@@ -177,23 +190,22 @@ static void bound_by_jam(Bounder *b)
     b->bounds.working.count = 0;
     SAY(b, "Take %s: %s.", on_slots(b, jam.engine, m.nodes.count),
         node_list(b->tmp, b->graph, m.nodes, ", "));
-    if (before) {
-        SAY(b, "None of them can issue before cycle %s.", number(b, before));
-        say_margin(b, HEAD, m.first);
-    }
+    if (before)
+        say_margin(b, sentence(b->tmp, "None of them can issue before cycle %s", number(b, before)),
+                   HEAD, m.first);
     say_busy(b, jam.crowd, &m, slots);
     if (jam.crowd.unit > 1 || m.turns != m.nodes.count)
         text_printf(&reason, " for %s", cycles(b, busy));
     if (after > 0) {
         text_printf(&reason, ", then %s", counted(b->tmp, (uint64_t)after, "more step"));
-        SAY(b, "Whichever comes last, at least %s must follow.", cycles(b, after));
-        say_margin(b, HEIGHT, m.last);
+        say_margin(
+            b, sentence(b->tmp, "Whichever comes last, at least %s must follow", cycles(b, after)),
+            HEIGHT, m.last);
     } else if (after < 0) {
         text_printf(&reason, ", less %s past the end", number(b, after));
         SAY(b, "The last hold may outlast the schedule by %s.", cycles(b, -after));
     }
-    SAY(b, "%s + %s %c %s = %s.", number(b, before), number(b, busy), after < 0 ? '-' : '+',
-        number(b, after), cycles(b, before + busy + after));
+    SAY(b, "%s.", addition(b, before, busy, after));
     b->bounds.tight = (Bound){(uint64_t)(before + busy + after), text_string(&reason)};
     b->bounds.engine = jam.engine;
 }

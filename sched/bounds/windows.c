@@ -123,21 +123,23 @@ static int64_t walk_from(Windows *w, Side side, uint32_t v, uint32_t reach)
     return steps;
 }
 
-/* The walked nodes of one engine, as tasks between the walk's start and an end of the schedule. */
+/* A walked node, as a task between the walk's start and an end of the schedule. */
+static Task walked_task(const Windows *w, Side side, uint32_t u)
+{
+    Task task = window_task(w, u);
+    if (side == HEAD)
+        task.after = w->walk->distance[u] - (int32_t)task.hold;
+    else
+        task.before = w->walk->distance[u];
+    return task;
+}
+
 static uint32_t walked_tasks(Windows *w, Side side, uint32_t engine)
 {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < w->walk->count; i++) {
-        uint32_t u = w->walk->reached[i];
-        if (w->graph->nodes.items[u].engine != engine)
-            continue;
-        Task task = window_task(w, u);
-        if (side == HEAD)
-            task.after = w->walk->distance[u] - (int32_t)task.hold;
-        else
-            task.before = w->walk->distance[u];
-        w->tasks[count++] = task;
-    }
+    for (uint32_t i = 0; i < w->walk->count; i++)
+        if (w->graph->nodes.items[w->walk->reached[i]].engine == engine)
+            w->tasks[count++] = walked_task(w, side, w->walk->reached[i]);
     return count;
 }
 
@@ -158,17 +160,6 @@ static Jam walked_jam(Windows *w, Side side)
     return worst;
 }
 
-Jam windows_cause(Windows *w, Side side, uint32_t v, uint32_t *members)
-{
-    walk_from(w, side, v, w->walk->reach[side][v]);
-    Jam jam = walked_jam(w, side);
-    uint32_t count = walked_tasks(w, side, jam.engine);
-    *members = 0;
-    for (uint32_t i = 0; i < count; i++)
-        *members += in_crowd(jam.crowd, w->tasks[i]);
-    return jam;
-}
-
 /* Takes over the neighbours' margins. Returns how many neighbours there are. */
 static uint32_t inherit(Windows *w, Side side, uint32_t v)
 {
@@ -178,6 +169,30 @@ static uint32_t inherit(Windows *w, Side side, uint32_t v)
         if (e->distance == 0)
             margin[v] = MAX(margin[v], margin[link_node(links, e)] + e->latency);
     return (uint32_t)(links.end - links.begin);
+}
+
+Cause windows_cause(Windows *w, Side side, uint32_t v)
+{
+    Cause cause = {.jam.engine = NONE, .outermost = NONE};
+    int32_t *margin = w->margin[side], found = margin[v];
+    if (!w->walk || w->walk->reach[side][v] == 0)
+        return cause;
+    margin[v] = side == HEAD ? 0 : w->graph->nodes.items[v].latency;
+    inherit(w, side, v);
+    walk_from(w, side, v, w->walk->reach[side][v]);
+    if (margin[v] < found)
+        cause.jam = walked_jam(w, side);
+    for (uint32_t i = 0; i < w->walk->count; i++) {
+        uint32_t u = w->walk->reached[i];
+        if (w->graph->nodes.items[u].engine != cause.jam.engine ||
+            !in_crowd(cause.jam.crowd, walked_task(w, side, u)))
+            continue;
+        cause.members++;
+        if (u != v && (cause.outermost == NONE || margin[u] < margin[cause.outermost]))
+            cause.outermost = u;
+    }
+    margin[v] = found;
+    return cause;
 }
 
 /* Only where paths join can a crowd say more than the neighbour's margin did. Each join may use a

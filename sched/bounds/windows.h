@@ -47,9 +47,15 @@ Jam windows_jam(Windows *w);
  * The result holds for every schedule that the windows held for. */
 void windows_recurse(Arena *arena, Windows *w);
 
-/* The crowd among v's ancestors (HEAD) or descendants (HEIGHT) that asks most of that margin.
- * `members` is set to how many they are. Only after windows_recurse(). */
-Jam windows_cause(Windows *w, Side side, uint32_t v, uint32_t *members);
+typedef struct {
+    Jam jam;
+    uint32_t members;
+    uint32_t outermost; /* the member whose own margin the crowd builds on */
+} Cause;
+
+/* The crowd among v's ancestors (HEAD) or descendants (HEIGHT) that windows_recurse() found for
+ * that margin. Its engine is NONE if there was none. */
+Cause windows_cause(Windows *w, Side side, uint32_t v);
 
 /* Narrows the windows to schedules of at most `length` cycles, by trying each node at the ends of
  * its window. Returns false if there is no such schedule. */
