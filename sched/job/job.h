@@ -94,5 +94,5 @@ Result *job_run(Arena *arena, const Job *job, Diags *diags);
 /* The same for a finished graph that was not read from a file. */
 Result *job_schedule_graph(Arena *arena, const Job *job, const Graph *graph, Diags *diags);
 
-/* The quick bound if `engine` had one more slot. */
+/* The quick bound if `engine` had one more slot, or as it is for NONE. */
 uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32_t engine);

@@ -145,7 +145,8 @@ uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32
 {
     Arena *tmp = arena_child(arena);
     Machine *wider = COPY_ARRAY(tmp, result->machine, 1);
-    wider->engines[engine].slots++;
+    if (engine != NONE)
+        wider->engines[engine].slots++;
     const Part *only = only_part(result);
     uint64_t bound = 0;
     if (only) {

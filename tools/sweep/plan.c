@@ -32,7 +32,7 @@ static void learn_params(Arena *arena, Plan *plan)
     const Job *job = &plan->job;
     const Control *control = job->schedule.control;
     const Machine *machine =
-        machine_load(arena, job->machine ? job->machine : "toy", job->settings, control, ignored);
+        machine_load(arena, job->machine ? job->machine : DEFAULT_MACHINE, job->settings, control, ignored);
     for (uint32_t i = 0; i < plan->inputs.count; i++) {
         PlannedInput *input = &plan->inputs.items[i];
         input->params_known = input_kind(input->source) != INPUT_KERNEL;
@@ -135,7 +135,7 @@ static bool describe_machines(Text *text, const Plan *plan, Sweep *sweep, Diags 
     for (uint32_t i = 0; i < plan->inputs.count; i++)
         kernels |= input_kind(plan->inputs.items[i].source) == INPUT_KERNEL;
     if (plan->job.machine || kernels)
-        PUSH(text->arena, &names, plan->job.machine ? plan->job.machine : "toy");
+        PUSH(text->arena, &names, plan->job.machine ? plan->job.machine : DEFAULT_MACHINE);
     for (uint32_t a = 0; a < sweep->axes.count; a++) {
         swept |= plan->kinds[a] == AXIS_MACHINE;
         names = plan->kinds[a] == AXIS_MACHINE ? sweep->axes.items[a].values : names;

@@ -46,14 +46,14 @@ static Strings headings(Arena *arena, const Sweep *sweep, bool for_people)
 {
     static const char *const names[2][FIGURE_COUNT] = {
         {"model", "lower_bound", "cycles", "bottleneck", "utilization", "scratch_peak", "cost"},
-        {"model", "bound", "cycles", "bottleneck", "busy", "scratch", "cost"}};
+        {"model", "bound", "cycles", "bottleneck", "busy", "words", "cost"}};
     Strings list = {0};
     for (uint32_t a = 0; a < sweep->axes.count; a++)
         PUSH(arena, &list, sweep->axes.items[a].name);
     for (uint32_t i = 0; i < sweep->inputs.count && sweep->inputs.count > 1; i++)
         PUSH(arena, &list, sweep->inputs.items[i]);
     for (unsigned f = 0; f < FIGURE_COUNT; f++)
-        PUSH(arena, &list, f == SCRATCH && for_people ? "words" : names[for_people][f]);
+        PUSH(arena, &list, names[for_people][f]);
     return list;
 }
 

@@ -53,7 +53,7 @@ static const char *verdict(Arena *arena, const Facts *facts)
                             facts->loop_graph ? " per iteration" : "");
     const char *measure = counted(arena, facts->cycles, "cycle");
     if (facts->loop_graph)
-        measure = arena_printf(arena, "An iteration every %s", measure);
+        measure = arena_printf(arena, "%s per iteration", measure);
     if (facts->optimal)
         return arena_printf(arena, "%s: optimal.", measure);
     return arena_printf(arena, "%s: %s (%s) above the lower bound of %s.", measure,
@@ -165,17 +165,18 @@ static LineWorks busiest_lines(Arena *arena, const Result *result)
     return kept;
 }
 
-static uint64_t *what_ifs(Arena *arena, const Facts *facts)
+static void add_what_ifs(Arena *arena, Facts *facts)
 {
     const Result *result = facts->result;
-    uint64_t *bounds = NEW_ARRAY(arena, uint64_t, result->machine->engine_count);
-    for (uint32_t e = 0; e < result->machine->engine_count; e++) {
-        Arena *tmp = arena_child(arena);
-        bounds[e] = result->engines[e].ops ? result_bound_with_extra_slot(tmp, result, e)
-                                           : facts->lower_bound;
-        arena_free(tmp);
-    }
-    return bounds;
+    /* No quick bound is above the lower bound, or below the resource bound. */
+    facts->quick_bound = facts->lower_bound == result->bounds.resource.cycles
+                             ? facts->lower_bound
+                             : result_bound_with_extra_slot(arena, result, NONE);
+    facts->with_extra_slot = NEW_ARRAY(arena, uint64_t, result->machine->engine_count);
+    for (uint32_t e = 0; e < result->machine->engine_count; e++)
+        facts->with_extra_slot[e] = result->engines[e].ops
+                                        ? result_bound_with_extra_slot(arena, result, e)
+                                        : facts->quick_bound;
 }
 
 void facts_explain(Arena *arena, Facts *facts)
@@ -184,7 +185,7 @@ void facts_explain(Arena *arena, Facts *facts)
     if (result->kind == INPUT_KERNEL && result->program && result->executions)
         facts->lines = busiest_lines(arena, result);
     if (result->parts.count)
-        facts->with_extra_slot = what_ifs(arena, facts);
+        add_what_ifs(arena, facts);
     if (result->scheduled)
         facts->advice = advise(arena, facts);
 }

@@ -78,7 +78,8 @@ static void write_cell(Writer *w, uint32_t engine, uint32_t slot, uint64_t row)
     const Entry *entry = slot < w->grid->widths[engine].count ? w->holder[engine][slot] : NULL;
     bool issues = entry && entry->row == row, held = entry && entry->row + entry->hold > row;
     table_cell(w->table, "%s", issues ? entry->label : held ? "┊" : w->stacked && slot ? "" : "·");
-    table_color(w->table, issues ? entry->color : COLOR_FAINT);
+    bool runs = !w->grid->runs || w->grid->runs[row];
+    table_color(w->table, issues && runs ? entry->color : COLOR_FAINT);
 }
 
 static void write_row(Writer *w, uint64_t row, uint32_t lines)
@@ -210,7 +211,7 @@ static void write_program(Text *out, Style style, const Facts *facts, Window win
                          slot_is_overhead(program, slot) ? COLOR_WARN : COLOR_PLAIN,
                          .label = slot_label(grid.arena, result, slot)});
         }
-        row += jumps ? 1 : bundle.cost;
+        row += jumps ? 1 : bundle_cycles(&bundle);
     }
     render(out, style, &grid);
 }
@@ -279,7 +280,8 @@ static void write_overlap(Text *out, Style style, const Result *result, uint32_t
     write_wrapped(out, style, 0,
                   arena_printf(out->arena,
                                "An iteration starts every %s and goes through %u stages:",
-                               counted(out->arena, part->ii, "cycle"), part->stages));
+                               part->ii == 1 ? "cycle" : counted(out->arena, part->ii, "cycle"),
+                               part->stages));
     write_staircase(out, style, part);
     text_puts(out, "\n");
     write_wrapped(out, style, 0, "The steady state repeats this, with i as the newest iteration:");

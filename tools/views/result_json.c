@@ -60,6 +60,8 @@ static void write_bounds(JsonWriter *json, const Bounds *bounds)
 static void write_engines(JsonWriter *json, const Facts *facts)
 {
     const Result *result = facts->result;
+    if (facts->with_extra_slot)
+        json_uint(json, "quick_bound", facts->quick_bound);
     json_string(json, "bottleneck", bottleneck_name(result));
     json_object(json, "engines");
     for (uint32_t e = 0; e < result->machine->engine_count; e++) {
@@ -165,10 +167,10 @@ static void write_lanes(JsonWriter *json, const LaneUse *lanes)
 static void write_optimization(JsonWriter *json, const Optimization *optimization)
 {
     json_object(json, "optimization");
-    if (optimization->cycles_before) {
+    if (optimization->cycles_before)
         json_uint(json, "cycles_before", optimization->cycles_before);
+    if (optimization->bound_before)
         json_uint(json, "bound_before", optimization->bound_before);
-    }
     json_array(json, "changes");
     for (uint32_t i = 0; i < optimization->changes.count; i++) {
         Change change = optimization->changes.items[i];

@@ -177,22 +177,22 @@ static void write_loop(Text *out, Style style, const Part *part)
 {
     Arena *arena = out->arena;
     Text text = {.arena = arena};
+    text_printf(&text, "line %u, ", part->line);
     if (!part->ii)
         text_printf(&text, "II at least %u", loop_lower_ii(part));
     else if (part->ii == loop_lower_ii(part))
-        text_printf(&text, "II %u, optimal", part->ii);
+        text_printf(&text, "II %u (optimal)", part->ii);
     else
-        text_printf(&text, "II %u, against a bound of %u", part->ii, loop_lower_ii(part));
-    text_printf(&text, " (resource %u, recurrence %u)", part->loop.resource_ii,
-                part->loop.recurrence_ii);
+        text_printf(&text, "II %u (bound %u)", part->ii, loop_lower_ii(part));
     if (part->ii)
         text_printf(&text, ", %s, %s", counted(arena, part->stages, "stage"),
                     counted(arena, part->executions, "iteration"));
     if (part->unroll > 1)
         text_printf(&text, ", unrolled %u times", part->unroll);
-    if (part->loop.reason)
-        text_printf(&text, "\nset by %s", part->loop.reason);
-    labelled(out, style, arena_printf(arena, "loop at line %u:", part->line), text_string(&text));
+    text_printf(&text, "\nresource II %u, recurrence II %u%s%s", part->loop.resource_ii,
+                part->loop.recurrence_ii, part->loop.reason ? ": " : "",
+                part->loop.reason ? part->loop.reason : "");
+    labelled(out, style, "loop:", text_string(&text));
 }
 
 static void write_loops(Text *out, Style style, const Facts *facts, uint32_t most)
@@ -232,9 +232,11 @@ static void write_optimization(Text *out, Style style, const Facts *facts)
     Text text = {.arena = arena};
     if (report->changes.count == 0)
         text_puts(&text, "no rewrite made it faster");
-    else if (report->cycles_before && facts->result->scheduled)
-        text_printf(&text, "cycles %s → %s, bound %s → %s",
-                    with_commas(arena, report->cycles_before), with_commas(arena, facts->cycles),
+    else if (report->cycles_before)
+        text_printf(&text, "cycles %s → %s", with_commas(arena, report->cycles_before),
+                    with_commas(arena, facts->cycles));
+    if (report->changes.count && report->bound_before)
+        text_printf(&text, "%sbound %s → %s", text.size ? ", " : "",
                     with_commas(arena, report->bound_before),
                     with_commas(arena, facts->lower_bound));
     for (uint32_t i = 0; i < report->changes.count; i++)
@@ -247,7 +249,9 @@ static void write_what_ifs(Text *out, Style style, const Facts *facts)
 {
     const Machine *machine = facts->result->machine;
     Text text = {.arena = out->arena};
-    text_printf(&text, "The bound%s with one more slot on:", facts->loop_graph ? " on II" : "");
+    text_printf(&text, "With one more slot, the %sbound of %s becomes:",
+                facts->quick_bound < facts->lower_bound ? "quick " : "",
+                with_commas(out->arena, facts->quick_bound));
     for (uint32_t e = 0; e < machine->engine_count; e++)
         text_printf(&text, "%s %s %s", e ? "," : "", machine->engines[e].name,
                     with_commas(out->arena, facts->with_extra_slot[e]));
@@ -304,8 +308,11 @@ void write_bounds_report(Text *out, Style style, const Facts *facts)
     Strings working = facts->loop_graph ? (Strings){0} : result->bounds.working;
     if (working.count)
         heading(out, style, "The tight bound, step by step");
-    for (uint32_t i = 0; i < working.count; i++)
-        labelled(out, style, arena_printf(out->arena, "%u.", i + 1), working.items[i]);
+    for (uint32_t i = 0, step = 0; i < working.count; i++) {
+        size_t indent = strspn(working.items[i], " "); /* marks a remark on the step before */
+        labelled(out, style, indent ? "  " : arena_printf(out->arena, "%u.", ++step),
+                 working.items[i] + indent);
+    }
     text_puts(out, "\n");
     write_wrapped(out, style, 0, facts->scope);
 }

@@ -52,20 +52,39 @@ static void add_graph(Timeline *timeline, const Part *part)
     }
 }
 
-/* When each bundle runs. Neighbours that repeat share the span of them all. */
+/* For each bundle, the last one of the loops that start there; or itself. */
+static uint32_t *loop_ends(Arena *arena, const Result *result)
+{
+    const Program *program = result->program;
+    uint32_t *last = NEW_ARRAY(arena, uint32_t, program->bundles.count);
+    for (uint32_t b = 0; b < program->bundles.count; b++) {
+        last[b] = b;
+        if (result->executions[b] <= 1)
+            continue;
+        const Slot *jump = bundle_jump(program, b);
+        if (jump && op_is(jump->op, OPF_LITERAL) && jump->literal <= b)
+            last[jump->literal] = b;
+        if (b > 0 && result->executions[b - 1] > 1)
+            last[b - 1] = b; /* an indirect jump may be what repeats them */
+    }
+    return last;
+}
+
+/* When each bundle runs. Those of a loop share the span of them all. */
 static Span *bundle_spans(Arena *arena, const Result *result)
 {
     const Program *program = result->program;
+    const uint32_t *last_of = loop_ends(arena, result);
     Span *spans = NEW_ARRAY(arena, Span, program->bundles.count);
     uint64_t now = 0;
-    for (uint32_t first = 0, end; first < program->bundles.count; first = end) {
+    for (uint32_t first = 0, last; first < program->bundles.count; first = last + 1) {
         Span span = {now, now};
-        end = first;
-        do {
-            span.end += result->executions[end] * program->bundles.items[end].cost;
-        } while (++end < program->bundles.count && result->executions[first] > 1 &&
-                 result->executions[end] > 1);
-        for (uint32_t b = first; b < end; b++)
+        last = first;
+        for (uint32_t b = first; b <= last; b++) {
+            span.end += result->executions[b] * bundle_cycles(&program->bundles.items[b]);
+            last = MAX(last, last_of[b]);
+        }
+        for (uint32_t b = first; b <= last; b++)
             spans[b] = span;
         now = span.end;
     }
@@ -76,12 +95,14 @@ static void add_program(Timeline *timeline, const Result *result, const Span *sp
 {
     const Program *program = result->program;
     for (uint32_t b = 0; b < program->bundles.count; b++) {
-        Bundle bundle = program->bundles.items[b];
-        uint64_t times = result->executions[b];
-        for (uint32_t s = 0; s < bundle.slot_count && times; s++) {
-            OpTiming timing = result->machine->ops[program->slots.items[bundle.first_slot + s].op];
-            Span span = times > 1 ? spans[b] : (Span){spans[b].start, spans[b].start + timing.hold};
-            add_work(timeline, timing.engine, span, (double)(times * timing.hold));
+        Span span = spans[b];
+        bool once = span.end - span.start <= 1;
+        EACH_SLOT (slot, program, b) {
+            OpTiming timing = result->machine->ops[slot->op];
+            if (result->executions[b])
+                add_work(timeline, timing.engine,
+                         once ? (Span){span.start, span.start + timing.hold} : span,
+                         (double)(result->executions[b] * timing.hold));
         }
     }
 }
