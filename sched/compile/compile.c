@@ -28,15 +28,19 @@ typedef struct {
     uint32_t needed; /* the least scratch that is sure to be enough */
 } Compiler;
 
-static void name_nodes(const Code *code, const Block *block, Graph *graph)
+/* Returns each node's instruction. */
+static uint32_t *name_nodes(Arena *arena, const Code *code, const Block *block, Graph *graph)
 {
+    uint32_t *insts = NEW_ARRAY(arena, uint32_t, graph->nodes.count);
     for (uint32_t v = 0; v < graph->nodes.count; v++) {
         Node *node = &graph->nodes.items[v];
-        const Inst *inst = &code->insts.items[block->steps.items[node->origin].inst];
+        insts[v] = block->steps.items[node->origin].inst;
+        const Inst *inst = &code->insts.items[insts[v]];
         node->name = inst->name;
         node->line = inst->line;
         node->origin = NONE;
     }
+    return insts;
 }
 
 static Part bound_block(Compiler *c, uint32_t b, BoundsDepth depth, const Control *control)
@@ -46,9 +50,10 @@ static Part bound_block(Compiler *c, uint32_t b, BoundsDepth depth, const Contro
     if (c->options && c->draft->blocks.count == 1)
         c->graph = block_graph(c->arena, block, &pure);
     Graph *essential = pure ? c->graph : block_essential_graph(c->arena, block);
-    name_nodes(c->code, block, essential);
+    const uint32_t *insts = name_nodes(c->arena, c->code, block, essential);
     Part part = {.graph = essential,
                  .essential = essential,
+                 .insts = insts,
                  .bounds = graph_bounds(c->arena, essential, depth, control),
                  .round_origin = NONE,
                  .skip_origin = NONE};

@@ -18,6 +18,7 @@ typedef struct {
 
     /* Its work and true dependences alone. Bounds come from this. It may be `graph` itself. */
     const Graph *essential;
+    const uint32_t *insts; /* in a kernel, the instruction of each of its nodes; otherwise NULL */
     Bounds bounds;
     uint32_t lower_bound; /* proven for `essential` by any means */
 

@@ -6,7 +6,7 @@
 #include "tools/views/escape.h"
 #include "tools/views/terminal.h"
 
-enum { WIDEST_LINEAR_RATIO = 30, MOST_TICKS = 7 };
+enum { MOST_TICKS = 7 };
 #define GRID "#e6e6e6"
 
 /* The next of 1, 2, 5, 10, 20, … */
@@ -16,11 +16,11 @@ static double next_round(double value)
     return value * (lead > 1.5 && lead < 3 ? 2.5 : 2);
 }
 
-Scale scale_for(double least, double most, double from, double to)
+Scale scale_for(double least, double most, double ratio, double from, double to)
 {
     Scale scale = {.from = from, .to = to};
     most = most > 0 ? MIN(most, 1e30) : 1;
-    if (least >= 1 && most > WIDEST_LINEAR_RATIO * least) {
+    if (least >= 1 && most > ratio * least) {
         for (scale.low = 1; next_round(scale.low) <= least;)
             scale.low = next_round(scale.low);
         for (scale.high = scale.low; scale.high < most;)

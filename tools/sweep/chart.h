@@ -19,8 +19,8 @@ typedef struct {
     double from, to;
 } Scale;
 
-/* With round ends. It starts at 0, unless the values span so much that it is logarithmic. */
-Scale scale_for(double least, double most, double from, double to);
+/* With round ends. It starts at 0, unless most / least exceeds `ratio`: then it is logarithmic. */
+Scale scale_for(double least, double most, double ratio, double from, double to);
 double scale_at(const Scale *scale, double value);
 
 /* Users' text, escaped. `attributes` are ours. `anchor` is start, middle or end. */

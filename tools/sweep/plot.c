@@ -16,6 +16,10 @@
 
 enum { LONGEST_VALUE = 16, MOST_MARKERS = 64 };
 
+/* The spans past which a scale is logarithmic. A front hugs the low end, so it needs that sooner.
+ */
+enum { LINES_RATIO = 30, FRONT_RATIO = 4 };
+
 static const char *tooltip(Arena *arena, const Sweep *sweep, uint32_t index)
 {
     const Point *p = &sweep->points[index];
@@ -196,7 +200,7 @@ static void draw_lines(Text *out, const Sweep *sweep, uint32_t axis)
             most = MAX(most, value);
         }
     }
-    Scale y = scale_for(least, most, box.bottom, box.top);
+    Scale y = scale_for(least, most, LINES_RATIO, box.bottom, box.top);
     Bands x = bands_of(sweep, axis, box.left, box.right);
     chart_y_axis(out, box, &y, "cycles");
     label_columns(out, x, box.bottom + 20, box.bottom + 42);
@@ -251,7 +255,7 @@ static void draw_cell(Text *out, const Sweep *sweep, const HeatMap *map, uint32_
             : arena_printf(out->arena, "≥ %s", with_commas(out->arena, p->lower_bound));
     if (text_pixels(label, 13) > width - 4 || height < 16)
         return;
-    const char *ink = shade > 0.6 ? "fill=\"#ffffff\"" : measured ? "" : SOFT;
+    const char *ink = shade > 0.55 ? "fill=\"#ffffff\"" : measured ? "" : SOFT;
     bool two_lines = p->bottleneck && height >= 40 && text_pixels(p->bottleneck, 11) < width;
     chart_text(out, x, y + (two_lines ? -1.5 : 4.5), "middle", ink, label);
     if (two_lines)
@@ -358,8 +362,10 @@ static void draw_pareto(Text *out, const Sweep *sweep)
         dearest = MAX(dearest, p->cost);
         slowest = MAX(slowest, (double)p->cycles);
     }
-    Scale x = scale_for(sweep->points[sweep->front.items[0]].cost, dearest, box.left, box.right);
-    Scale y = scale_for((double)sweep->points[sweep->best].cycles, slowest, box.bottom, box.top);
+    Scale x = scale_for(sweep->points[sweep->front.items[0]].cost, dearest, LINES_RATIO, box.left,
+                        box.right);
+    Scale y = scale_for((double)sweep->points[sweep->best].cycles, slowest, FRONT_RATIO, box.bottom,
+                        box.top);
     chart_heading(out, "Cost against cycles",
                   arena_printf(out->arena, "The line is the Pareto front. Labels give %s.",
                                short_settings(out->arena, sweep, 0, true)));

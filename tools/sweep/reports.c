@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/support/map.h"
 #include "sim/support/source.h"
 #include "tools/sweep/plot.h"
 #include "tools/sweep/store.h"
@@ -48,8 +49,11 @@ static Strings headings(Arena *arena, const Sweep *sweep, bool for_people)
         {"model", "lower_bound", "cycles", "bottleneck", "utilization", "scratch_peak", "cost"},
         {"model", "bound", "cycles", "bottleneck", "busy", "words", "cost"}};
     Strings list = {0};
-    for (uint32_t a = 0; a < sweep->axes.count; a++)
-        PUSH(arena, &list, sweep->axes.items[a].name);
+    for (uint32_t a = 0; a < sweep->axes.count; a++) {
+        const char *name = sweep->axes.items[a].name;
+        bool obvious = for_people && strncmp(name, "engines.", strlen("engines.")) == 0;
+        PUSH(arena, &list, obvious ? strchr(name, '.') + 1 : name);
+    }
     for (uint32_t i = 0; i < sweep->inputs.count && sweep->inputs.count > 1; i++)
         PUSH(arena, &list, sweep->inputs.items[i]);
     for (unsigned f = 0; f < FIGURE_COUNT; f++)
@@ -131,18 +135,28 @@ static Table *points_table(Arena *arena, const Sweep *sweep, unsigned bar_width)
     return table;
 }
 
+/* Each error once, with the first point that it struck. */
 static void write_failures(Text *out, Style style, const Sweep *sweep)
 {
-    uint32_t shown = 0;
-    for (uint32_t i = 0; i < sweep->count; i++) {
-        if (sweep->points[i].state != POINT_FAILED || shown++ >= MOST_ERRORS)
+    Interner errors = {.map.arena = out->arena};
+    for (uint32_t i = 0; i < sweep->count && errors.keys.count <= MOST_ERRORS; i++) {
+        const char *error = sweep->points[i].error;
+        uint32_t known = errors.keys.count;
+        if (!error || intern(&errors, error, strlen(error)) < known)
             continue;
-        text_puts(out, shown == 1 ? "\n" : "");
-        paint(out, style, COLOR_BAD, "%s failed: ", sweep_settings(out->arena, sweep, i));
-        write_wrapped(out, style, 2, sweep->points[i].error);
+        text_puts(out, known ? "" : "\n");
+        if (known == MOST_ERRORS) {
+            text_puts(out, "There are more errors: --format csv and --json give them all.\n");
+            return;
+        }
+        bool repeats = false;
+        for (uint32_t k = i + 1; k < sweep->count && !repeats; k++)
+            repeats = sweep->points[k].error && strcmp(sweep->points[k].error, error) == 0;
+        paint(out, style, COLOR_BAD, "%s%s failed:", sweep_settings(out->arena, sweep, i),
+              repeats ? " and others" : "");
+        text_puts(out, "\n  ");
+        write_wrapped(out, style, 2, error);
     }
-    if (shown > MOST_ERRORS)
-        text_puts(out, "More points failed: --format csv and --json give every reason.\n");
 }
 
 static void write_front(Text *out, Style style, const Sweep *sweep)

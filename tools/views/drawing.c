@@ -27,30 +27,40 @@ uint32_t busiest_part(const Result *result)
     return best;
 }
 
-/* For each essential node, the scheduled node that does its work, or NONE. */
-static uint32_t *scheduled_nodes(Arena *arena, const Part *part)
+/* What tells which scheduled nodes may do the work of an essential one. */
+static uint64_t work_key(const Result *result, const Part *part, const Graph *graph, uint32_t v)
+{
+    uint32_t origin = graph->nodes.items[v].origin;
+    if (!part->insts)
+        return origin;
+    return graph == part->essential ? part->insts[v] : result->program->origins.items[origin].inst;
+}
+
+uint32_t *scheduled_nodes(Arena *arena, const Result *result, const Part *part)
 {
     const Graph *essential = part->essential, *scheduled = part_graph(part);
-    Map by_origin = {.arena = arena};
-    Words work = {0};
-    for (uint32_t v = 0; v < scheduled->nodes.count; v++)
-        if (!scheduled->nodes.items[v].overhead || scheduled == essential)
-            PUSH(arena, &work, v);
-    bool alike = work.count == essential->nodes.count;
-    for (uint32_t v = 0; alike && v < work.count; v++)
-        alike = scheduled->nodes.items[work.items[v]].origin == essential->nodes.items[v].origin;
-    if (alike)
-        return work.items;
-    for (uint32_t i = 0; i < work.count; i++)
-        *map_at(&by_origin, scheduled->nodes.items[work.items[i]].origin) = work.items[i];
-    uint32_t *nodes = words_filled(arena, essential->nodes.count, NONE);
-    for (uint32_t v = 0; v < essential->nodes.count; v++) {
-        uint32_t origin = essential->nodes.items[v].origin;
-        if (origin != NONE) {
-            nodes[v] = *map_at(&by_origin, origin);
-            *map_at(&by_origin, origin) = NONE;
-        }
+    uint32_t *nodes = NEW_ARRAY(arena, uint32_t, essential->nodes.count);
+    if (scheduled == essential) {
+        for (uint32_t v = 0; v < essential->nodes.count; v++)
+            nodes[v] = v;
+        return nodes;
     }
+    /* Nodes with equal keys pair off in order. */
+    Map first = {.arena = arena_child(arena)};
+    uint32_t *next = NEW_ARRAY(first.arena, uint32_t, scheduled->nodes.count);
+    for (uint32_t v = scheduled->nodes.count; v-- > 0;) {
+        if (scheduled->nodes.items[v].overhead)
+            continue;
+        uint32_t *head = map_at(&first, work_key(result, part, scheduled, v));
+        next[v] = *head;
+        *head = v;
+    }
+    for (uint32_t v = 0; v < essential->nodes.count; v++) {
+        uint32_t *head = map_at(&first, work_key(result, part, essential, v));
+        nodes[v] = *head;
+        *head = *head == NONE ? NONE : next[*head];
+    }
+    arena_free(first.arena);
     return nodes;
 }
 
@@ -68,12 +78,12 @@ Drawing drawing_of(Arena *arena, const Facts *facts, uint32_t part)
                        .recurrence = p->loop.recurrence_ii > p->loop.resource_ii,
                        .window = WHOLE_WINDOW};
     const char **ids = node_ids(arena, facts->result)[part];
-    const uint32_t *scheduled = scheduled_nodes(arena, p);
+    const uint32_t *scheduled = scheduled_nodes(arena, facts->result, p);
     for (uint32_t v = 0; v < count; v++) {
         const Node *node = &graph->nodes.items[v];
         drawing.ids[v] = scheduled[v] != NONE
                              ? ids[scheduled[v]]
-                             : arena_printf(arena, "%s@%u", node->name ? node->name : "", v);
+                             : arena_printf(arena, "%s@%u", node->name ? node->name : "op", v);
         if (scheduled[v] != NONE && p->cycle)
             drawing.cycle[v] = node_cycle(facts->result, p, scheduled[v]);
         drawing.critical[v] =
@@ -245,8 +255,11 @@ static void write_edge(Text *out, const Drawing *drawing, const Edge *edge)
     write_name(out, drawing->ids[edge->to]);
     text_printf(out, " [latency=%u", edge->latency);
     if (edge->distance)
-        text_printf(out, " distance=%u style=dashed constraint=false label=\" +%u \"",
-                    edge->distance, edge->distance);
+        text_printf(
+            out, " distance=%u style=dashed label=\" +%u \"%s", edge->distance, edge->distance,
+            drawing->by_cycle || drawing->graph->head[edge->from] > drawing->graph->head[edge->to]
+                ? " constraint=false"
+                : "");
     else if (edge->kind != EDGE_VALUE)
         text_puts(out, " style=dotted");
     if (is_critical(drawing, edge))

@@ -26,6 +26,9 @@ typedef struct {
 /* The part in which the run spends the most time. The result must have one. */
 uint32_t busiest_part(const Result *result);
 
+/* For each node of the part's essential graph, the scheduled node that does its work, or NONE. */
+uint32_t *scheduled_nodes(Arena *arena, const Result *result, const Part *part);
+
 Drawing drawing_of(Arena *arena, const Facts *facts, uint32_t part);
 
 /* The nodes and edges within the window. */

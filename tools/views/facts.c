@@ -46,6 +46,14 @@ double facts_gap(const Facts *facts)
     return (double)(facts->cycles - facts->lower_bound) / (double)MAX(facts->lower_bound, 1);
 }
 
+static const char *title(Arena *arena, const Result *result)
+{
+    const char *input = input_name(arena, result->source), *machine = result->machine->name;
+    if (result->kind == INPUT_GRAPH && strcmp(machine, "inline") == 0)
+        return input; /* it brings its own slots */
+    return arena_printf(arena, "%s on %s", input, machine);
+}
+
 static const char *verdict(Arena *arena, const Facts *facts)
 {
     if (!facts->result->scheduled)
@@ -90,8 +98,7 @@ Facts facts_of(Arena *arena, const Result *result)
 {
     Facts facts = {
         .result = result,
-        .title = arena_printf(arena, "%s on %s", input_name(arena, result->source),
-                              result->machine->name),
+        .title = title(arena, result),
         .loop_graph = result->kind == INPUT_GRAPH && result->parts.count == 1 &&
                       part_graph(&result->parts.items[0])->loop,
         .cycles = result->cycles,

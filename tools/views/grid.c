@@ -1,5 +1,5 @@
-/* There is a column for each slot if that fits the terminal. Otherwise each engine has one column,
- * and a cycle takes as many lines as it needs. */
+/* There is a column for each slot if that fits the terminal. Otherwise an engine's slots wrap round
+ * in fewer columns, and a cycle takes as many lines as it needs. */
 #include "tools/views/grid.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "sim/program/slot_text.h"
 #include "tools/views/table.h"
 
-enum { LONGEST_NAME = 28, MOST_IDLE_ROWS = 2, MARGIN = 16 };
+enum { LONGEST_NAME = 28, MOST_IDLE_ROWS = 2, MARGIN = 12 };
 
 typedef struct {
     uint32_t row;
@@ -56,20 +56,38 @@ static void assign_slots(Grid *grid)
     }
 }
 
-static bool fits_side_by_side(const Grid *grid, Style style)
+/* The width of an engine whose slots wrap round in `columns` columns. */
+static size_t engine_width(const Grid *grid, uint32_t engine, uint32_t columns)
 {
-    size_t width = MARGIN;
-    for (uint32_t e = 0; e < grid->machine->engine_count; e++)
-        for (uint32_t s = 0; s < grid->widths[e].count; s++)
-            width +=
-                2 + MAX(grid->widths[e].items[s], display_width(grid->machine->engines[e].name));
-    return width <= style.width;
+    size_t total = 0;
+    for (uint32_t c = 0; c < columns; c++) {
+        size_t widest = display_width(grid->machine->engines[engine].name);
+        for (uint32_t s = c; s < grid->widths[engine].count; s += columns)
+            widest = MAX(widest, grid->widths[engine].items[s]);
+        total += widest + 2;
+    }
+    return total;
+}
+
+/* The columns of each engine, for the fewest lines a cycle that fit. */
+static void choose_columns(const Grid *grid, Style style, uint32_t *columns)
+{
+    for (uint32_t lines = 1;; lines += 1 + lines / 8) {
+        size_t width = MARGIN, widest = 0;
+        for (uint32_t e = 0; e < grid->machine->engine_count; e++) {
+            columns[e] = (uint32_t)ceil_div(grid->widths[e].count, lines);
+            width += engine_width(grid, e, columns[e]);
+            widest = MAX(widest, columns[e]);
+        }
+        if (width <= style.width || widest <= 1)
+            return;
+    }
 }
 
 typedef struct {
     const Grid *grid;
     Table *table;
-    bool stacked;
+    uint32_t columns[MAX_ENGINES];
     const Entry **holder[MAX_ENGINES]; /* the latest entry of each slot */
 } Writer;
 
@@ -77,34 +95,39 @@ static void write_cell(Writer *w, uint32_t engine, uint32_t slot, uint64_t row)
 {
     const Entry *entry = slot < w->grid->widths[engine].count ? w->holder[engine][slot] : NULL;
     bool issues = entry && entry->row == row, held = entry && entry->row + entry->hold > row;
-    table_cell(w->table, "%s", issues ? entry->label : held ? "┊" : w->stacked && slot ? "" : "·");
     bool runs = !w->grid->runs || w->grid->runs[row];
+    table_cell(w->table, "%s",
+               issues                      ? entry->label
+               : held                      ? "┊"
+               : slot < w->columns[engine] ? "·"
+                                           : "");
     table_color(w->table, issues && runs ? entry->color : COLOR_FAINT);
 }
 
 static void write_row(Writer *w, uint64_t row, uint32_t lines)
 {
     const Grid *grid = w->grid;
-    for (uint32_t line = 0; line < (w->stacked ? lines : 1); line++) {
+    for (uint32_t line = 0; line < lines; line++) {
         table_row(w->table);
         table_cell(w->table, line ? "" : "%" PRIu64, row);
         table_color(w->table, COLOR_FAINT);
         table_cell(w->table, "%s",
                    grid->runs && !line ? with_commas(grid->arena, grid->runs[row]) : "");
         for (uint32_t e = 0; e < grid->machine->engine_count; e++)
-            for (uint32_t s = 0; s < grid->widths[e].count && !(w->stacked && s); s++)
-                write_cell(w, e, w->stacked ? line : s, row);
+            for (uint32_t c = 0; c < w->columns[e]; c++)
+                write_cell(w, e, line * w->columns[e] + c, row);
     }
 }
 
 static Writer begin_table(const Grid *grid, Style style)
 {
-    Writer w = {grid, table_new(grid->arena), .stacked = !fits_side_by_side(grid, style)};
+    Writer w = {.grid = grid, .table = table_new(grid->arena)};
+    choose_columns(grid, style, w.columns);
     table_column(w.table, grid->row_heading, true);
     table_column(w.table, "runs", true);
     for (uint32_t e = 0; e < grid->machine->engine_count; e++) {
         w.holder[e] = NEW_ARRAY(grid->arena, const Entry *, grid->widths[e].count);
-        for (uint32_t s = 0; s < grid->widths[e].count && !(w.stacked && s); s++)
+        for (uint32_t c = 0; c < w.columns[e]; c++)
             table_column(w.table, grid->machine->engines[e].name, false);
     }
     return w;
@@ -129,7 +152,7 @@ static void render(Text *out, Style style, Grid *grid)
         for (; next < grid->entries.count && grid->entries.items[next].row == row; next++) {
             const Entry *entry = &grid->entries.items[next];
             w.holder[entry->engine][entry->slot] = entry;
-            lines = MAX(lines, entry->slot + 1);
+            lines = MAX(lines, entry->slot / MAX(w.columns[entry->engine], 1) + 1);
         }
         write_row(&w, row, lines);
     }

@@ -96,7 +96,7 @@ static void write_measure(Text *out, Style style, const Facts *facts)
                "memory conflicts, which no bound counts");
 }
 
-static void engine_counts(Table *table, const Result *result, uint32_t e)
+static void engine_counts(Arena *arena, Table *table, const Result *result, uint32_t e)
 {
     table_row(table);
     table_cell(table, "%s", result->machine->engines[e].name);
@@ -104,6 +104,8 @@ static void engine_counts(Table *table, const Result *result, uint32_t e)
         table_color(table, COLOR_BOLD);
     table_number(table, result->machine->engines[e].slots);
     table_number(table, result->engines[e].ops);
+    uint64_t overhead = result->engines[e].overhead_ops;
+    table_cell(table, "%s", overhead ? with_commas(arena, overhead) : "");
     table_number(table, result->engines[e].min_cycles);
 }
 
@@ -123,7 +125,7 @@ static void scratch_row(Arena *arena, Table *table, const Result *result, const 
         strip[c] = (double)timeline->live[c] / MAX(result->machine->scratch, 1);
     table_row(table);
     table_cell(table, "scratch");
-    for (int skipped = 0; skipped < 3; skipped++)
+    for (int skipped = 0; skipped < 4; skipped++)
         table_cell(table, "%s", "");
     use_cells(arena, table, (double)result->scratch_peak / MAX(result->machine->scratch, 1), strip,
               timeline->columns, result->scratch_limited ? COLOR_WARN : COLOR_PLAIN);
@@ -134,9 +136,9 @@ static Table *engine_table(Arena *arena, const Facts *facts, uint32_t columns)
     const Result *result = facts->result;
     Timeline timeline = timeline_of(arena, facts, columns);
     Table *table = table_new(arena);
-    table_columns(table, "engine|>slots|>ops|>min cycles|busy|over time");
+    table_columns(table, "engine|>slots|>ops|>overhead|>min cycles|busy|over time");
     for (uint32_t e = 0; e < result->machine->engine_count; e++) {
-        engine_counts(table, result, e);
+        engine_counts(arena, table, result, e);
         use_cells(arena, table, engine_utilization(facts, e), timeline.busy[e], timeline.columns,
                   e == result->bottleneck ? COLOR_ACCENT : COLOR_PLAIN);
     }
@@ -299,9 +301,9 @@ void write_bounds_report(Text *out, Style style, const Facts *facts)
         write_optimization(out, style, facts);
 
     Table *table = table_new(out->arena);
-    table_columns(table, "engine|>slots|>ops|>min cycles");
+    table_columns(table, "engine|>slots|>ops|>overhead|>min cycles");
     for (uint32_t e = 0; e < result->machine->engine_count; e++)
-        engine_counts(table, result, e);
+        engine_counts(out->arena, table, result, e);
     text_puts(out, "\n");
     table_write(out, table, style, INDENT);
 
