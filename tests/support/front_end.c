@@ -1,0 +1,60 @@
+#include "tests/support/front_end.h"
+
+#include <string.h>
+
+Strings test_words(Fixture *f, const char *text)
+{
+    Strings words = {0};
+    for (size_t length; (length = strcspn(text, " ")); text += length + (text[length] == ' '))
+        PUSH(f->arena, &words, arena_strndup(f->arena, text, length));
+    return words;
+}
+
+const char *buffer_text(Fixture *f, const Layout *layout, const State *state, const char *name)
+{
+    const Buffer *buffer = layout_find(layout, name);
+    assert_non_null(buffer);
+    Text text = {.arena = f->arena};
+    for (uint32_t k = 0; k < buffer->size; k++)
+        text_printf(&text, "%s%d", k ? " " : "", (int32_t)state_buffer(state, buffer)[k]);
+    return text_string(&text);
+}
+
+static bool agrees(Fixture *f, const FrontRun *run, const State *want, bool with_temps)
+{
+    const Layout *layout = kernel_layout(run->kernel);
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *b = &layout->buffers.items[i];
+        if ((with_temps || b->role != ROLE_TEMP) &&
+            memcmp(state_buffer(run->after, b), state_buffer(want, b), b->size * sizeof(uint32_t)) != 0)
+            return diag_invalid(f->diags, NOWHERE, "%s is %s, but the %s gives %s", b->name,
+                                buffer_text(f, layout, run->after, b->name),
+                                with_temps ? "direct evaluation" : "reference",
+                                buffer_text(f, layout, want, b->name));
+    }
+    return true;
+}
+
+const FrontRun *front_run(Fixture *f, const Source *source, const Machine *machine,
+                          const char *params, const Control *control)
+{
+    FrontRun *run = NEW(f->arena, FrontRun);
+    const Kernel *kernel = run->kernel =
+        kernel_load(f->arena, source, machine, test_words(f, params), control, f->diags);
+    run->code = kernel ? kernel_compile(f->arena, kernel, f->diags) : NULL;
+    run->before = run->code ? kernel_prepare(f->arena, kernel, NULL, 1, f->diags) : NULL;
+    if (!run->before)
+        return NULL;
+    State *direct = state_copy(f->arena, run->before, 0), *stated = state_copy(f->arena, direct, 0);
+    State *after = state_copy(f->arena, run->before, run->code->layout.memory_words);
+    /* Nothing may depend on the spare words. */
+    for (uint32_t k = run->before->memory_words; k < after->memory_words; k++)
+        after->memory[k] = 0xdeadbeef;
+    run->after = after;
+    bool ok = kernel_evaluate(f->arena, kernel, direct, f->diags) &&
+              code_interpret(f->arena, run->code, after, &run->lanes, control, f->diags) &&
+              agrees(f, run, direct, true);
+    if (ok && kernel_has_reference(kernel))
+        ok = kernel_reference(f->arena, kernel, stated, f->diags) && agrees(f, run, stated, false);
+    return ok ? run : NULL;
+}

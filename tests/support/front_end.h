@@ -1,0 +1,24 @@
+/* Runs kernels through the front end alone: compiled and interpreted, against direct evaluation. */
+#pragma once
+
+#include "sched/ir/interpret.h"
+#include "sched/lang/kernel.h"
+#include "tests/support/machines.h"
+
+typedef struct {
+    const Kernel *kernel;
+    const Code *code;
+    const State *before, *after;
+    LaneUse lanes;
+} FrontRun;
+
+/* "a=1 b=2" as {"a=1", "b=2"}. */
+Strings test_words(Fixture *f, const char *text);
+
+/* NULL, with diagnostics, after an error or if the code, the direct evaluation and the reference
+ * do not all agree. `params` is for test_words(). */
+const FrontRun *front_run(Fixture *f, const Source *source, const Machine *machine,
+                          const char *params, const Control *control);
+
+/* The words of a buffer, as "1 2 3". */
+const char *buffer_text(Fixture *f, const Layout *layout, const State *state, const char *name);

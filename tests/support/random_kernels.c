@@ -1,0 +1,402 @@
+#include "tests/support/random_kernels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/support/array.h"
+#include "sim/support/random.h"
+#include "sim/support/text.h"
+
+/* EITHER may turn from a word into a vector at any time. */
+typedef enum { WORD, VECTOR, EITHER } Type;
+
+typedef struct {
+    Type type;
+    bool fixed;
+    bool is_index;        /* from 0 to 11 */
+    uint32_t vector_masks; /* around its declaration: under one more, a word would not stay one */
+} Name;
+
+typedef struct {
+    Text out;
+    Random random;
+    unsigned features;
+    ARRAY(Name) names; /* name k is written vK */
+    uint32_t vector_masks, depth, loops;
+} Writer;
+
+static const char prelude[] = "const SIZE = 20 + LANES;\n"
+                              "in x[SIZE], few[5], one;\n"
+                              "inout y[SIZE];\n"
+                              "temp t[SIZE];\n"
+                              "out z[SIZE], last;\n"
+                              "fn blend(a, b) { let both = [a, b]; return both[0] * 3 ^ both[1]; }\n"
+                              "fn pack(a, b) {\n"
+                              "    let words = [];\n"
+                              "    for k in 0..LANES { push(words, k % 3 ? a : b + k); }\n"
+                              "    return vec(words);\n"
+                              "}\n";
+
+static uint32_t below(Writer *w, uint32_t limit)
+{
+    return random_below(&w->random, limit);
+}
+
+/* One of the choices, which are separated by spaces. */
+static void write_choice(Writer *w, const char *choices)
+{
+    uint32_t count = 1;
+    for (const char *c = choices; *c; c++)
+        count += *c == ' ';
+    for (uint32_t skip = below(w, count); skip > 0; skip--)
+        choices = strchr(choices, ' ') + 1;
+    text_append(&w->out, choices, strcspn(choices, " "));
+}
+
+/* A name that `fits`, or NONE. */
+static uint32_t find_name(Writer *w, Type type, bool (*fits)(const Writer *, const Name *, Type))
+{
+    for (uint32_t tries = 0; w->names.count && tries < 8; tries++) {
+        uint32_t k = below(w, w->names.count);
+        if (fits(w, &w->names.items[k], type))
+            return k;
+    }
+    return NONE;
+}
+
+static bool is_readable(const Writer *w, const Name *name, Type type)
+{
+    (void)w;
+    return name->type == type || type == EITHER;
+}
+
+static bool is_assignable(const Writer *w, const Name *name, Type type)
+{
+    (void)type;
+    return !name->fixed && (name->type != WORD || name->vector_masks == w->vector_masks);
+}
+
+static bool is_index(const Writer *w, const Name *name, Type type)
+{
+    (void)w, (void)type;
+    return name->is_index;
+}
+
+static void write_value(Writer *w, Type type, uint32_t size);
+
+static void write_word_index(Writer *w, uint32_t size)
+{
+    uint32_t index = find_name(w, WORD, is_index);
+    if (index != NONE && below(w, 4)) {
+        text_printf(&w->out, "v%u + %u", index, below(w, 5));
+    } else if (size && below(w, 3) == 0) {
+        text_puts(&w->out, "(");
+        write_value(w, WORD, size / 2);
+        text_printf(&w->out, " & 7) + %u", below(w, 5));
+    } else {
+        text_printf(&w->out, "%u", below(w, 8));
+    }
+}
+
+/* Writes `form`, with something random for each "$" and the letter after it:
+ * w, v, e: a value of that type; s: one of the type `same`; i: a word index; k: a small number;
+ * o: an operator; c: a comparison; b, B: a buffer to read, or to write; {…}: one of those words. */
+static void write_form(Writer *w, const char *form, Type same, uint32_t size)
+{
+    for (const char *c = form; *c; c++) {
+        if (*c != '$') {
+            text_append(&w->out, c, 1);
+        } else if (strchr("wves", *++c)) {
+            write_value(w, *c == 'w' ? WORD : *c == 'v' ? VECTOR : *c == 'e' ? EITHER : same, size);
+        } else if (*c == 'i') {
+            write_word_index(w, size);
+        } else if (*c == 'k') {
+            text_printf(&w->out, "%u", below(w, 4));
+        } else if (*c == '{') {
+            size_t length = strcspn(c, "}");
+            write_choice(w, arena_strndup(w->out.arena, c + 1, length - 1));
+            c += length;
+        } else {
+            write_choice(w, *c == 'o'   ? "+ + - * ^ ^ & |"
+                            : *c == 'c' ? "< <= > >= == !="
+                            : *c == 'b' ? "x x y y t z"
+                                        : "y y t z");
+        }
+    }
+}
+
+typedef struct {
+    unsigned needs;
+    Type type; /* EITHER: that of its $s */
+    const char *form;
+} Form;
+
+static const Form leaves[] = {
+    {0, WORD, "$b[$i]"},
+    {0, WORD, "$b[$i]"},
+    {0, WORD, "${0 1 2 3 8 31 32 255 0x80000000 0xffffffff 0x9e3779b9 one last}"},
+    {0, VECTOR, "vload($b, $i)"},
+    {0, VECTOR, "vload($b, $i)"},
+    {0, VECTOR, "${iota() splat(2) (iota()&1) (iota()*7)}"},
+    {WITH_RESIDENTS, WORD, "r[$k]"},
+    {WITH_RESIDENTS, VECTOR, "vload(r, $k)"},
+};
+
+static const Form operations[] = {
+    {0, EITHER, "($s $o $s)"},
+    {0, EITHER, "($s $o $s)"},
+    {0, EITHER, "($s $o $w)"},
+    {0, EITHER, "($w $o $s)"},
+    {0, EITHER, "($s $c $s)"},
+    {0, EITHER, "($s ${<< >>} ${1 3 16 31 32 40})"},
+    {0, EITHER, "($s ${<< >>} ($s & 63))"},
+    {0, EITHER, "($s ${* / %} ${1 2 3 8 9})"},
+    {0, EITHER, "($s ${/ %} ($s >> 8 | 1))"},
+    {0, EITHER, "${- ~ !}$s"},
+    {0, EITHER, "${min max slt blend}($s, $s)"},
+    {0, EITHER, "sra($s, ${0 5 31 33})"},
+    {0, EITHER, "madd($s, $w, $s)"},
+    {0, EITHER, "select($s & 1, $s, $w)"},
+    {0, EITHER, "$b[($s & 15) + $k]"},
+    {0, WORD, "$v[$k % LANES]"},
+    {0, WORD, "${any all}($v & 3)"},
+    {0, VECTOR, "pack($w, $w)"},
+    {0, VECTOR, "splat($w)"},
+    {WITH_MASKS, EITHER, "($s & 2 ? $s : $s)"},
+    {WITH_MASKS, EITHER, "($w $c $w ? $s : $s)"},
+    {WITH_MASKS, VECTOR, "($v $c $e ? $e : $e)"},
+    {WITH_MASKS, EITHER, "(($s & 1 ${&& ||} $s $c $s) + $s)"},
+    {WITH_MASKS, EITHER, "guarded($s, $s)"},
+};
+
+static const char *pick_form(Writer *w, const Form *forms, uint32_t count, Type type)
+{
+    for (;;) {
+        const Form *form = &forms[below(w, count)];
+        if ((form->needs & ~w->features) == 0 &&
+            (form->type == type || form->type == EITHER || type == EITHER))
+            return form->form;
+    }
+}
+
+static void write_value(Writer *w, Type type, uint32_t size)
+{
+    uint32_t name = below(w, 3) ? find_name(w, type, is_readable) : NONE;
+    if (size && below(w, 4))
+        write_form(w, pick_form(w, operations, COUNT_OF(operations), type), type, size / 2);
+    else if (name != NONE)
+        text_printf(&w->out, "v%u", name);
+    else
+        write_form(w, pick_form(w, leaves, COUNT_OF(leaves), type), type, size / 2);
+}
+
+static const Form stores[] = {
+    {0, WORD, "$B[$i] ${= = += ^=} $w;"},
+    {0, WORD, "$B[$i] = $w;"},
+    {0, WORD, "last ${= +=} $w;"},
+    {0, WORD, "vstore($B, $i, $e);"},
+    {0, WORD, "vstore($B, $i, $v);"},
+    {0, WORD, "$B[$v & 7] ${= +=} $e;"},
+    {WITH_RESIDENTS, WORD, "r[$k] ${= +=} $w;"},
+    {WITH_RESIDENTS, WORD, "vstore(r, $k, $e);"},
+    {WITH_RESIDENTS, WORD, "r[iota() % 3] = $e;"},
+};
+
+static void new_line(Writer *w)
+{
+    text_puts(&w->out, "\n");
+    text_repeat(&w->out, "    ", w->depth);
+}
+
+static void declare(Writer *w, Type type, bool fixed, bool index)
+{
+    PUSH(w->out.arena, &w->names, (Name){type, fixed, index, w->vector_masks});
+}
+
+static void write_let(Writer *w)
+{
+    Type type = below(w, 3);
+    text_printf(&w->out, "let v%u = ", w->names.count);
+    write_form(w, type == EITHER ? "$w;" : "$s;", type, below(w, 3));
+    declare(w, type, false, false);
+}
+
+static void write_statement(Writer *w);
+
+/* Its variables are stored at its end, so that little is dead. */
+static void write_block(Writer *w, Type mask, uint32_t statements, const char *last_line)
+{
+    uint32_t outer = w->names.count;
+    w->vector_masks += mask != WORD;
+    w->depth++;
+    text_puts(&w->out, " {");
+    while (statements--)
+        write_statement(w);
+    for (uint32_t k = outer; k < w->names.count; k++) {
+        new_line(w);
+        text_printf(&w->out, "vstore(z, %u, vload(z, %u) + v%u);", k % 16, k % 16, k);
+    }
+    text_puts(&w->out, last_line);
+    w->names.count = outer;
+    w->vector_masks -= mask != WORD;
+    w->depth--;
+    new_line(w);
+    text_puts(&w->out, "}");
+}
+
+static void write_if(Writer *w)
+{
+    Type type = below(w, 3);
+    text_puts(&w->out, "if ");
+    write_form(w, below(w, 2) ? "$s & ${1 3 4}" : "$s $c $s", type, 1);
+    write_block(w, type, 1 + below(w, 3), "");
+    if (below(w, 3) == 0) {
+        write_form(w, " else if $s & 1", type, 1);
+        write_block(w, type, 1 + below(w, 2), "");
+    }
+    if (below(w, 2)) {
+        text_puts(&w->out, " else");
+        write_block(w, type, 1 + below(w, 2), "");
+    }
+}
+
+static void write_for(Writer *w, bool rolled)
+{
+    static const char *const ranges[] = {
+        "0..$k",      "$k..${3 4 7 12} step ${1 1 2 3}",  "${2 5 11}..-1 step -${1 2 4}",
+        "0..($w & 7)", "($w & 3)..($w & 7) + $k step ${1 2 3}", "($w & 7)..$k - 1 step -${1 3}"};
+    text_printf(&w->out, "%s v%u in ", rolled ? "loop" : "for", w->names.count);
+    write_form(w, ranges[rolled ? below(w, COUNT_OF(ranges)) : 0], WORD, 1);
+    declare(w, WORD, true, true);
+    w->loops++;
+    write_block(w, WORD, 1 + below(w, 4), "");
+    w->loops--;
+    w->names.count--;
+}
+
+static void write_while(Writer *w)
+{
+    Type type = below(w, 3);
+    uint32_t name = w->names.count;
+    text_printf(&w->out, "let v%u = ", name);
+    write_form(w, "$s & 3; while ", type, 1);
+    declare(w, type == VECTOR ? VECTOR : EITHER, true, false);
+    text_printf(&w->out, "v%u", name);
+    write_form(w, below(w, 3) ? "" : " && $s & 7", type, 1);
+    w->loops++;
+    const char *down = type == EITHER && below(w, 2) ? " v%u >>= 1 + (iota() & 1);" : " v%u -= 1;";
+    write_block(w, type, 1 + below(w, 3), arena_printf(w->out.arena, down, name));
+    w->loops--;
+}
+
+static void write_statement(Writer *w)
+{
+    uint32_t kind = below(w, w->depth < 4 ? 14 : 9), name = find_name(w, EITHER, is_assignable);
+    bool may_loop = w->features & WITH_LOOPS && w->loops < 3;
+    new_line(w);
+    if (kind < 2) {
+        write_let(w);
+    } else if (kind < 6 && name != NONE) {
+        text_printf(&w->out, "v%u ", name);
+        write_form(w, "${= += ^=} $s;", w->names.items[name].type, below(w, 4));
+    } else if (kind == 9) {
+        write_for(w, false);
+    } else if ((kind == 10 || kind == 11) && w->features & WITH_MASKS) {
+        write_if(w);
+    } else if (kind == 13 && may_loop && w->features & WITH_MASKS) {
+        write_while(w);
+    } else if (kind >= 11 && may_loop) {
+        write_for(w, true);
+    } else {
+        write_form(w, pick_form(w, stores, COUNT_OF(stores), WORD), WORD, below(w, 4));
+    }
+}
+
+const char *random_kernel_text(Arena *arena, uint64_t seed, unsigned features)
+{
+    Writer w = {.out.arena = arena, .random = {mix64(seed)}, .features = features};
+    text_puts(&w.out, prelude);
+    if (features & WITH_RESIDENTS)
+        text_puts(&w.out, "resident r[LANES + 3];\n");
+    if (features & WITH_MASKS)
+        text_puts(&w.out, "fn guarded(a, b) {\n"
+                          "    let k = a & 7;\n"
+                          "    return (k < len(few) ? few[k] : a) + (k ? b / k : b);\n"
+                          "}\n");
+    text_puts(&w.out, "kernel");
+    write_block(&w, WORD, 2 + below(&w, 8), "");
+    text_puts(&w.out, "\n");
+    return text_string(&w.out);
+}
+
+/* Each of `ops` with a chance of `kept` in 4. */
+static void write_some(Writer *w, const char *prefix, const char *ops, uint32_t kept)
+{
+    for (size_t length; (length = strcspn(ops, " ")); ops += length + (ops[length] == ' '))
+        if (below(w, 4) < kept)
+            text_printf(&w->out, ", %s%.*s", prefix, (int)length, ops);
+}
+
+static void write_engines(Writer *w)
+{
+    const char *optional = "le ne slt sra min max rem madd";
+    uint32_t kept = 2 + below(w, 3), vectors = below(w, 6), select_engine = below(w, 3);
+    write_form(w, "engines:\n  alu: { slots: ${1 2 3 4 12}, ops: [add", WORD, 0);
+    write_some(w, "", "sub mul div and or xor shl shr lt eq", 4);
+    write_some(w, "", optional, kept);
+    write_some(w, "", select_engine == 0 ? "select" : "", kept);
+    if (vectors) {
+        write_form(w, "] }\n  valu: { slots: ${1 2 2 6}, ops: [vadd", WORD, 0);
+        write_some(w, "v", "sub mul div and or xor shl shr lt eq", vectors > 1 ? 4 : 3);
+        write_some(w, "v", optional, kept);
+        write_some(w, "", select_engine == 0 ? "splat vselect" : "splat", kept);
+    }
+    write_form(w, "] }\n  load: { slots: ${1 1 2}, ops: [load, const", WORD, 0);
+    write_some(w, "", "vload", 3);
+    write_some(w, "", "gather", 1);
+    write_form(w, below(w, 4) ? "] }\n  store: { slots: ${1 2}, ops: [store" : ", store", WORD, 0);
+    write_some(w, "", "vstore", 3);
+    write_some(w, "", "scatter", 1);
+    write_form(w, "] }\n  flow: { slots: ${1 1 2}, ops: [branch", WORD, 0);
+    write_some(w, "", select_engine ? "select vselect add_imm" : "", kept);
+    text_puts(&w->out, "] }\n");
+}
+
+static void write_timing(Writer *w)
+{
+    static const char *const ops[] = {"add",   "vadd",   "mul",   "vmul",    "div",    "load", "vload",
+                                      "store", "vstore", "const", "vselect", "gather", "splat", "sub"};
+    const char *engines = arena_strdup(w->out.arena, text_string(&w->out));
+    text_puts(&w->out, "timing:\n  eq: { latency: 1 }\n");
+    for (uint32_t i = 0, chance = below(w, 3); i < COUNT_OF(ops); i++) {
+        bool has = strstr(engines, arena_printf(w->out.arena, " %s,", ops[i])) ||
+                   strstr(engines, arena_printf(w->out.arena, "[%s,", ops[i])) ||
+                   strstr(engines, arena_printf(w->out.arena, " %s]", ops[i]));
+        if (has && below(w, 4) < chance) {
+            text_printf(&w->out, "  %s: ", ops[i]);
+            write_form(w, "{ latency: ${1 2 2 3 5}, hold: ${1 1 1 1 2 3} }\n", WORD, 0);
+        }
+    }
+}
+
+const char *random_machine_text(Arena *arena, uint64_t seed)
+{
+    static const uint32_t lane_counts[] = {1, 2, 3, 4, 4, 4, 5, 8};
+    Writer w = {.out.arena = arena, .random = {mix64(~seed)}};
+    uint32_t lanes = lane_counts[below(&w, COUNT_OF(lane_counts))];
+    /* The resident words, and the operands of the largest operation. */
+    uint32_t least = lanes + 3 + 4 * lanes;
+    text_printf(&w.out, "name: random\nlanes: %u\nscratch: %u\n", lanes,
+                below(&w, 3) ? 1024 : least + below(&w, 1U << below(&w, 8)));
+    write_form(&w, "immediates: ${true false}\naddress_offsets: ${true true false}\n", WORD, 0);
+    write_engines(&w);
+    write_timing(&w);
+    return text_string(&w.out);
+}
+
+void test_seeds(uint64_t usual, uint64_t *first, uint64_t *end)
+{
+    const char *range = getenv("VLIW_TEST_SEEDS"), *dots = range ? strstr(range, "..") : NULL;
+    *first = range ? strtoull(range, NULL, 10) : 0;
+    *end = dots ? strtoull(dots + 2, NULL, 10) + 1 : range ? *first + 1 : usual;
+}

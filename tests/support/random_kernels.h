@@ -1,0 +1,16 @@
+/* Seeded random kernels and machines, as the text that a user would write. */
+#pragma once
+
+#include "sim/support/arena.h"
+
+/* What a kernel may contain, besides straight code with gathers, lists and calls. */
+enum { WITH_MASKS = 1, WITH_LOOPS = 2, WITH_RESIDENTS = 4, WITH_EVERYTHING = 7 };
+
+/* A kernel that is valid for any number of lanes, ends, and never faults. */
+const char *random_kernel_text(Arena *arena, uint64_t seed, unsigned features);
+
+/* A machine that can run every such kernel, though it may have to expand and to spill. */
+const char *random_machine_text(Arena *arena, uint64_t seed);
+
+/* The seeds to try: 0 to `usual` - 1, or FIRST to LAST if VLIW_TEST_SEEDS is "FIRST..LAST". */
+void test_seeds(uint64_t usual, uint64_t *first, uint64_t *end);
