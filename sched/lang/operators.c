@@ -20,7 +20,9 @@ static Value divide(Vm *vm, Op op, Value a, Value b)
         b = mask_pick(vm, mask_now(vm, is_vector(a) || is_vector(b)), b, known_word(1));
     if (has_known_zero(vm, b) && !vm->region->uncertain)
         vm_fail(vm, "guard it with a test that the divisor is not 0", "division by zero");
-    return mask_settle(vm, build_as_written(vm, value_binary(vm, op, a, b)), known_word(0));
+    Value result = build_as_written(vm, value_binary(vm, op, a, b));
+    /* A global is known in every block, so the mask never replaces it unless it is 0. */
+    return ref_is_global(vm->step->b) ? result : mask_settle(vm, result, known_word(0));
 }
 
 static void step_binary(Vm *vm)

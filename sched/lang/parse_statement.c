@@ -202,7 +202,7 @@ static Variable assigned_variable(Parser *p, const Place *place)
 {
     const char *name = parser_meaning(p, &place->at)->name;
     const char *fixed = place->local == NONE ? NULL : p->locals.items[place->local].fixed;
-    if (place->base != register_ref(ref_index(place->base))) {
+    if (ref_is_global(place->base)) {
         GlobalKind kind = p->script->globals.items[ref_index(place->base)].kind;
         if (kind == GLOBAL_BUFFER)
             parser_fail(p, &place->at, arena_printf(p->tmp, "write %s[i] = ... or vstore", name),

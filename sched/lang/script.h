@@ -18,6 +18,11 @@ static inline Ref global_ref(uint32_t index)
     return index << 1 | 1;
 }
 
+static inline bool ref_is_global(Ref ref)
+{
+    return ref & 1;
+}
+
 static inline uint32_t ref_index(Ref ref)
 {
     return ref >> 1;

@@ -154,7 +154,7 @@ typedef struct {
 
 static inline const Value *frame_value(const Frame *frame, Ref ref)
 {
-    return (ref & 1 ? frame->globals : frame->registers) + ref_index(ref);
+    return (ref_is_global(ref) ? frame->globals : frame->registers) + ref_index(ref);
 }
 
 /* Each of these returns the next step, or NULL to leave this one to its handler. */

@@ -227,7 +227,7 @@ static inline Value *vm_register(const Vm *vm, uint32_t index)
 
 static inline Value vm_read(const Vm *vm, Ref ref)
 {
-    return ref & 1 ? vm->globals[ref_index(ref)] : *vm_register(vm, ref_index(ref));
+    return ref_is_global(ref) ? vm->globals[ref_index(ref)] : *vm_register(vm, ref_index(ref));
 }
 
 static inline void vm_jump(Vm *vm)

@@ -2,14 +2,6 @@
 
 #include <string.h>
 
-Strings test_words(Fixture *f, const char *text)
-{
-    Strings words = {0};
-    for (size_t length; (length = strcspn(text, " ")); text += length + (text[length] == ' '))
-        PUSH(f->arena, &words, arena_strndup(f->arena, text, length));
-    return words;
-}
-
 const char *buffer_text(Fixture *f, const Layout *layout, const State *state, const char *name)
 {
     const Buffer *buffer = layout_find(layout, name);
@@ -26,7 +18,8 @@ static bool agrees(Fixture *f, const FrontRun *run, const State *want, bool with
     for (uint32_t i = 0; i < layout->buffers.count; i++) {
         const Buffer *b = &layout->buffers.items[i];
         if ((with_temps || b->role != ROLE_TEMP) &&
-            memcmp(state_buffer(run->after, b), state_buffer(want, b), b->size * sizeof(uint32_t)) != 0)
+            memcmp(state_buffer(run->after, b), state_buffer(want, b),
+                   b->size * sizeof(uint32_t)) != 0)
             return diag_invalid(f->diags, NOWHERE, "%s is %s, but the %s gives %s", b->name,
                                 buffer_text(f, layout, run->after, b->name),
                                 with_temps ? "direct evaluation" : "reference",

@@ -12,9 +12,6 @@ typedef struct {
     LaneUse lanes;
 } FrontRun;
 
-/* "a=1 b=2" as {"a=1", "b=2"}. */
-Strings test_words(Fixture *f, const char *text);
-
 /* NULL, with diagnostics, after an error or if the code, the direct evaluation and the reference
  * do not all agree. `params` is for test_words(). */
 const FrontRun *front_run(Fixture *f, const Source *source, const Machine *machine,

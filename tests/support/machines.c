@@ -2,13 +2,19 @@
 
 #include <string.h>
 
-const Machine *try_machine(Fixture *f, const char *name_or_yaml, const char *settings)
+Strings test_words(Fixture *f, const char *settings)
 {
     Strings list = {0};
     while (*(settings += strspn(settings, " "))) {
         PUSH(f->arena, &list, arena_strndup(f->arena, settings, strcspn(settings, " ")));
         settings += strlen(LAST(&list));
     }
+    return list;
+}
+
+const Machine *try_machine(Fixture *f, const char *name_or_yaml, const char *settings)
+{
+    Strings list = test_words(f, settings);
     if (!strpbrk(name_or_yaml, ":\n"))
         return machine_load(f->arena, name_or_yaml, list, NULL, f->diags);
     return machine_parse(f->arena, test_source(f, "test.yaml", name_or_yaml), list, NULL, f->diags);

@@ -4,6 +4,9 @@
 #include "sim/machine/machine.h"
 #include "tests/support/harness.h"
 
+/* "a=1 b=2" as {"a=1", "b=2"}. */
+Strings test_words(Fixture *f, const char *settings);
+
 /* A bundled machine ("dsp"), or YAML text ("{extends: toy, lanes: 3}"). Fails the test if bad. */
 const Machine *test_machine(Fixture *f, const char *name_or_yaml);
 

@@ -13,7 +13,7 @@ typedef enum { WORD, VECTOR, EITHER } Type;
 typedef struct {
     Type type;
     bool fixed;
-    bool is_index;        /* from 0 to 11 */
+    bool is_index;         /* from 0 to 11 */
     uint32_t vector_masks; /* around its declaration: under one more, a word would not stay one */
 } Name;
 
@@ -25,17 +25,18 @@ typedef struct {
     uint32_t vector_masks, depth, loops;
 } Writer;
 
-static const char prelude[] = "const SIZE = 20 + LANES;\n"
-                              "in x[SIZE], few[5], one;\n"
-                              "inout y[SIZE];\n"
-                              "temp t[SIZE];\n"
-                              "out z[SIZE], last;\n"
-                              "fn blend(a, b) { let both = [a, b]; return both[0] * 3 ^ both[1]; }\n"
-                              "fn pack(a, b) {\n"
-                              "    let words = [];\n"
-                              "    for k in 0..LANES { push(words, k % 3 ? a : b + k); }\n"
-                              "    return vec(words);\n"
-                              "}\n";
+static const char prelude[] =
+    "const SIZE = 20 + LANES;\n"
+    "in x[SIZE], few[5], one;\n"
+    "inout y[SIZE];\n"
+    "temp t[SIZE];\n"
+    "out z[SIZE], last;\n"
+    "fn blend(a, b) { let both = [a, b]; return both[0] * 3 ^ both[1]; }\n"
+    "fn pack(a, b) {\n"
+    "    let words = [];\n"
+    "    for k in 0..LANES { push(words, k % 3 ? a : b + k); }\n"
+    "    return vec(words);\n"
+    "}\n";
 
 static uint32_t below(Writer *w, uint32_t limit)
 {
@@ -263,7 +264,7 @@ static void write_if(Writer *w)
 static void write_for(Writer *w, bool rolled)
 {
     static const char *const ranges[] = {
-        "0..$k",      "$k..${3 4 7 12} step ${1 1 2 3}",  "${2 5 11}..-1 step -${1 2 4}",
+        "0..$k",       "$k..${3 4 7 12} step ${1 1 2 3}",       "${2 5 11}..-1 step -${1 2 4}",
         "0..($w & 7)", "($w & 3)..($w & 7) + $k step ${1 2 3}", "($w & 7)..$k - 1 step -${1 3}"};
     text_printf(&w->out, "%s v%u in ", rolled ? "loop" : "for", w->names.count);
     write_form(w, ranges[rolled ? below(w, COUNT_OF(ranges)) : 0], WORD, 1);
@@ -364,8 +365,9 @@ static void write_engines(Writer *w)
 
 static void write_timing(Writer *w)
 {
-    static const char *const ops[] = {"add",   "vadd",   "mul",   "vmul",    "div",    "load", "vload",
-                                      "store", "vstore", "const", "vselect", "gather", "splat", "sub"};
+    static const char *const ops[] = {"add",     "vadd",   "mul",   "vmul",   "div",
+                                      "load",    "vload",  "store", "vstore", "const",
+                                      "vselect", "gather", "splat", "sub"};
     const char *engines = arena_strdup(w->out.arena, text_string(&w->out));
     text_puts(&w->out, "timing:\n  eq: { latency: 1 }\n");
     for (uint32_t i = 0, chance = below(w, 3); i < COUNT_OF(ops); i++) {
