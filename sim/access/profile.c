@@ -63,6 +63,7 @@ MemoryShape machine_memory_shape(const Machine *machine)
     }
     shape.banks = machine->memory.banks;
     shape.one_phase = true;
+    shape.free_sectors = machine->memory.sectors_per_cycle == 0;
     return shape;
 }
 
@@ -290,8 +291,7 @@ MemoryProfile *profile_memory(Arena *arena, const Program *program, const State 
     Observer observer = {.context = &w, .slot = watch_slot};
     RunStats stats = {0};
     State *state = state_copy(temporary, before, program->layout.memory_words);
-    bool ok = simulate(temporary, program, state, &observer, control,
-                       &stats, diags);
+    bool ok = simulate(temporary, program, state, &observer, control, &stats, diags);
     finish(&w);
     profile->cycles = stats.cycles;
     profile->stall_cycles = stats.stall_cycles;

@@ -17,9 +17,10 @@ typedef struct {
 
 typedef struct {
     uint32_t sector_bytes, line_bytes;
-    uint32_t banks; /* of one word each; at most MAX_BANKS */
-    bool strict;    /* active lanes count as neighbours, whatever lies idle between them */
-    bool one_phase; /* the banks serve all lanes together, as a simulated machine's do */
+    uint32_t banks;    /* of one word each; at most MAX_BANKS */
+    bool strict;       /* active lanes count as neighbours, whatever lies idle between them */
+    bool one_phase;    /* the banks serve all lanes together, as a simulated machine's do */
+    bool free_sectors; /* sectors are counted, but the machine does not wait for them */
 } MemoryShape;
 
 #define GPU_MEMORY ((MemoryShape){.sector_bytes = 32, .line_bytes = 128, .banks = 32})

@@ -34,6 +34,8 @@ void summary_add(AccessSummary *summary, uint32_t site, const Request *request, 
         banks = request_passes(request, shape);
     AccessSite *s = &summary_sites(summary, space)->items[site];
     uint32_t cost = shared ? banks.passes - banks.ideal : f.sectors;
+    s->varies |= s->totals.requests &&
+                 (f.pattern != s->costliest.pattern || f.stride != s->costliest.stride);
     if (s->totals.requests == 0 || cost > s->highest_cost) {
         s->highest_cost = cost;
         s->costliest = f;

@@ -26,6 +26,7 @@ typedef struct {
     AccessTotals totals;
     Footprint costliest; /* of its first request with the most sectors, or if shared, conflicts */
     uint32_t highest_cost;
+    bool varies; /* its requests differ in pattern or stride */
 } AccessSite;
 
 typedef ARRAY(AccessSite) AccessSites;

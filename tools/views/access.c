@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "tools/views/names.h"
 #include "tools/views/table.h"
 
 /* From this efficiency up, a pattern is not worth changing. */
@@ -25,7 +24,7 @@ const char *site_pattern(Arena *arena, const AccessSite *site)
 {
     Pattern usual = usual_pattern(&site->totals);
     bool all = usual == PATTERN_EMPTY || site->totals.patterns[usual] == site->totals.requests;
-    if (all && usual == PATTERN_STRIDED)
+    if (!site->varies && usual == PATTERN_STRIDED)
         return arena_printf(arena, "strided %" PRId64, site->costliest.stride);
     return arena_printf(arena, "%s%s", all ? "" : "mostly ", pattern_name(usual));
 }
@@ -51,10 +50,11 @@ static const char *sector_advice(Arena *arena, const AccessSite *site)
         return "The lanes are scattered. Sort or group the indices, or keep the words that are "
                "used most in faster memory.";
     if (gaps)
-        return arena_printf(arena,
-                            "Lanes are %" PRId64 " bytes apart. Give neighbouring lanes "
-                            "neighbouring elements: one array for each field, or a transposed tile.",
-                            f->stride);
+        return arena_printf(
+            arena,
+            "Lanes are %" PRId64 " bytes apart. Give neighbouring lanes "
+            "neighbouring elements: one array for each field, or a transposed tile.",
+            f->stride);
     if (site->totals.misaligned)
         return "Requests start inside a sector. Align the array and its rows to the sector size.";
     return "Requests are too small to fill their sectors. Keep more lanes active, or use wider "
@@ -69,7 +69,8 @@ const char *site_advice(Arena *arena, const AccessSummary *summary, const Access
         return bank_advice(arena, site);
     if (shared || efficiency(summary, &site->totals) >= GOOD_ENOUGH)
         return NULL;
-    return sector_advice(arena, site);
+    bool matters = !summary->shape.free_sectors || site->costliest.pattern == PATTERN_IRREGULAR;
+    return matters ? sector_advice(arena, site) : NULL;
 }
 
 static void write_patterns(Table *table, const AccessTotals *totals, Arena *arena)
@@ -99,7 +100,8 @@ static void write_totals(Text *out, Style style, const AccessSummary *summary, b
     write_patterns(table, t, arena);
     if (!shared) {
         start_row(table, "sectors", t->sectors);
-        table_cell(table, "of %u bytes", summary->shape.sector_bytes);
+        table_cell(table, "of %u bytes%s", summary->shape.sector_bytes,
+                   summary->shape.free_sectors ? "; this machine does not wait for them" : "");
         start_row(table, "lines", t->lines);
         table_cell(table, "of %u bytes", summary->shape.line_bytes);
         start_row(table, "useful bytes", t->useful);
@@ -107,7 +109,7 @@ static void write_totals(Text *out, Style style, const AccessSummary *summary, b
         start_row(table, "misaligned", t->misaligned);
         table_row(table);
         table_cell(table, "efficiency");
-        table_cell(table, "%s", percent(arena, efficiency(summary, t)));
+        table_cell(table, "%.1f%%", 100 * efficiency(summary, t));
         table_color(table, efficiency(summary, t) >= GOOD_ENOUGH ? COLOR_GOOD : COLOR_WARN);
         table_cell(table, "of the bytes that the sectors move are useful");
     }
@@ -152,7 +154,7 @@ static void site_row(Table *table, const AccessSummary *summary, const AccessSit
     if (!shared) {
         table_number(table, t->sectors);
         table_number(table, t->lines);
-        table_cell(table, "%s", percent(arena, efficiency(summary, t)));
+        table_cell(table, "%.1f%%", 100 * efficiency(summary, t));
     }
     if (has_passes(t)) {
         table_number(table, t->passes);
@@ -223,7 +225,7 @@ static void json_pattern(JsonWriter *json, const AccessSite *site)
 {
     Pattern usual = usual_pattern(&site->totals);
     json_string(json, "pattern", pattern_name(usual));
-    if (usual == site->costliest.pattern && usual < PATTERN_IRREGULAR)
+    if (!site->varies && usual < PATTERN_IRREGULAR)
         json_int(json, "stride", site->costliest.stride);
     else
         json_string(json, "stride", NULL);

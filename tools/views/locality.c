@@ -33,11 +33,14 @@ void write_strides(Text *out, Style style, const StrideProfile *profile)
           counted(arena, profile->writes.count, "write"));
     text_puts(out, profile->complete ? "\n\n" : " (the trace is cut off)\n\n");
     Table *table = table_new(arena);
-    table_columns(table, ">stride in bytes|>local reads|>so far|>global reads|>so far|"
+    table_columns(table, ">bytes apart|>local reads|>so far|>global reads|>so far|"
                          ">local writes|>so far|>global writes|>so far");
     for (unsigned bin = 0; bin < STRIDE_BINS; bin++) {
         table_row(table);
-        table_cell(table, "%s%s", bin == STRIDE_LIMITS ? "more" : bin ? "up to " : "",
+        table_cell(table, "%s%s",
+                   bin == STRIDE_LIMITS ? "more"
+                   : bin                ? "up to "
+                                        : "",
                    bin < STRIDE_LIMITS ? with_commas(arena, stride_limits[bin]) : "");
         for (unsigned s = 0; s < SERIES; s++) {
             const uint64_t *bins = series(profile, s);
