@@ -16,7 +16,9 @@ struct Mover {
     uint64_t *lanes_read;
     uint8_t *copies; /* by JOIN */
     Bits bits;
-    Map arms; /* how often each pair occurs */
+    Map arms;           /* how often each pair occurs */
+    Interner arm_pairs; /* in the new code */
+    Words differences;  /* by pair */
     ConstantParts parts;
 
     uint32_t id, block_start;
@@ -150,6 +152,19 @@ static bool difference_is_free(const Mover *m)
     return invariant || map_get(&m->arms, arms_key(m->inst)) >= SHARED_ARMS;
 }
 
+/* Made once in a block. */
+static Operand shared_difference(Mover *m, Operand yes, Operand no)
+{
+    if (!m->pass)
+        return difference_is_free(m) ? yes : emit(m, OP_SUB, yes, no);
+    const uint64_t key[] = {operand_key(yes), operand_key(no), m->inst->vector,
+                            m->pass->block_start};
+    uint32_t index = intern(&m->arm_pairs, key, sizeof key);
+    if (index == m->differences.count)
+        PUSH(m->pass->tmp, &m->differences, emit(m, OP_SUB, yes, no).id);
+    return value_operand(m->differences.items[index]);
+}
+
 /* c ? yes : no is c * (yes - no) + no, for c of 0 or 1. */
 static bool select_as_arithmetic(Mover *m, Operand *result)
 {
@@ -164,8 +179,8 @@ static bool select_as_arithmetic(Mover *m, Operand *result)
     Operand difference = yes;
     if (is_constant(yes) && is_constant(no))
         difference = constant_operand(yes.id - no.id);
-    else if (!is_word(no, 0) && (m->pass || !difference_is_free(m)))
-        difference = emit(m, OP_SUB, yes, no);
+    else if (!is_word(no, 0))
+        difference = shared_difference(m, yes, no);
     if (is_word(no, 0))
         *result = emit(m, OP_MUL, c, difference);
     else if (is_constant(no) && is_word(difference, 1))
@@ -328,6 +343,7 @@ Mover *mover_new(Arena *arena, const Code *code, const Tuning *tuning)
                  .copies = NEW_ARRAY(arena, uint8_t, code->insts.count),
                  .bits = {.arena = arena, .code = code},
                  .arms.arena = arena,
+                 .arm_pairs.map.arena = arena,
                  .parts = constant_parts(arena, code)};
     bool *placed = NEW_ARRAY(arena, bool, code->insts.count);
     for (uint32_t id = 0; id < code->insts.count; id++) {

@@ -93,10 +93,8 @@ void pipeline_balance(Arena *parent, Pipeline *p)
 {
     if (!run_pass(parent, p, rewrite_balance, BALANCING_REWRITES))
         return;
-    if (p->counts[REWRITE_SELECT]) {
-        run(parent, p, REWRITE_COMMON);
+    if (p->counts[REWRITE_SELECT])
         run(parent, p, REWRITE_HOIST);
-    }
     lower(parent, p);
 }
 

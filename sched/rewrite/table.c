@@ -4,7 +4,7 @@
 #include "sched/rewrite/pass.h"
 #include "sim/support/map.h"
 
-enum { MOST_CHOICES = 6, MOST_PENDING = 32, SCRATCH_SHARE = 2 };
+enum { MOST_CHOICES = 6, MOST_PENDING = 32, SCRATCH_SHARE = 3 };
 
 /* If `value` has the bit `mask`, the address is larger by `weight`. */
 typedef struct {
@@ -145,16 +145,21 @@ static const Table **choose_tables(const Pass *pass, Tables tables)
     return chosen;
 }
 
-static Operand entry_vector(Pass *pass, const Table *table, uint32_t entry)
+/* `entries` has the splats made so far, by address. */
+static Operand entry_vector(Pass *pass, Map *entries, const Table *table, uint32_t entry)
 {
     Inst like = *old_inst(pass, table->gather);
     like.literal = entry_address(table, entry);
-    Operand zero = constant_operand(0), word = code_op(pass->to, &like, OP_LOAD, &zero);
-    return code_op(pass->to, &like, OP_SPLAT, &word);
+    uint32_t *splat = map_at(entries, like.literal);
+    if (*splat == NONE || *splat < pass->block_start) {
+        Operand zero = constant_operand(0), word = code_op(pass->to, &like, OP_LOAD, &zero);
+        *splat = code_op(pass->to, &like, OP_SPLAT, &word).id;
+    }
+    return value_operand(*splat);
 }
 
 /* Depth first, as a binary counter goes, so that few results are live at once. */
-static Operand select_entry(Pass *pass, Bits *bits, const Table *table)
+static Operand select_entry(Pass *pass, Bits *bits, Map *entries, const Table *table)
 {
     Operand tests[MOST_CHOICES], waiting[MOST_CHOICES + 1] = {0};
     for (uint32_t k = 0; k < table->count; k++) {
@@ -165,7 +170,7 @@ static Operand select_entry(Pass *pass, Bits *bits, const Table *table)
                                  (Expr){OP_AND, true, {tests[k], constant_operand(choice.mask)}});
     }
     for (uint32_t entry = 0; entry < 1U << table->count; entry++) {
-        Operand value = entry_vector(pass, table, entry);
+        Operand value = entry_vector(pass, entries, table, entry);
         uint32_t k = 0;
         for (; entry >> k & 1; k++)
             value = pass_emit(pass, table->gather,
@@ -181,9 +186,10 @@ void rewrite_table(Pass *pass)
         return;
     const Table **chosen = choose_tables(pass, find_tables(pass));
     Bits bits = {.arena = pass->tmp, .code = pass->from};
+    Map entries = {.arena = pass->tmp};
     for (uint32_t id = 0; id < pass->from->insts.count; id++) {
         if (chosen[id])
-            pass_replace(pass, id, select_entry(pass, &bits, chosen[id]));
+            pass_replace(pass, id, select_entry(pass, &bits, &entries, chosen[id]));
         else
             pass_keep(pass, id);
         pass->counts[REWRITE_TABLE] += chosen[id] != NULL;
