@@ -4,7 +4,7 @@
 #include "sched/bounds/windows.h"
 #include "sched/bounds/words.h"
 
-enum { RECURSION_STEPS = 600000, RECURSION_STEPS_PER_NODE = 8, PROBING_STEPS = 500000 };
+enum { RECURSION_STEPS = 600000, RECURSION_STEPS_PER_NODE = 12, PROBING_STEPS = 500000 };
 enum { MOST_CAUSES = 3 };
 
 typedef struct {

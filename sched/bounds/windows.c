@@ -1,7 +1,15 @@
 /* Windows, and their narrowing by recursion. */
 #include "sched/bounds/windows.h"
 
-enum { POLL_SHIFT = 16, FEWEST_RELATIVES = 24 };
+enum {
+    POLL_SHIFT = 16,
+    STEPS_PER_RELATIVE = 4,
+    FEWEST_RELATIVES = 16,
+    MOST_RELATIVES = 2048,
+    UNIT_WEIGHT = 256,
+    REACH_PER_WEIGHT = 8,
+    MOST_BOTTLENECKS = 64,
+};
 
 /* A walk over one node's nearest relatives, in topological order away from it. */
 typedef struct Walk {
@@ -9,7 +17,9 @@ typedef struct Walk {
     int32_t *distance; /* along the longest path found, or -1 */
     uint32_t *heap, waiting;
     uint32_t *reached, count;
-    uint32_t *reach[2]; /* how many relatives each margin was worked out from */
+    uint32_t *reach[2]; /* how many relatives each margin was worked out from; NONE for all */
+    uint32_t *share;    /* the weight that a node passes along each of its edges */
+    bool cut_short;     /* some node has relatives that were not counted */
 } Walk;
 
 void windows_regroup(Windows *w, const uint32_t *order)
@@ -195,22 +205,120 @@ Cause windows_cause(Windows *w, Side side, uint32_t v)
     return cause;
 }
 
-/* Only where paths join can a crowd say more than the neighbour's margin did. Each join may use a
- * good part of what is left, since most need far less than they are offered. */
-static void recurse_side(Windows *w, Side side)
+/* Bounds v's margin by its `reach` nearest relatives. Returns the steps that it took. */
+static int64_t refine(Windows *w, Side side, uint32_t v, uint32_t reach)
 {
-    const Graph *g = w->graph;
-    uint32_t n = g->nodes.count;
+    int64_t steps = walk_from(w, side, v, reach) + STEPS_PER_RELATIVE * (int64_t)w->walk->count;
+    w->walk->reach[side][v] = w->walk->waiting ? reach : NONE;
+    w->walk->cut_short |= w->walk->waiting > 0;
+    w->margin[side][v] = MAX(w->margin[side][v], walked_jam(w, side).crowd.cycles);
+    windows_spend(w, steps);
+    return steps;
+}
+
+static bool may_refine(const Windows *w)
+{
+    return w->budget > 0 && !w->stopped;
+}
+
+static uint32_t nth_from(const Graph *g, Side side, uint32_t i)
+{
+    return g->order[side == HEAD ? i : g->nodes.count - 1 - i];
+}
+
+/* Every node has a unit of weight, and shares what it holds among the nodes that follow it. So much
+ * weight collects only at a bottleneck of the graph, such as the root of a reduction. */
+static uint64_t collect_weight(const Windows *w, Side side, uint32_t v)
+{
+    uint64_t weight = UNIT_WEIGHT;
+    Links links = window_links(w->graph, side, v, false);
+    for (const Edge *e = links.begin; e < links.end; e++)
+        weight += e->distance ? 0 : w->walk->share[link_node(links, e)];
+    return weight;
+}
+
+/* Where paths join, the near relatives are counted, within `allowance` steps in all. Where they
+ * fork after a bottleneck, so are the far ones. That uses up the weight, which keeps it linear. */
+static void refine_in_order(Windows *w, Side side, int64_t allowance)
+{
+    uint32_t n = w->graph->nodes.count;
     for (uint32_t i = 0; i < n; i++) {
-        uint32_t v = g->order[side == HEAD ? i : n - 1 - i];
-        if (inherit(w, side, v) < 2 || w->budget <= 0 || w->stopped)
+        uint32_t v = nth_from(w->graph, side, i), inputs = inherit(w, side, v);
+        if (!may_refine(w))
             continue;
-        uint32_t reach = (uint32_t)MIN(w->budget / (n - i) / 2 + FEWEST_RELATIVES, n);
-        int64_t steps = walk_from(w, side, v, reach);
-        w->walk->reach[side][v] = reach;
-        w->margin[side][v] = MAX(w->margin[side][v], walked_jam(w, side).crowd.cycles);
-        windows_spend(w, steps + 4 * w->walk->count);
+        Links onward = window_links(w->graph, side, v, true);
+        uint64_t outputs = (uint64_t)(onward.end - onward.begin);
+        uint64_t weight = collect_weight(w, side, v), far = weight / UNIT_WEIGHT * REACH_PER_WEIGHT;
+        uint64_t near = (uint64_t)MAX(allowance, 0) / (n - i) / 2 + FEWEST_RELATIVES;
+        if (outputs > 1 && far > MAX(4 * near, n / MOST_BOTTLENECKS)) {
+            refine(w, side, v, (uint32_t)MIN(far, n));
+            weight = 0;
+        } else if (inputs > 1 && allowance > 0) {
+            allowance -= refine(w, side, v, (uint32_t)MIN(near, n));
+        } else {
+            w->walk->cut_short |= inputs > 1;
+        }
+        w->walk->share[v] = (uint32_t)MIN(weight / MAX(outputs, 1), UINT32_MAX);
     }
+}
+
+/* The node, at or before v, at which the paths that lead to v last joined. */
+static uint32_t last_join(Windows *w, Side side, uint32_t v)
+{
+    for (;;) {
+        Links links = window_links(w->graph, side, v, false);
+        if (links.end - links.begin != 1 || links.begin->distance || !windows_spend(w, 1))
+            return v;
+        v = link_node(links, links.begin);
+    }
+}
+
+/* An engine's bound hangs on its outermost nodes, so those are given all their relatives. */
+static void refine_outermost(Arena *arena, Windows *w, Side side, uint32_t engine,
+                             int64_t allowance)
+{
+    const uint32_t *nodes = w->by_engine + w->first[engine];
+    uint32_t count = w->first[engine + 1] - w->first[engine];
+    uint64_t *margins = NEW_ARRAY(arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        margins[i] = (uint64_t)w->margin[side][nodes[i]];
+    const uint32_t *order = sorted_indices(arena, margins, count);
+    for (uint32_t i = 0; i < count && allowance > 0 && may_refine(w); i++) {
+        uint32_t v = last_join(w, side, nodes[order[i]]);
+        if (w->walk->reach[side][v] < MOST_RELATIVES)
+            allowance -= refine(w, side, v, MOST_RELATIVES);
+    }
+}
+
+/* The allowance is shared among the engines that come near to setting the bound. */
+static void refine_busy_engines(Arena *arena, Windows *w, Side side, int64_t allowance)
+{
+    int64_t cycles[MAX_ENGINES], most = 0, busy = 0;
+    uint32_t engines = w->graph->machine->engine_count;
+    for (uint32_t e = 0; e < engines; e++) {
+        cycles[e] = windows_crowd(w, e).cycles;
+        most = MAX(most, cycles[e]);
+    }
+    for (uint32_t e = 0; e < engines; e++)
+        busy += cycles[e] >= most - most / 8;
+    Arena *tmp = arena_child(arena);
+    for (uint32_t e = 0; e < engines; e++)
+        if (cycles[e] >= most - most / 8)
+            refine_outermost(tmp, w, side, e, allowance / MAX(busy, 1));
+    arena_free(tmp);
+    for (uint32_t i = 0; i < w->graph->nodes.count; i++)
+        inherit(w, side, nth_from(w->graph, side, i));
+}
+
+static void recurse_side(Arena *arena, Windows *w, Side side)
+{
+    /* In a large graph, most of the budget is kept for the bottlenecks. */
+    int64_t kept = STEPS_PER_RELATIVE * (int64_t)w->graph->nodes.count;
+    int64_t allowance = MAX(w->budget - kept, w->budget / 16) / 2;
+    w->walk->cut_short = false;
+    refine_in_order(w, side, allowance);
+    if (w->walk->cut_short && may_refine(w) && w->graph->nodes.count <= allowance)
+        refine_busy_engines(arena, w, side, allowance);
 }
 
 static Walk *walk_new(Arena *arena, const Graph *g)
@@ -221,6 +329,7 @@ static Walk *walk_new(Arena *arena, const Graph *g)
     for (uint32_t i = 0; i < n; i++)
         walk->rank[g->order[i]] = i;
     walk->distance = (int32_t *)words_filled(arena, n, NONE);
+    walk->share = NEW_ARRAY(arena, uint32_t, n);
     walk->heap = NEW_ARRAY(arena, uint32_t, n);
     walk->reached = NEW_ARRAY(arena, uint32_t, n);
     walk->reach[HEAD] = NEW_ARRAY(arena, uint32_t, n);
@@ -234,7 +343,7 @@ void windows_recurse(Arena *arena, Windows *w)
         w->walk = walk_new(arena, w->graph);
     int64_t saved = w->budget / 2;
     w->budget -= saved;
-    recurse_side(w, HEAD);
+    recurse_side(arena, w, HEAD);
     w->budget += saved;
-    recurse_side(w, HEIGHT);
+    recurse_side(arena, w, HEIGHT);
 }
