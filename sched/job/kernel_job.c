@@ -214,8 +214,11 @@ Result *job_run_kernel(Arena *arena, const Job *job, Diags *diags)
 {
     const Machine *machine = machine_load(arena, job->machine ? job->machine : DEFAULT_MACHINE,
                                           job->settings, job->schedule.control, diags);
-    if (!machine)
-        return NULL;
+    return machine ? job_run_kernel_on(arena, job, machine, diags) : NULL;
+}
+
+Result *job_run_kernel_on(Arena *arena, const Job *job, const Machine *machine, Diags *diags)
+{
     Result *result = result_new(arena, job, INPUT_KERNEL, machine);
     if (!load_kernel(arena, job, result, diags) || !compile_and_run(arena, job, result, diags))
         return NULL;

@@ -36,16 +36,22 @@ void word_text(Text *out, const Program *program, uint32_t address)
         text_printf(out, ".%u", address - name->address);
 }
 
-void memory_word_text(Text *out, const Program *program, uint32_t address)
+static const Buffer *named_buffer_at(const Program *program, uint32_t address)
 {
     for (uint32_t i = 0; i < program->layout.buffers.count; i++) {
         const Buffer *buffer = &program->layout.buffers.items[i];
-        if (buffer->role != ROLE_RESIDENT && address - buffer->address < buffer->size) {
-            text_printf(out, "%s[%u]", buffer->name, address - buffer->address);
-            return;
-        }
+        if (buffer->role != ROLE_RESIDENT && !buffer->whole &&
+            address - buffer->address < buffer->size)
+            return buffer;
     }
-    text_printf(out, "memory[%u]", address);
+    return NULL;
+}
+
+void memory_word_text(Text *out, const Program *program, uint32_t address)
+{
+    const Buffer *buffer = named_buffer_at(program, address);
+    text_printf(out, "%s[%u]", buffer ? buffer->name : "memory",
+                address - (buffer ? buffer->address : 0));
 }
 
 void values_text(Text *out, const uint32_t *values, uint32_t count)
@@ -72,18 +78,22 @@ static void source_text(Text *out, const Program *program, const Slot *slot, uns
         word_text(out, program, slot->source[k]);
 }
 
+/* "[y + 3]", "[$2]" or "[y + $2 + 1]". */
 static void address_text(Text *out, const Program *program, const Slot *slot)
 {
-    text_puts(out, "[");
-    if (slot_is_constant(slot, 0)) {
-        constant_text(out, slot->source[0] + slot->literal);
-    } else {
+    bool constant = slot_is_constant(slot, 0);
+    uint32_t offset = slot->literal + (constant ? slot->source[0] : 0);
+    const Buffer *buffer = constant || offset ? named_buffer_at(program, offset) : NULL;
+    text_printf(out, "[%s%s", buffer ? buffer->name : "", buffer && !constant ? " + " : "");
+    offset -= buffer ? buffer->address : 0;
+    if (!constant)
         word_text(out, program, slot->source[0]);
-        if (slot->literal >= SMALL_NEGATIVE)
-            text_printf(out, " - %u", -slot->literal);
-        else if (slot->literal)
-            text_printf(out, " + %u", slot->literal);
-    }
+    if (constant && !buffer)
+        constant_text(out, offset);
+    else if (offset >= SMALL_NEGATIVE)
+        text_printf(out, " - %u", -offset);
+    else if (offset)
+        text_printf(out, " + %u", offset);
     text_puts(out, "]");
 }
 

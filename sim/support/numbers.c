@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_REAL_DIGITS = 64, LARGEST_EXPONENT = 9999 };
 
@@ -84,4 +85,14 @@ bool parse_real(const char *text, size_t size, double *value)
     snprintf(plain + digits, sizeof plain - digits, "e%d", (int)exponent - decimals);
     *value = text[0] == '-' ? 0 - strtod(plain, NULL) : strtod(plain, NULL);
     return isfinite(*value);
+}
+
+bool parse_index_range(const char *text, uint64_t *first, uint64_t *last)
+{
+    const char *dots = strstr(text, ".."), *end = dots ? dots + 2 : text;
+    size_t length = dots ? (size_t)(dots - text) : strlen(text);
+    *first = 0;
+    *last = UINT64_MAX;
+    return *text && (length == 0 || parse_unsigned(text, length, first)) &&
+           (!*end || parse_unsigned(end, strlen(end), last)) && *first <= *last;
 }

@@ -12,6 +12,9 @@ bool parse_word(const char *text, size_t size, uint32_t *word);
 /* Likewise, from 0 to 2^64 - 1, without a sign. */
 bool parse_unsigned(const char *text, size_t size, uint64_t *value);
 
+/* "A..B" with both ends included, "A..", "..B" or "A". An open end is 0 or UINT64_MAX. */
+bool parse_index_range(const char *text, uint64_t *first, uint64_t *last);
+
 /* A finite decimal such as 0.25 or 10e12, whatever the locale. */
 bool parse_real(const char *text, size_t size, double *value);
 

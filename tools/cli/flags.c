@@ -169,14 +169,7 @@ bool cli_real(Cli *cli, const char *flag, double least, double *value)
 bool cli_range(Cli *cli, const char *flag, uint64_t *first, uint64_t *last)
 {
     const char *text = cli_value(cli, flag);
-    if (!text)
-        return true;
-    const char *dots = strstr(text, ".."), *end = dots ? dots + 2 : text;
-    size_t length = dots ? (size_t)(dots - text) : strlen(text);
-    *first = 0;
-    *last = UINT64_MAX;
-    if ((length == 0 || parse_unsigned(text, length, first)) &&
-        (!*end || parse_unsigned(end, strlen(end), last)) && *first <= *last)
+    if (!text || parse_index_range(text, first, last))
         return true;
     return cli_misuse(cli, "--%s takes a rising range such as 100..140, not '%s'", flag, text);
 }

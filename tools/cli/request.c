@@ -203,3 +203,18 @@ Result *cli_run(Cli *cli, const Job *job)
         fputs(result->optimization.dump, stderr);
     return deliver_buffers(cli, result) ? result : NULL;
 }
+
+const Result *cli_prepare(Cli *cli, Job *job)
+{
+    if (input_kind(job->input) == INPUT_GRAPH) {
+        cli_misuse(cli, "%s is a graph: it has no values, so it cannot run", job->input->name);
+        diag_remedy(cli->diags, "'vliw schedule' shows its cycles");
+        return NULL;
+    }
+    if (job->expected.count) {
+        cli_misuse(cli, "stepping through a run does not check it, so --expect does not apply");
+        return NULL;
+    }
+    job->prepare_only = true;
+    return cli_run(cli, job);
+}

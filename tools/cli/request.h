@@ -24,3 +24,6 @@ double default_time_limit(Scheduler scheduler);
 /* job_run() with progress on a terminal and a patient Ctrl-C. Then it serves --dump and
  * --dump-after, and checks the names in --print. */
 Result *cli_run(Cli *cli, const Job *job);
+
+/* A kernel's or a program's bundles and first state, for a command that steps through them. */
+const Result *cli_prepare(Cli *cli, Job *job);

@@ -1,5 +1,6 @@
 /* vliw run: compile, simulate, check, and report on one screen. */
 #include "tools/cli/measurements.h"
+#include "tools/cli/repeat.h"
 #include "tools/cli/request.h"
 #include "tools/views/result_json.h"
 #include "tools/views/summary.h"
@@ -7,10 +8,12 @@
 static bool run(Cli *cli)
 {
     Job job;
-    if (!cli_job(cli, cli->arguments.items[0], &job) || !measurements_check(cli))
+    Repeats repeats = {0};
+    if (!cli_job(cli, cli->arguments.items[0], &job) || !measurements_check(cli) ||
+        !repeats_asked(cli, &job, &repeats))
         return false;
     const Result *result = cli_run(cli, &job);
-    if (!result) {
+    if (!result || !repeat_result(cli, &job, result, &repeats)) {
         if (diags_status(cli->diags) == 1)
             measurements_record(cli, NULL);
         return false;
@@ -20,10 +23,12 @@ static bool run(Cli *cli)
     if (cli->json) {
         JsonWriter *json = cli_json(cli, 2);
         json_result(cli->arena, json, &facts);
+        json_repeats(json, &repeats);
         json_buffers(json, result, cli_list(cli, "print"));
         json_end(json);
     } else {
         write_summary(&cli->out, cli->style, &facts);
+        write_repeats(&cli->out, cli->style, &repeats);
         write_buffers(&cli->out, cli->style, result, cli_list(cli, "print"));
     }
     return measurements_record(cli, &facts);
@@ -36,7 +41,7 @@ const Command run_command = {
     .most_arguments = 1,
     .summary = "Compile, simulate and check; show cycles, bounds and what to attack next",
     .description = INPUT_HELP,
-    .groups = {JOB_FLAGS, &output_data_flags, &measurement_flags, &output_flags},
+    .groups = {JOB_FLAGS, &output_data_flags, &repeat_flags, &measurement_flags, &output_flags},
     .examples = {{"run eytzinger", "a bundled kernel on the default machine"},
                  {"run eytzinger -p cached=4 -m dsp -O",
                   "another parameter and machine, rewritten"},

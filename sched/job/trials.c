@@ -1,0 +1,135 @@
+#include "sched/job/trials.h"
+
+#include <string.h>
+
+#include "sched/job/stages.h"
+#include "sim/support/random.h"
+
+bool trials_of_kernel(Arena *arena, Trials *trials, Diags *diags)
+{
+    trials->given =
+        match_buffers(arena, kernel_layout(trials->result->kernel), trials->job->inputs, diags);
+    return trials->given != NULL;
+}
+
+/* Where the program keeps a buffer of the kernel, or NULL. */
+static const Buffer *counterpart(const Program *program, const Buffer *wanted)
+{
+    return has_named_buffers(&program->layout) ? layout_find(&program->layout, wanted->name)
+                                               : wanted;
+}
+
+static bool check_counterpart(const Program *program, const Buffer *wanted, const char *kernel,
+                              Diags *diags)
+{
+    const Buffer *found = counterpart(program, wanted);
+    bool resident = wanted->role == ROLE_RESIDENT;
+    if (wanted->role == ROLE_TEMP ||
+        (found && found->size == wanted->size && (found->role == ROLE_RESIDENT) == resident))
+        return true;
+    diag_invalid(diags, slot_location(program, NULL),
+                 "%s has a buffer '%s' of %s in %s, and this program has %s", kernel, wanted->name,
+                 counted(diags->arena, wanted->size, "word"), resident ? "scratch" : "memory",
+                 found ? "a different one" : "none");
+    return diag_remedy(diags, "declare the kernel's buffers, with the same names and sizes");
+}
+
+bool trials_against(Arena *arena, Trials *trials, const Source *kernel, BufferDataList inputs,
+                    Diags *diags)
+{
+    const Job *job = trials->job;
+    const Program *program = trials->result->program;
+    trials->against =
+        kernel_load(arena, kernel, program->machine, job->params, job->schedule.control, diags);
+    if (!trials->against)
+        return false;
+    const Layout *layout = kernel_layout(trials->against);
+    bool matched = true;
+    for (uint32_t i = 0; i < layout->buffers.count; i++)
+        matched &= check_counterpart(program, &layout->buffers.items[i], kernel->name, diags);
+    trials->given = matched ? match_buffers(arena, layout, inputs, diags) : NULL;
+    return trials->given != NULL;
+}
+
+static bool try_kernel(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
+                       Diags *diags)
+{
+    const Result *result = trials->result;
+    const State *before = kernel_prepare(arena, result->kernel, trials->given, seed, diags);
+    return before && run_and_check(arena, result->kernel, result->compiled, before, NULL,
+                                   trials->job->schedule.control, stats, diags);
+}
+
+static bool try_against(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
+                        Diags *diags)
+{
+    const Program *program = trials->result->program;
+    const Layout *layout = kernel_layout(trials->against);
+    State *right = kernel_prepare(arena, trials->against, trials->given, seed, diags);
+    if (!right)
+        return false;
+    uint32_t room = has_named_buffers(&program->layout) ? 0 : layout->memory_words;
+    State *state =
+        state_copy(arena, trials->result->before, MAX(room, program->layout.memory_words));
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        if (buffer->role != ROLE_TEMP)
+            memcpy(state_buffer(state, counterpart(program, buffer)), state_buffer(right, buffer),
+                   buffer->size * sizeof(uint32_t));
+    }
+    if (!simulate(arena, program, state, NULL, trials->job->schedule.control, stats, diags) ||
+        !kernel_evaluate(arena, trials->against, right, diags))
+        return false;
+    bool same = true;
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        if (buffer->role != ROLE_TEMP && buffer->role != ROLE_IN)
+            same &= check_buffer(counterpart(program, buffer), state, state_buffer(right, buffer),
+                                 buffer->size, "the kernel", slot_location(program, NULL), diags);
+    }
+    return same;
+}
+
+static bool same_as_original(const Program *original, const State *got, const State *want,
+                             Diags *diags)
+{
+    Location at = slot_location(original, NULL);
+    Buffer memory = {.name = "memory", .size = original->layout.memory_words};
+    if (!check_buffer(&memory, got, want->memory, memory.size, "the original program", at, diags))
+        return false;
+    size_t bytes = want->log.count * sizeof(uint32_t);
+    if (got->log.count == want->log.count &&
+        (bytes == 0 || memcmp(got->log.items, want->log.items, bytes) == 0))
+        return true;
+    return diag_invalid(diags, at, "wrong result: the output log differs from the original's");
+}
+
+static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
+                           Diags *diags)
+{
+    const Result *result = trials->result;
+    const Control *control = trials->job->schedule.control;
+    State *before = state_copy(arena, result->before, 0);
+    Random random = {mix64(seed)};
+    for (uint32_t i = 0; i < trials->randomized.count; i++) {
+        MemoryRange range = trials->randomized.items[i];
+        for (uint32_t address = range.first; address <= range.last; address++)
+            before->memory[address] = random_word(&random);
+    }
+    State *after = state_copy(arena, before, result->program->layout.memory_words);
+    if (!simulate(arena, result->program, after, NULL, control, stats, diags))
+        return false;
+    return !result->original ||
+           (simulate(arena, result->original, before, NULL, control, &(RunStats){0}, diags) &&
+            same_as_original(result->original, after, before, diags));
+}
+
+bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles, Diags *diags)
+{
+    RunStats stats = {0};
+    bool ok = trials->result->kernel ? try_kernel(arena, trials, seed, &stats, diags)
+              : trials->against      ? try_against(arena, trials, seed, &stats, diags)
+                                     : try_randomized(arena, trials, seed, &stats, diags);
+    *cycles = stats.cycles;
+    return ok;
+}

@@ -1,0 +1,19 @@
+/* What a debugger's user can point at. */
+#pragma once
+
+#include "sim/run/simulate.h"
+
+/* Some neighbouring words, or else a kernel's value, wherever that is put. */
+typedef struct {
+    bool memory;
+    uint32_t address, count;
+    const char *value; /* the value's name, or NULL */
+} Place;
+
+/* "$12", "$12..19", "sum", "row.3", "y", "y[2]", "memory[8..15]", or a value's name. */
+bool place_parse(Arena *arena, const Program *program, const char *text, Place *place,
+                 Diags *diags);
+
+/* Whether `slot`, writing `count` words from `address`, writes to the place. */
+bool place_written(const Program *program, const Place *place, const Slot *slot, uint32_t address,
+                   uint32_t count);
