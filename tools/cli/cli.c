@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/cli/interrupt.h"
@@ -85,6 +86,21 @@ static bool check_arguments(Cli *cli)
     return false;
 }
 
+static bool spares_inputs(Cli *cli)
+{
+    struct stat output, input;
+    if (!cli->output_path || stat(cli->output_path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    for (uint32_t i = 0; i < cli->arguments.count; i++) {
+        if (stat(cli->arguments.items[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino) {
+            cli_misuse(cli, "-o would overwrite the input %s", cli->arguments.items[i]);
+            return diag_remedy(cli->diags, "write to another file");
+        }
+    }
+    return true;
+}
+
 static bool asks_for_help(const char *word)
 {
     return is(word, "--help") || is(word, "-h");
@@ -117,7 +133,8 @@ static bool dispatch(Cli *cli, char **words, uint32_t count)
     cli->output_path = path && !is(path, "-") ? path : NULL;
     cli->json = cli_given(cli, "json");
     cli->style = choose_style(cli);
-    return output_possible(cli->arena, cli->output_path, cli->diags) && cli->command->run(cli);
+    return spares_inputs(cli) && output_possible(cli->arena, cli->output_path, cli->diags) &&
+           cli->command->run(cli);
 }
 
 static void show_diagnostics(Cli *cli)

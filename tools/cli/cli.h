@@ -42,7 +42,7 @@ bool cli_given(const Cli *cli, const char *flag);
 /* The last value given, or NULL. */
 const char *cli_value(const Cli *cli, const char *flag);
 
-/* Every value given, in order. cli_list() also splits them at commas. */
+/* Every value given, in order. cli_list() also splits them at commas and drops repeats. */
 Strings cli_values(const Cli *cli, const char *flag);
 Strings cli_list(const Cli *cli, const char *flag);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/support/map.h"
 #include "sim/support/numbers.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/parallel.h"
@@ -137,7 +138,12 @@ Strings cli_list(const Cli *cli, const char *flag)
     Text joined = {.arena = cli->arena};
     for (uint32_t i = 0; i < values.count; i++)
         text_printf(&joined, "%s,", values.items[i]);
-    return split(cli->arena, text_string(&joined), ", ");
+    Strings all = split(cli->arena, text_string(&joined), ", "), distinct = {0};
+    Interner seen = {.map.arena = cli->arena};
+    for (uint32_t i = 0; i < all.count; i++)
+        if (intern(&seen, all.items[i], strlen(all.items[i])) == distinct.count)
+            PUSH(cli->arena, &distinct, all.items[i]);
+    return distinct;
 }
 
 static bool check_number(Cli *cli, const char *flag, const char *text, uint64_t least,

@@ -1,17 +1,23 @@
 #include "tools/cli/interrupt.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <unistd.h>
 
-static atomic_bool waiting, pressed;
+static atomic_bool waiting, pressed, watched;
 static _Atomic(const char *) unfinished;
 
 static void on_signal(int number)
 {
-    if (number == SIGINT && waiting && !atomic_exchange(&pressed, true))
+    if (number == SIGINT && waiting && !atomic_exchange(&pressed, true)) {
+        static const char notice[] = "\r\033[Kvliw: finishing; Ctrl-C again quits at once\n";
+        int saved = errno;
+        if (watched && write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
+            errno = saved;
         return;
+    }
     const char *path = unfinished;
     if (path)
         unlink(path);
@@ -26,6 +32,7 @@ void interrupt_install(void)
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(endings[i], &action, NULL);
+    watched = isatty(STDERR_FILENO);
     /* Writes report these as errors. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

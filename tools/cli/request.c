@@ -1,5 +1,6 @@
 #include "tools/cli/request.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,9 +37,18 @@ static bool check_pairs(Cli *cli, const char *flag)
     return true;
 }
 
-double default_time_limit(Scheduler scheduler)
+bool cli_time_limit(Cli *cli, double *seconds)
 {
-    return scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : 0;
+    const char *text = cli_value(cli, "time-limit");
+    *seconds = text ? INFINITY : DEFAULT_TIME_LIMIT;
+    return !text || strcmp(text, "none") == 0 || cli_real(cli, "time-limit", 0, seconds);
+}
+
+double deadline_after(double seconds, Scheduler scheduler)
+{
+    if (seconds == DEFAULT_TIME_LIMIT)
+        seconds = scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : INFINITY;
+    return isfinite(seconds) ? seconds_now() + seconds : 0;
 }
 
 static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
@@ -46,15 +56,14 @@ static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
     if (cli_given(cli, "scheduler"))
         scheduler_find(cli_value(cli, "scheduler"), &options->scheduler);
     uint64_t effort = options->effort;
-    double seconds = default_time_limit(options->scheduler);
+    double seconds;
     unsigned jobs;
     if (!cli_number(cli, "effort", 0, MOST_EFFORT, &effort) || !cli_jobs(cli, &jobs) ||
-        !cli_number(cli, "seed", 0, INT64_MAX, &options->seed) ||
-        !cli_real(cli, "time-limit", 0, &seconds))
+        !cli_number(cli, "seed", 0, INT64_MAX, &options->seed) || !cli_time_limit(cli, &seconds))
         return false;
     options->effort = (uint32_t)effort;
     options->control = &cli->control;
-    cli->control.deadline = seconds > 0 ? seconds_now() + seconds : 0;
+    cli->control.deadline = deadline_after(seconds, options->scheduler);
     return true;
 }
 
@@ -179,8 +188,8 @@ static bool deliver_buffers(Cli *cli, const Result *result)
 
 static bool on_progress(void *context, const char *stage)
 {
-    progress_show(context, "%s: %s", stage ? stage : "working",
-                  interrupted() ? "finishing; Ctrl-C again quits" : "Ctrl-C takes the best so far");
+    if (!interrupted())
+        progress_show(context, "%s; Ctrl-C takes the best so far", stage ? stage : "working");
     return !interrupted();
 }
 

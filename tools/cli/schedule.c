@@ -78,7 +78,8 @@ static bool schedule(Cli *cli)
         return false;
     Strings asked = cli_values(cli, "why");
     for (uint32_t i = 0; i < asked.count; i++)
-        if (!why_ask(cli->arena, result, asked.items[i], &choices.answers, cli->diags))
+        if (!why_ask(cli->arena, result, asked.items[i], choices.window, &choices.answers,
+                     cli->diags))
             return false;
     if (choices.program_path && !save_program(cli, result, choices.program_path))
         return false;

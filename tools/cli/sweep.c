@@ -64,13 +64,13 @@ static bool open_save_file(Cli *cli, Sweep *sweep, RunOptions *options)
 
 static bool sweep_points(Cli *cli)
 {
-    Plan plan = {.timed = cli_given(cli, "time-limit")};
+    Plan plan = {0};
     Sweep sweep = {.arena = cli->arena, .best_only = cli_given(cli, "best")};
     RunOptions options = {0};
     if (cli_given(cli, "dump-after"))
         return cli_misuse(cli, "--dump-after does not apply to a sweep");
     if (!sweep_format_check(cli) || !read_shard(cli, &options) || !cli_jobs(cli, &options.jobs) ||
-        !cli_job_options(cli, &plan.job) || !cli_real(cli, "time-limit", 0, &plan.seconds))
+        !cli_job_options(cli, &plan.job) || !cli_time_limit(cli, &plan.seconds))
         return false;
     cli->control.deadline = 0; /* each run has its own */
     if (!read_arguments(cli, &plan, &sweep) || !plan_sweep(&plan, &sweep, cli->diags) ||

@@ -31,8 +31,8 @@ static void learn_params(Arena *arena, Plan *plan)
     Diags *ignored = diags_new(arena); /* every point will report the same */
     const Job *job = &plan->job;
     const Control *control = job->schedule.control;
-    const Machine *machine =
-        machine_load(arena, job->machine ? job->machine : DEFAULT_MACHINE, job->settings, control, ignored);
+    const Machine *machine = machine_load(arena, job->machine ? job->machine : DEFAULT_MACHINE,
+                                          job->settings, control, ignored);
     for (uint32_t i = 0; i < plan->inputs.count; i++) {
         PlannedInput *input = &plan->inputs.items[i];
         input->params_known = input_kind(input->source) != INPUT_KERNEL;
@@ -165,9 +165,9 @@ static void describe_data(Text *text, BufferDataList list)
 static void describe_options(Text *text, const Plan *plan)
 {
     const Job *job = &plan->job;
-    text_printf(text, "%d %u %" PRIu64 " %" PRIu64 " %d %d %d %a\n", job->schedule.scheduler,
+    text_printf(text, "%d %u %" PRIu64 " %" PRIu64 " %d %d %a\n", job->schedule.scheduler,
                 job->schedule.effort, job->schedule.seed, job->data_seed, job->optimize,
-                job->repack, plan->timed, plan->seconds);
+                job->repack, plan->seconds);
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
         text_printf(text, "%" PRIu64 "\n", control_limit(job->schedule.control, limit));
     describe_strings(text, job->params);

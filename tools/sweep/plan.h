@@ -12,8 +12,7 @@ typedef struct {
 
 typedef struct {
     Job job;        /* without an input */
-    bool timed;     /* whether the user chose `seconds` */
-    double seconds; /* for each run; 0 is no limit */
+    double seconds; /* for each run, from cli_time_limit() */
     ARRAY(PlannedInput) inputs;
     AxisKind *kinds;
 } Plan;

@@ -43,9 +43,8 @@ static const Result *run_input(Arena *arena, const Runner *runner, uint32_t poin
 {
     const Plan *plan = runner->plan;
     Job job = plan_job(arena, plan, runner->sweep, point, input);
-    double seconds = plan->timed ? plan->seconds : default_time_limit(job.schedule.scheduler);
     Control *control = COPY_ARRAY(arena, job.schedule.control, 1);
-    control->deadline = seconds > 0 ? seconds_now() + seconds : 0;
+    control->deadline = deadline_after(plan->seconds, job.schedule.scheduler);
     control->progress = carry_on;
     job.schedule.control = control;
     job.bounds_only = runner->screening;

@@ -96,7 +96,7 @@ Drawing drawing_of(Arena *arena, const Facts *facts, uint32_t part)
 
 static bool shows(const Drawing *drawing, uint32_t v)
 {
-    return drawing->cycle[v] >= drawing->window.first && drawing->cycle[v] <= drawing->window.last;
+    return window_holds(drawing->window, drawing->cycle[v]);
 }
 
 static bool shows_edge(const Drawing *drawing, const Edge *edge)

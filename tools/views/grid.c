@@ -69,8 +69,8 @@ static size_t engine_width(const Grid *grid, uint32_t engine, uint32_t columns)
     return total;
 }
 
-/* The columns of each engine, for the fewest lines a cycle that fit. */
-static void choose_columns(const Grid *grid, Style style, uint32_t *columns)
+/* The columns of each engine, for the fewest lines a cycle that fit. False if none do. */
+static bool choose_columns(const Grid *grid, Style style, uint32_t *columns)
 {
     for (uint32_t lines = 1;; lines += 1 + lines / 8) {
         size_t width = MARGIN, widest = 0;
@@ -80,7 +80,7 @@ static void choose_columns(const Grid *grid, Style style, uint32_t *columns)
             widest = MAX(widest, columns[e]);
         }
         if (width <= style.width || widest <= 1)
-            return;
+            return width <= style.width;
     }
 }
 
@@ -88,6 +88,7 @@ typedef struct {
     const Grid *grid;
     Table *table;
     uint32_t columns[MAX_ENGINES];
+    bool listed;                       /* too wide for a grid, so each operation has a line */
     const Entry **holder[MAX_ENGINES]; /* the latest entry of each slot */
 } Writer;
 
@@ -104,15 +105,40 @@ static void write_cell(Writer *w, uint32_t engine, uint32_t slot, uint64_t row)
     table_color(w->table, issues && runs ? entry->color : COLOR_FAINT);
 }
 
-static void write_row(Writer *w, uint64_t row, uint32_t lines)
+static void begin_line(Writer *w, uint64_t row, bool first)
 {
     const Grid *grid = w->grid;
+    table_row(w->table);
+    table_cell(w->table, first ? "%" PRIu64 : "", row);
+    table_color(w->table, COLOR_FAINT);
+    table_cell(w->table, "%s",
+               grid->runs && first ? with_commas(grid->arena, grid->runs[row]) : "");
+}
+
+static void list_row(Writer *w, uint64_t row, uint32_t first, uint32_t end)
+{
+    if (first == end)
+        begin_line(w, row, true);
+    for (uint32_t i = first; i < end; i++) {
+        const Entry *entry = &w->grid->entries.items[i];
+        begin_line(w, row, i == first);
+        table_cell(w->table, "%s", w->grid->machine->engines[entry->engine].name);
+        table_cell(w->table, "%s", entry->label);
+        table_color(w->table, entry->color);
+    }
+}
+
+static void write_row(Writer *w, uint64_t row, uint32_t first, uint32_t end)
+{
+    const Grid *grid = w->grid;
+    uint32_t lines = 1;
+    for (uint32_t i = first; i < end; i++) {
+        const Entry *entry = &grid->entries.items[i];
+        w->holder[entry->engine][entry->slot] = entry;
+        lines = MAX(lines, entry->slot / MAX(w->columns[entry->engine], 1) + 1);
+    }
     for (uint32_t line = 0; line < lines; line++) {
-        table_row(w->table);
-        table_cell(w->table, line ? "" : "%" PRIu64, row);
-        table_color(w->table, COLOR_FAINT);
-        table_cell(w->table, "%s",
-                   grid->runs && !line ? with_commas(grid->arena, grid->runs[row]) : "");
+        begin_line(w, row, line == 0);
         for (uint32_t e = 0; e < grid->machine->engine_count; e++)
             for (uint32_t c = 0; c < w->columns[e]; c++)
                 write_cell(w, e, line * w->columns[e] + c, row);
@@ -122,10 +148,12 @@ static void write_row(Writer *w, uint64_t row, uint32_t lines)
 static Writer begin_table(const Grid *grid, Style style)
 {
     Writer w = {.grid = grid, .table = table_new(grid->arena)};
-    choose_columns(grid, style, w.columns);
+    w.listed = !choose_columns(grid, style, w.columns);
     table_column(w.table, grid->row_heading, true);
     table_column(w.table, "runs", true);
-    for (uint32_t e = 0; e < grid->machine->engine_count; e++) {
+    if (w.listed)
+        table_columns(w.table, "engine|operation");
+    for (uint32_t e = 0; e < grid->machine->engine_count && !w.listed; e++) {
         w.holder[e] = NEW_ARRAY(grid->arena, const Entry *, grid->widths[e].count);
         for (uint32_t c = 0; c < w.columns[e]; c++)
             table_column(w.table, grid->machine->engines[e].name, false);
@@ -148,13 +176,10 @@ static void render(Text *out, Style style, Grid *grid)
             row = busy - 1;
             continue;
         }
-        uint32_t lines = 1;
-        for (; next < grid->entries.count && grid->entries.items[next].row == row; next++) {
-            const Entry *entry = &grid->entries.items[next];
-            w.holder[entry->engine][entry->slot] = entry;
-            lines = MAX(lines, entry->slot / MAX(w.columns[entry->engine], 1) + 1);
-        }
-        write_row(&w, row, lines);
+        uint32_t first = next;
+        while (next < grid->entries.count && grid->entries.items[next].row == row)
+            next++;
+        (w.listed ? list_row : write_row)(&w, row, first, next);
     }
     if (grid->first_row < grid->end_row) {
         text_puts(out, "\n");
@@ -199,12 +224,19 @@ static bool has_jumps(const Program *program)
     return false;
 }
 
-static void mark_parts(Grid *grid, const Result *result)
+/* The author's labels, or else the starts of the parts. */
+static void add_banners(Grid *grid, const Result *result)
 {
-    for (uint32_t p = 0; p < result->parts.count; p++) {
+    const Remarks *labels = &result->program->labels;
+    bool own = result->kind == INPUT_PROGRAM && labels->count;
+    for (uint32_t i = 0; own && i < labels->count; i++)
+        if (labels->items[i].bundle >= grid->first_row)
+            PUSH(grid->arena, &grid->banners,
+                 (Banner){labels->items[i].bundle,
+                          arena_printf(grid->arena, "%s:", labels->items[i].text)});
+    for (uint32_t p = 0; !own && p < result->parts.count; p++) {
         const Part *part = &result->parts.items[p];
-        if (part->bundle_count && part->first_bundle >= grid->first_row &&
-            (part->ii || result->parts.count > 1))
+        if (part->bundle_count && part->first_bundle >= grid->first_row)
             PUSH(grid->arena, &grid->banners,
                  (Banner){part->first_bundle,
                           arena_printf(grid->arena, "── %s", part_title(grid->arena, result, p))});
@@ -222,7 +254,7 @@ static void write_program(Text *out, Style style, const Facts *facts, Window win
     if (jumps) {
         grid.row_heading = "bundle";
         grid.runs = result->executions;
-        mark_parts(&grid, result);
+        add_banners(&grid, result);
     }
     for (uint32_t b = 0, row = 0; b < program->bundles.count && row < grid.end_row; b++) {
         Bundle bundle = program->bundles.items[b];
@@ -252,7 +284,7 @@ static void write_part(Text *out, Style style, const Part *part, bool folded, Wi
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         uint32_t v = order[i], stage = folded ? part->cycle[v] / part->ii : 0;
         const Node *node = &graph->nodes.items[v];
-        if (rows[v] < window.first || rows[v] > window.last)
+        if (!window_holds(window, rows[v]))
             continue;
         const char *label = named_op(grid.arena, node_op_name(node), node->name);
         if (folded)

@@ -17,6 +17,11 @@ static inline bool window_is_whole(Window window)
     return window.first == 0 && window.last == UINT64_MAX;
 }
 
+static inline bool window_holds(Window window, uint64_t cycle)
+{
+    return cycle >= window.first && cycle <= window.last;
+}
+
 const char *scheduler_name(Scheduler scheduler);
 bool scheduler_find(const char *name, Scheduler *scheduler);
 const char *input_kind_name(InputKind kind);

@@ -246,7 +246,7 @@ static void write_nodes(JsonWriter *json, const Result *result, uint32_t p, cons
     for (uint32_t v = 0; part->cycle && v < part->graph->nodes.count; v++) {
         const Node *node = &part->graph->nodes.items[v];
         uint64_t cycle = node_cycle(result, part, v);
-        if (cycle < window.first || cycle > window.last)
+        if (!window_holds(window, cycle))
             continue;
         json_object(json, NULL);
         json_string(json, "id", ids[v]);

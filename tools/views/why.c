@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "tools/views/names.h"
-
 enum { MOST_ANSWERS = 8, MOST_COMPARED = 5000 };
 
 static bool goes_by(const char *id, const char *name)
@@ -22,15 +20,23 @@ static const Graph *with_ids(Arena *arena, const Graph *graph, const char **ids)
     return copy;
 }
 
-static uint32_t ask_part(Arena *arena, const Part *part, const char **ids, const char *name,
-                         uint32_t found, Answers *answers)
+typedef struct {
+    const Result *result;
+    const char *name;
+    Window window;
+    uint32_t found;
+} Question;
+
+static void ask_part(Arena *arena, Question *q, uint32_t p, const char **ids, Answers *answers)
 {
+    const Part *part = &q->result->parts.items[p];
+    const char *title = q->result->parts.count > 1 ? part_title(arena, q->result, p) : NULL;
     const Graph *graph = NULL;
     const Why *all = NULL;
     for (uint32_t v = 0; part->cycle && v < part->graph->nodes.count; v++) {
-        if (!goes_by(ids[v], name))
+        if (!goes_by(ids[v], q->name) || !window_holds(q->window, node_cycle(q->result, part, v)))
             continue;
-        if (found++ >= MOST_ANSWERS) {
+        if (q->found++ >= MOST_ANSWERS) {
             answers->left_out++;
             continue;
         }
@@ -40,19 +46,23 @@ static uint32_t ask_part(Arena *arena, const Part *part, const char **ids, const
         }
         PUSH(arena, &answers->list,
              (Answer){ids[v], all[v].input ? ids[all[v].input->from] : NULL,
-                      why_sentence(arena, graph, all, v), graph->nodes.items[v].line, all[v]});
+                      why_sentence(arena, graph, all, v), title, graph->nodes.items[v].line,
+                      all[v]});
     }
-    return found;
 }
 
-bool why_ask(Arena *arena, const Result *result, const char *name, Answers *answers, Diags *diags)
+bool why_ask(Arena *arena, const Result *result, const char *name, Window window, Answers *answers,
+             Diags *diags)
 {
     const char ***ids = node_ids(arena, result);
-    uint32_t found = 0;
+    Question question = {result, name, window, 0};
     for (uint32_t p = 0; p < result->parts.count; p++)
-        found = ask_part(arena, &result->parts.items[p], ids[p], name, found, answers);
-    if (found)
+        ask_part(arena, &question, p, ids[p], answers);
+    if (question.found)
         return true;
+    if (!window_is_whole(window))
+        return diag_unreadable(diags, (Location){result->source, 0, 0},
+                               "no operation in those cycles is called '%s'", name);
     Strings names = {0};
     for (uint32_t p = 0; p < result->parts.count; p++) {
         uint32_t count = part_graph(&result->parts.items[p])->nodes.count;
@@ -89,13 +99,15 @@ void write_answers(Text *out, Style style, const Answers *answers)
         paint(out, style, COLOR_BOLD, "%s", answer->id);
         if (answer->line)
             paint(out, style, COLOR_FAINT, ", line %u", answer->line);
+        if (answer->part)
+            paint(out, style, COLOR_FAINT, ", counting from the start of the %s", answer->part);
         text_puts(out, "\n  ");
         write_wrapped(out, style, 2, answer->sentence);
         text_puts(out, "  ");
         write_wrapped(out, style, 2, slack_sentence(out->arena, &answer->why));
     }
     if (answers->left_out)
-        text_printf(out, "\n%s more share the name. Ask for one by its number, as above.\n",
+        text_printf(out, "\n%s more share the name. Ask for one by its number, or with --cycles.\n",
                     with_commas(out->arena, answers->left_out));
 }
 
@@ -111,6 +123,8 @@ void json_answers(JsonWriter *json, const Answers *answers)
         json_object(json, NULL);
         json_string(json, "id", answer->id);
         json_uint(json, "line", answer->line);
+        if (answer->part)
+            json_string(json, "within", answer->part);
         json_uint(json, "cycle", answer->why.cycle);
         json_string(json, "cause", kinds[answer->why.kind]);
         json_uint(json, "ready", answer->why.ready);

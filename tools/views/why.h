@@ -2,14 +2,15 @@
 #pragma once
 
 #include "sched/bounds/why.h"
-#include "sched/job/job.h"
 #include "sim/support/json_writer.h"
+#include "tools/views/names.h"
 #include "tools/views/terminal.h"
 
 typedef struct {
     const char *id;
     const char *waited_for; /* the id of its last input, or NULL */
     const char *sentence;
+    const char *part; /* its title, if there are several; the cycles count from its start */
     uint32_t line;
     Why why;
 } Answer;
@@ -19,8 +20,10 @@ typedef struct {
     uint32_t left_out; /* further operations of the same name */
 } Answers;
 
-/* Adds answers for the operation with the id `name`, or else for the first few of that name. */
-bool why_ask(Arena *arena, const Result *result, const char *name, Answers *answers, Diags *diags);
+/* Adds answers for the operation with the id `name`, or else for the first few of that name that
+ * issue within the window. */
+bool why_ask(Arena *arena, const Result *result, const char *name, Window window, Answers *answers,
+             Diags *diags);
 
 void write_answers(Text *out, Style style, const Answers *answers);
 void json_answers(JsonWriter *json, const Answers *answers);
