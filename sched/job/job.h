@@ -94,10 +94,8 @@ Result *job_run(Arena *arena, const Job *job, Diags *diags);
 /* The same for a finished graph that was not read from a file. */
 Result *job_schedule_graph(Arena *arena, const Job *job, const Graph *graph, Diags *diags);
 
-/* The quick bound if `engine` had one more slot, or as it is for NONE. */
-
 /* The same for a kernel, on a machine that is already loaded. */
 Result *job_run_kernel_on(Arena *arena, const Job *job, const Machine *machine, Diags *diags);
 
-/* The quick bound if `engine` had one more slot. */
+/* The quick bound if `engine` had one more slot, or as it is for NONE. */
 uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32_t engine);
