@@ -53,15 +53,16 @@ static bool skip_registers(Lines *lines, const char *wanted)
     return true;
 }
 
-static bool read_difference(Lines *lines, uint64_t *difference)
+/* Signs come at random, so they are handled without branches. */
+static inline bool read_difference(Lines *lines, uint64_t *difference)
 {
     char sign = field_start(lines);
     const char *field = lines->field;
-    lines->at += (sign == '-' || sign == '+') && is_digit(lines->at[1]);
-    bool ok = scan_decimal(lines, difference) && ends_field(*lines->at);
+    uint64_t negative = sign == '-';
+    lines->at += negative + (sign == '+');
+    bool ok = is_digit(*lines->at) && scan_decimal(lines, difference) && ends_field(*lines->at);
     lines->field = field;
-    if (sign == '-')
-        *difference = 0 - *difference;
+    *difference = (*difference ^ (0 - negative)) + negative;
     return ok || lines_expected(lines, "a decimal difference between addresses");
 }
 

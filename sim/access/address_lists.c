@@ -5,7 +5,7 @@
 #include "sim/support/numbers.h"
 
 /* Later lines share one site, so that memory stays bounded. */
-enum { LINES_LISTED = 10000, PADDED_DIGITS = 8 };
+enum { LINES_LISTED = 10000 };
 
 #define WRAPPERS " \t\"[]"
 
@@ -16,10 +16,12 @@ static bool read_address(Lines *lines, Request *request)
     uint32_t lane = request->lanes++;
     if (size == 1 && *text == '-')
         return true;
-    bool padded = size >= PADDED_DIGITS && text[0] == '0' && is_digit(text[1]);
+    /* A leading zero suggests hexadecimal without its 0x, or a thousands separator before it. */
+    bool padded = text[0] == '0' && is_digit(text[1]);
     if (padded || !parse_unsigned(text, size, &request->address[lane])) {
         lines_refuse(lines, size ? "this is not an address" : "an address is missing here");
-        return diag_remedy(lines->diags, "write 4096 or 0x1000, or - for an idle lane");
+        return diag_remedy(lines->diags,
+                           "write 4096 or 0x1000, or - for an idle lane; put # before a heading");
     }
     request->active |= 1ULL << lane;
     return true;
@@ -34,13 +36,16 @@ static bool read_request(GpuReader *reader)
     for (;;) {
         lines->field = lines->at += strspn(lines->at, WRAPPERS);
         char next = lines->at[strspn(lines->at, ",;" WRAPPERS)];
+        if (is_spreadsheet_error(lines->at))
+            return lines_refuse(lines, "this is a spreadsheet's error value");
         if (next == '\n' || next == '#')
             return request->lanes > 0 && check_addresses(reader);
         if (request->lanes == reader->options->lanes) {
             lines_refuse(lines, "this request has more than %u lanes", request->lanes);
             return diag_remedy(lines->diags, "put one request on each line");
         }
-        lines->at += strcspn(lines->at, ",;#\n" WRAPPERS);
+        bool quoted = lines->at > lines->line && lines->at[-1] == '"';
+        lines->at += strcspn(lines->at, quoted ? "\"\n" : ",;#\n" WRAPPERS);
         if (!read_address(lines, request))
             return false;
         lines->at += strspn(lines->at, WRAPPERS);

@@ -4,7 +4,7 @@
 #include "sim/access/request.h"
 #include "sim/access/strides.h"
 
-enum { DINERO_SIZE = 4 };
+enum { DINERO_SIZE = 4, RECORD_START = 3 };
 
 typedef struct {
     Lines *lines;
@@ -30,28 +30,53 @@ static void add(Reader *r, char kind, uint64_t address, uint64_t size)
     }
 }
 
-/* The traced program's output lies between the records. A line is taken for a malformed record
- * only if it starts exactly as lackey's own do. */
+static bool is_lackey_kind(char c)
+{
+    return c == 'I' || c == 'L' || c == 'S' || c == 'M';
+}
+
+/* Whether three characters are exactly how lackey starts a record. */
+static bool starts_record(const char *text)
+{
+    return text[0] == 'I' ? text[1] == ' ' && text[2] == ' '
+                          : text[0] == ' ' && is_lackey_kind(text[1]) && text[2] == ' ';
+}
+
+/* Reads "KIND address,size" up to the end of the line. If that fails, `field` is the address. */
+static bool read_lackey_record(Reader *r)
+{
+    Lines *lines = r->lines;
+    char kind = field_start(lines);
+    uint64_t address = 0, size = 0;
+    if (!is_lackey_kind(kind) || !ends_field(*++lines->at) || !scan_hex(lines, &address) ||
+        *lines->at != ',')
+        return false;
+    const char *field = lines->field;
+    lines->at++;
+    bool ok = scan_decimal(lines, &size) && field_start(lines) == '\n';
+    lines->field = field;
+    if (ok)
+        add(r, kind, address, size);
+    return ok;
+}
+
+/* The traced program's output lies between the records, and where it lacks a line end, a record
+ * follows it on the same line. Only a line that starts as a record does can be a malformed one. */
 static void read_lackey_line(Reader *r)
 {
     Lines *lines = r->lines;
-    const char *line = lines->line;
-    char kind = field_start(lines);
-    if (!(kind == 'I' || kind == 'L' || kind == 'S' || kind == 'M') || !ends_field(*++lines->at))
+    if (read_lackey_record(r))
         return;
-    uint64_t address = 0, size = 0;
-    bool ok = scan_hex(lines, &address) && *lines->at == ',';
-    if (ok) {
-        const char *field = lines->field;
-        lines->at++;
-        ok = scan_decimal(lines, &size) && field_start(lines) == '\n';
-        lines->field = field;
+    const char *field = lines->field, *last = lines->end;
+    while (last > lines->line && !is_blank(last[-1]))
+        last--;
+    if (last - lines->line > RECORD_START && starts_record(last - RECORD_START)) {
+        lines->at = last - RECORD_START;
+        if (read_lackey_record(r))
+            return;
     }
-    if (ok)
-        add(r, kind, address, size);
-    else if (lines->unterminated && lines->field == lines->end)
-        lines_cut_off(lines, "in its last record");
-    else if (kind == 'I' ? strncmp(line, "I  ", 3) == 0 : line[1] == kind && line[2] == ' ')
+    lines->field = field;
+    if (starts_record(lines->line) || (lines->unterminated && field == lines->end))
         lines_expected(lines, "a hexadecimal address, a comma and a decimal size");
 }
 

@@ -5,6 +5,8 @@
 
 enum { LONGEST_OPCODE = 128, DINERO_LINES_PROBED = 16 };
 
+#define HEX_CHARACTERS "0123456789abcdefxABCDEF"
+
 bool read_opcode(GpuReader *reader)
 {
     Lines *lines = reader->lines;
@@ -130,7 +132,7 @@ static bool looks_like_dinero(const char *text)
     for (int i = 0; i < DINERO_LINES_PROBED; i++, text = next_line(text)) {
         if (*text < '0' || *text > '5' || !is_blank(text[1]))
             return false;
-        const char *after = text + 2 + strspn(text + 2, "0123456789abcdefxABCDEF");
+        const char *after = text + 2 + strspn(text + 2, HEX_CHARACTERS);
         if (after[strspn(after, " \t")] != '\n')
             return false;
     }
@@ -141,7 +143,7 @@ static bool looks_like_dinero(const char *text)
 const char *gpu_trace_format(const Lines *lines)
 {
     const char *text = lines_preview(lines);
-    if (strstr(text, "MEMTRACE:"))
+    if (strstr(text, "MEMTRACE:") || strstr(text, "NVBit"))
         return "nvbit";
     if (strstr(text, "-accelsim tracer version") || strstr(text, "#BEGIN_TB") ||
         strstr(text, "-kernel name") || strstr(text, "#traces format"))
@@ -149,7 +151,11 @@ const char *gpu_trace_format(const Lines *lines)
     text += strspn(text, " \t\n");
     while (*text == '#')
         text = next_line(text);
-    text += strspn(text, "[\"");
+    const char *second = next_line(text);
+    if (!is_digit(*text) && is_digit(*second) &&
+        second[strspn(second, HEX_CHARACTERS ",; \t-")] == '\n')
+        return "addresses"; /* under a heading, which its reader will point out */
+    text += strspn(text, "[\",;");
     if (*text == '-' && !ends_field(text[1]) && !strchr(",;\"", text[1]) && !is_digit(text[1]))
         return strchr(text, '=') && text[1] != '-' ? "accelsim" : "nvbit";
     return (is_digit(*text) || *text == '-') && !looks_like_dinero(text) ? "addresses" : "nvbit";

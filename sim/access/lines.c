@@ -82,6 +82,9 @@ Lines *lines_from_file(Arena *arena, FILE *file, const char *name, const Control
         lines_refuse(lines, "this is not a text file: it holds a NUL byte");
         diag_remedy(diags, "a trace is text, plain or packed with gzip or xz; unpack a tar first");
     }
+    if (!lines->failed && lines->drained && !lines->next[strspn(lines->next, " \t\n")])
+        lines_refuse(lines, unpacker_cut_off(lines->unpacker) ? "it is cut off before any text"
+                                                              : "it is empty");
     if (!lines->failed)
         return lines;
     lines_close(lines);

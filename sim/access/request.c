@@ -106,9 +106,12 @@ static uint32_t count_blocks(const uint64_t *starts, uint32_t count, uint32_t le
     return (uint32_t)blocks;
 }
 
-/* Likewise. Runs that lie whole blocks apart meet their blocks alike, so the first tells all. */
+/* Likewise, where `step` is the distance from run to run, or 0 if that varies. Close runs skip no
+ * block. Runs that lie whole blocks apart meet their blocks alike, so the first tells all. */
 static uint32_t count_spaced(const Packed *runs, uint64_t step, uint32_t length, uint32_t size)
 {
+    if (step && step <= size)
+        return count_blocks(runs->address, 1, (runs->count - 1) * (uint32_t)step + length, size);
     uint32_t each = count_blocks(runs->address, 1, length, size);
     uint64_t blocks_apart = block_of(step, size);
     if (blocks_apart * size == step && blocks_apart >= each)

@@ -64,6 +64,7 @@ typedef struct {
     Arena *arena;
     const Program *program;
     uint64_t operations, words;
+    uint64_t computing[MAX_ENGINES], moving[MAX_ENGINES]; /* slots issued */
     Words in_bundle; /* the distinct words so far, if the memory has timing */
 } Counter;
 
@@ -71,8 +72,12 @@ static void count_slot(void *context, const SlotEvent *event)
 {
     Counter *c = context;
     const Slot *slot = &c->program->slots.items[event->slot];
-    if (computes(slot->op) && !slot_is_overhead(c->program, slot))
+    uint8_t engine = c->program->machine->ops[slot->op].engine;
+    c->moving[engine] += moves(slot->op);
+    if (computes(slot->op) && !slot_is_overhead(c->program, slot)) {
         c->operations += lanes_of(c->program->machine, slot->op);
+        c->computing[engine]++;
+    }
     for (uint32_t i = 0; i < event->address_count; i++) {
         uint32_t k = 0;
         while (k < c->in_bundle.count && c->in_bundle.items[k] != event->addresses[i])
@@ -92,6 +97,15 @@ static bool end_bundle(void *context, uint64_t cycle, uint32_t bundle)
     return true;
 }
 
+static uint64_t issue_cycles(const Machine *machine, const uint64_t *issued)
+{
+    uint64_t cycles = 0;
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        if (issued[e])
+            cycles = MAX(cycles, ceil_div(issued[e], machine->engines[e].slots));
+    return cycles;
+}
+
 bool roofline_measure(Arena *arena, const Program *program, const State *before,
                       const Control *control, Roofline *roofline, Diags *diags)
 {
@@ -99,8 +113,7 @@ bool roofline_measure(Arena *arena, const Program *program, const State *before,
     Observer observer = {.context = &c, .slot = count_slot, .bundle = end_bundle};
     RunStats stats = {0};
     State *state = state_copy(c.arena, before, program->layout.memory_words);
-    bool ok = simulate(c.arena, program, state, &observer, control,
-                       &stats, diags);
+    bool ok = simulate(c.arena, program, state, &observer, control, &stats, diags);
     arena_free(c.arena);
 
     uint64_t bytes = c.words * WORD_BYTES;
@@ -112,6 +125,8 @@ bool roofline_measure(Arena *arena, const Program *program, const State *before,
     roofline->bytes = bytes;
     roofline->cycles = stats.cycles;
     roofline->stall_cycles = stats.stall_cycles;
+    roofline->compute_cycles = issue_cycles(program->machine, c.computing);
+    roofline->memory_cycles = issue_cycles(program->machine, c.moving) + stats.stall_cycles;
     roofline->achieved = stats.cycles ? (double)c.operations / (double)stats.cycles : 0;
     return ok;
 }

@@ -13,6 +13,9 @@ typedef struct {
     bool measured; /* it is a program's, and the rest is set */
     uint64_t operations, bytes, cycles, stall_cycles;
     double achieved;
+    /* The least cycles for its own instructions, which may be narrower than the machine's widest,
+     * or use only some engines. Those for memory include the stalls. They give a lower roof. */
+    uint64_t compute_cycles, memory_cycles;
 } Roofline;
 
 Roofline roofline_of(double peak, double bandwidth, double intensity);

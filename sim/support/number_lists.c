@@ -149,13 +149,28 @@ static bool read_row(Reader *r, const char *row, const char *end)
     return true;
 }
 
+/* Words for a missing number, typeset minus signs and full-width digits are no names. */
+static bool stands_for_number(const char *cell)
+{
+    static const char *const words[] = {"nan", "inf", "infinity", "na", "n/a", "null", "none"};
+    static const char *const starts[] = {"\u2212", "\u2013", "\xef\xbc"};
+    size_t size = strcspn(cell, "\"',;\n" BLANKS);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (size == strlen(words[i]) && strncasecmp(cell, words[i], size) == 0)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(cell, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
 /* A header starts with a letter, and none of its cells is a number. */
 static bool is_header(const char *row, const char *end)
 {
     const char *first = row + strspn(row, "\"',;" BLANKS);
     int letter = *first | ('a' - 'A');
-    bool minus_sign = strncmp(first, "\u2212", 3) == 0 || strncmp(first, "\u2013", 3) == 0;
-    if (first >= end || minus_sign || !((letter >= 'a' && letter <= 'z') || (uint8_t)*first > 127))
+    if (first >= end || stands_for_number(first) ||
+        !((letter >= 'a' && letter <= 'z') || (uint8_t)*first > 127))
         return false;
     for (const char *cell = first; cell < end; cell += strspn(cell, "\"',;" BLANKS)) {
         size_t size = strcspn(cell, "\"',;\n" BLANKS);
@@ -177,12 +192,11 @@ static const char *row_end(const char *row, const char *limit)
     return end;
 }
 
-/* A spreadsheet's failed cell must not pass for a comment. */
-static bool is_error_value(const char *row)
+bool is_spreadsheet_error(const char *text)
 {
     static const char *const values[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
-    for (size_t i = 0; *row == '#' && i < COUNT_OF(values); i++)
-        if (strncmp(row, values[i], strlen(values[i])) == 0)
+    for (size_t i = 0; *text == '#' && i < COUNT_OF(values); i++)
+        if (strncmp(text, values[i], strlen(values[i])) == 0)
             return true;
     return false;
 }
@@ -192,6 +206,8 @@ static bool check_whole_list(Reader *r)
     if (r->header && r->rows == 0)
         return refuse(r, r->header, "this is not a number, and no numbers follow it",
                       "give a JSON array, or whole numbers such as 1, 2, 3");
+    if (r->rows == 0)
+        diag_warning(r->diags, (Location){r->source, 0, 0}, "this file holds no numbers");
     if (r->header)
         diag_note(r->diags, place(r, r->header), "this line is taken as a header");
     if (r->grouped_rows == 0 || r->grouped_rows < r->comma_rows)
@@ -209,8 +225,8 @@ static bool read_list(Reader *r, const char *row, const char *limit, bool bracke
         const char *end = row_end(row, limit);
         bool first = r->rows == 0 && !r->header && !bracketed;
         bool blank = row + strspn(row, ",;" BLANKS) >= end;
-        if (is_error_value(row))
-            return refuse(r, row, "this is a spreadsheet's error value", "put a number there");
+        if (is_spreadsheet_error(end))
+            return refuse(r, end, "this is a spreadsheet's error value", "put a number there");
         if (blank || (first && strncasecmp(row, "sep=", 4) == 0)) {
             /* nothing but a comment, empty cells, or a spreadsheet's hint */
         } else if (first && is_header(row, end)) {
@@ -310,7 +326,7 @@ bool numbers_read(Arena *arena, const Source *source, Words *words, Diags *diags
     Reader r = {.arena = arena, .source = source, .words = words, .diags = diags};
     const char *start = source->text + strspn(source->text, "\n" BLANKS);
     const char *end = source->text + source->size;
-    while (start < end && row_end(start, start + 1) == start && !is_error_value(start)) {
+    while (start < end && row_end(start, start + 1) == start && !is_spreadsheet_error(start)) {
         start += strcspn(start, "\n");
         start += strspn(start, "\n" BLANKS);
     }

@@ -18,6 +18,9 @@ bool parse_index_range(const char *text, uint64_t *first, uint64_t *last);
 /* A finite decimal such as 0.25 or 10e12, whatever the locale. */
 bool parse_real(const char *text, size_t size, double *value);
 
+/* Whether text starts with a spreadsheet's failed cell, which must not pass for a # comment. */
+bool is_spreadsheet_error(const char *text);
+
 /* A JSON array, or a list of numbers as an editor or a spreadsheet saves it.
  * Rows follow one another. The numbers are appended to `words`. */
 bool numbers_read(Arena *arena, const Source *source, Words *words, Diags *diags);

@@ -52,6 +52,7 @@ class KernelMemory(VliwTest):
         self.assertEqual([report[key] for key in ("operations", "bytes", "peak", "bandwidth")],
                          [8, 64, 12, 32])
         self.assertEqual((report["bound"], report["attainable"]), ("memory", 4))
+        self.assertEqual((report["memory_cycles"], report["compute_cycles"]), (2, 1))
         self.vliw("gpu", "roofline", "a<b.vk", "-o", "roof.svg")
         picture = xml.etree.ElementTree.fromstring(self.read("roof.svg"))
         self.assertIn("a<b.vk", "".join(picture.itertext()))

@@ -121,10 +121,13 @@ class Access(TraceTest):
                                ("0010 00000001 0 LDG 0 4 0 0xffffffffffffffff", "address space")]:
             self.bad(accelsim(record), saying)
         self.bad("-accelsim tracer version = 6\n", "version 6 is not known")
-        for nothing in "", "hello\n", "I  0401000,4\n", "2 401000\n" * 20:
+        for nothing in "hello\n", "I  0401000,4\n", "2 401000\n" * 20:
             self.bad(nothing, "holds no Accel-Sim trace")
         self.bad(b"\x7fELF\0\0\0\0", "not a text file")
         self.bad("0 4\n8 7f00\n", "2:3: this is not an address")
+        self.bad("", "it is empty")
+        for text in "lane0,lane1\n0,4\n", '0,"1,024"\n', "4,096\n", "00001000\n":
+            self.bad(text, "this is not an address")
         self.bad("0 " * 65, "more than 64 lanes")
         self.bad(MODES, "--width does not apply", "--width", 8)
         self.bad(MODES, "--machine does not apply", "-m", "dsp")
@@ -171,7 +174,8 @@ class Stride(TraceTest):
                  local_strides=1, global_r_cumulative=[0] + [2] * 6, format="dinero")
         self.has(self.report("I 40 4\nM 100 10\nV 0 0\nR 10f 1\n"), reads=2,
                  local_r_cumulative=[1] * 7)
-        self.has(self.report("I  0400,3\n M 0100,8\n M 0100,8\n"), reads=2, writes=2, stride7=2)
+        self.has(self.report("I  0400,3\n M 0100,8\nno line end M 0100,8\n"), reads=2, writes=2,
+                 stride7=2)
 
     def test_malformed(self):
         self.bad("I  0400,3\n L 01zz,8\n", "trace.txt:2:4: expected a hexadecimal address")

@@ -88,6 +88,8 @@ static void nothing_is_misread(void **state)
         {"1\n#N/A\n3", "error value"},
         {"x 1 2\n3", "'x' is not"},
         {"\u22125\n3", "not a whole number"},
+        {"NaN\n1", "'NaN' is not"},
+        {"1,#REF!,3", "error value"},
         {"hello", "no numbers follow"},
         {"4294967296", "does not fit"},
         {"[-2147483649]", "does not fit"},

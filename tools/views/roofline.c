@@ -39,6 +39,21 @@ static void add_row(Table *table, const char *name, const char *value, const cha
     table_cell(table, "%s", unit);
 }
 
+static void write_own_limit(Text *out, Style style, const Roofline *r)
+{
+    bool memory = r->memory_cycles > r->compute_cycles;
+    const char *verdict = r->memory_cycles == r->compute_cycles || memory == r->memory_bound ? ""
+                          : memory ? " So in practice it is memory that limits it."
+                                   : " So in practice it is arithmetic that limits it.";
+    text_puts(out, "\n");
+    write_wrapped(out, style, 0,
+                  arena_printf(out->arena,
+                               "That roof has every slot busy at its full width. The program's own "
+                               "instructions need %s for memory and %s for arithmetic.%s",
+                               counted(out->arena, r->memory_cycles, "cycle"),
+                               with_commas(out->arena, r->compute_cycles), verdict));
+}
+
 void write_roofline(Text *out, Style style, const Roofline *r)
 {
     Arena *arena = out->arena;
@@ -65,6 +80,8 @@ void write_roofline(Text *out, Style style, const Roofline *r)
                                 : "cycles");
     }
     table_write(out, table, style, 2);
+    if (r->measured)
+        write_own_limit(out, style, r);
 }
 
 void json_roofline(JsonWriter *json, const Roofline *r)
@@ -84,6 +101,8 @@ void json_roofline(JsonWriter *json, const Roofline *r)
         json_uint(json, "bytes", r->bytes);
         json_uint(json, "cycles", r->cycles);
         json_uint(json, "stall_cycles", r->stall_cycles);
+        json_uint(json, "memory_cycles", r->memory_cycles);
+        json_uint(json, "compute_cycles", r->compute_cycles);
     }
 }
 
@@ -141,8 +160,8 @@ static void draw_roof(Text *out, Axis x, Axis y, const Roofline *r, Units u)
     double peak = r->peak / u.scale, bandwidth = r->bandwidth / u.scale;
     double ridge = pixel(x, r->ridge), roof = pixel(y, peak);
     double start = pixel(y, bandwidth * pow(10, x.low));
-    const char *looks = arena_printf(arena, "stroke=\"%s\" stroke-width=\"3\" stroke-linecap=\"round\"",
-                                     series_color(0));
+    const char *looks = arena_printf(
+        arena, "stroke=\"%s\" stroke-width=\"3\" stroke-linecap=\"round\"", series_color(0));
     draw_line(out, ridge, roof, ridge, BOTTOM, "stroke=\"#888\" stroke-dasharray=\"4\"");
     draw_line(out, LEFT, start, ridge, roof, looks);
     draw_line(out, ridge, roof, RIGHT, roof, looks);
@@ -157,12 +176,31 @@ static void draw_roof(Text *out, Axis x, Axis y, const Roofline *r, Units u)
     text_puts(out, "</g>\n");
 }
 
+/* The lower roof of a program's own instructions. */
+static void draw_own_roof(Text *out, Axis x, Axis y, const Roofline *r)
+{
+    double peak = (double)r->operations / (double)r->compute_cycles;
+    double bandwidth = (double)r->bytes / (double)r->memory_cycles;
+    double left = MAX(pow(10, x.low), pow(10, y.low) / bandwidth);
+    double ridge = MAX(left, MIN(peak / bandwidth, pow(10, x.high)));
+    double start = pixel(y, MIN(peak, bandwidth * left)),
+           roof = pixel(y, MIN(peak, bandwidth * ridge));
+    const char *looks =
+        arena_printf(out->arena, "stroke=\"%s\" stroke-dasharray=\"6 3\"", series_color(0));
+    draw_line(out, pixel(x, left), start, pixel(x, ridge), roof, looks);
+    draw_line(out, pixel(x, ridge), roof, RIGHT, roof, looks);
+    draw_line(out, LEFT + 10, TOP + 14, LEFT + 34, TOP + 14, looks);
+    draw_label(out, LEFT + 40, TOP + 18, "start", "with the program's own instructions");
+}
+
 /* The roof passes above each mark, so its label goes below. */
 static void draw_mark(Text *out, double x, double y, const char *fill, const char *label)
 {
     bool at_right = x > RIGHT - 130;
-    text_printf(out, "<circle cx=\"%.0f\" cy=\"%.0f\" r=\"5\" fill=\"%s\" stroke=\"%s\" stroke-width=\"2\"/>\n",
-                x, y, fill, series_color(1));
+    text_printf(
+        out,
+        "<circle cx=\"%.0f\" cy=\"%.0f\" r=\"5\" fill=\"%s\" stroke=\"%s\" stroke-width=\"2\"/>\n",
+        x, y, fill, series_color(1));
     if (label)
         draw_label(out, x + (at_right ? -9 : 9), y + 16, at_right ? "end" : "start", label);
 }
@@ -173,7 +211,8 @@ void roofline_svg(Text *out, const Roofline *r, const char *title)
     Units u = units_of(r);
     bool marked = isfinite(r->intensity) && r->intensity > 0;
     double intensity = marked ? r->intensity : r->ridge;
-    Axis x = axis_over(MIN(intensity / 2, r->ridge / 10), MAX(intensity * 2, r->ridge * 4), LEFT, RIGHT);
+    Axis x =
+        axis_over(MIN(intensity / 2, r->ridge / 10), MAX(intensity * 2, r->ridge * 4), LEFT, RIGHT);
     double lowest = r->bandwidth / u.scale * pow(10, x.low);
     if (marked && r->measured)
         lowest = MIN(lowest, r->achieved / 2);
@@ -189,12 +228,16 @@ void roofline_svg(Text *out, const Roofline *r, const char *title)
     text_puts(out, "</g>\n");
     draw_axes(out, x, y, u);
     draw_roof(out, x, y, r, u);
+    if (marked && r->measured)
+        draw_own_roof(out, x, y, r);
     if (marked) {
         double at = pixel(x, intensity), roof = pixel(y, r->attainable / u.scale);
         double achieved = r->measured ? pixel(y, r->achieved) : BOTTOM;
         bool crowded = r->measured && achieved - roof < 16;
-        draw_mark(out, at, roof, "white",
-                  crowded ? NULL : arena_printf(arena, "attainable %s", figure(arena, r->attainable / u.scale)));
+        draw_mark(
+            out, at, roof, "white",
+            crowded ? NULL
+                    : arena_printf(arena, "attainable %s", figure(arena, r->attainable / u.scale)));
         if (r->measured)
             draw_mark(out, at, achieved, series_color(1),
                       arena_printf(arena, "achieved %s", figure(arena, r->achieved)));
