@@ -15,6 +15,15 @@ foreach(source IN LISTS unit_tests)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 
+# The C API is tested through the shared library alone, as its users have it.
+add_executable(test_api api/test_api.c)
+target_link_libraries(test_api PRIVATE vliwkit::vliw vliw::cmocka Threads::Threads)
+add_test(NAME test_api COMMAND test_api)
+add_executable(api_example ../tools/examples/example.c)
+target_link_libraries(api_example PRIVATE vliwkit::vliw)
+add_test(NAME api_example COMMAND api_example)
+set_tests_properties(api_example PROPERTIES PASS_REGULAR_EXPRESSION "9 cycles.*y = 51")
+
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(script IN LISTS end_to_end_tests)
   get_filename_component(name ${script} NAME_WE)

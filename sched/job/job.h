@@ -41,6 +41,13 @@ typedef struct {
     uint64_t min_cycles;        /* for the work alone */
 } EngineUse;
 
+/* Utilization: the share of the engine's slots that were taken over `cycles`. */
+static inline double engine_use_share(const EngineUse *use, uint32_t slots, uint64_t cycles)
+{
+    double room = (double)cycles * slots;
+    return room > 0 ? MIN(1, (double)use->busy / room) : 0;
+}
+
 typedef struct {
     InputKind kind;
     const Source *source;
@@ -90,9 +97,6 @@ InputKind input_kind(const Source *input);
 
 /* The whole pipeline. NULL if the input is unreadable, invalid, faults or gives a wrong result. */
 Result *job_run(Arena *arena, const Job *job, Diags *diags);
-
-/* The same for a finished graph that was not read from a file. */
-Result *job_schedule_graph(Arena *arena, const Job *job, const Graph *graph, Diags *diags);
 
 /* The same for a kernel, on a machine that is already loaded. */
 Result *job_run_kernel_on(Arena *arena, const Job *job, const Machine *machine, Diags *diags);

@@ -5,7 +5,14 @@
 
 typedef enum { SCHEDULER_SEARCH, SCHEDULER_SERIAL, SCHEDULER_LIST, SCHEDULER_EXACT } Scheduler;
 
-enum { DEFAULT_EFFORT = 10 };
+enum { DEFAULT_EFFORT = 10, MOST_EFFORT = 1000000 };
+
+const char *scheduler_name(Scheduler scheduler);
+bool scheduler_find(const char *name, Scheduler *scheduler);
+
+/* A Control's deadline, from a time limit that may be infinite or the scheduler's default. */
+enum { DEFAULT_TIME_LIMIT = -1 };
+double deadline_after(double seconds, Scheduler scheduler);
 
 typedef struct {
     Scheduler scheduler;

@@ -10,8 +10,6 @@
 #include "tools/cli/progress.h"
 #include "tools/views/names.h"
 
-enum { MOST_EFFORT = 1000000, EXACT_SECONDS = 10 };
-
 static bool read_data(Cli *cli, const char *flag, BufferDataList *list)
 {
     Strings values = cli_values(cli, flag);
@@ -42,13 +40,6 @@ bool cli_time_limit(Cli *cli, double *seconds)
     const char *text = cli_value(cli, "time-limit");
     *seconds = text ? INFINITY : DEFAULT_TIME_LIMIT;
     return !text || strcmp(text, "none") == 0 || cli_real(cli, "time-limit", 0, seconds);
-}
-
-double deadline_after(double seconds, Scheduler scheduler)
-{
-    if (seconds == DEFAULT_TIME_LIMIT)
-        seconds = scheduler == SCHEDULER_EXACT ? EXACT_SECONDS : INFINITY;
-    return isfinite(seconds) ? seconds_now() + seconds : 0;
 }
 
 static bool read_schedule_options(Cli *cli, ScheduleOptions *options)
@@ -95,8 +86,9 @@ bool cli_job_options(Cli *cli, Job *job)
     job->params = cli_values(cli, "param");
     job->optimize = cli_given(cli, "optimize");
     job->repack = cli_given(cli, "repack");
-    job->rewrites = (RewriteOptions){cli_list(cli, "disable"), cli_list(cli, "dump-after"),
-                                     watched_buffers(cli)};
+    job->rewrites = (RewriteOptions){.disabled = cli_list(cli, "disable"),
+                                     .dumped = cli_list(cli, "dump-after"),
+                                     .watched = watched_buffers(cli)};
     if (!job->optimize && (job->rewrites.disabled.count || job->rewrites.dumped.count))
         return cli_misuse(cli, "--%s applies only with -O",
                           job->rewrites.disabled.count ? "disable" : "dump-after");

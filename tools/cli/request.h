@@ -19,11 +19,7 @@ bool cli_job_options(Cli *cli, Job *job);
 bool cli_flags_suit(Cli *cli, const Source *input);
 
 /* --time-limit in seconds: infinite for "none", and DEFAULT_TIME_LIMIT if it is absent. */
-enum { DEFAULT_TIME_LIMIT = -1 };
 bool cli_time_limit(Cli *cli, double *seconds);
-
-/* A Control's deadline for a run that starts now. The default depends on the scheduler. */
-double deadline_after(double seconds, Scheduler scheduler);
 
 /* job_run() with progress on a terminal and a patient Ctrl-C. Then it serves --dump and
  * --dump-after, and checks the names in --print. */

@@ -21,6 +21,11 @@ build libedit-dev      has_header histedit.h
 test  gcc              has_command gcc
 test  libcmocka-dev    has_header cmocka.h
 test  python3          has_command python3
+test  pkg-config       has_command pkg-config
+test  dpkg-dev         has_command dpkg-shlibdeps
+test  file             has_command file
+test  zsh              has_command zsh
+test  groff-base       has_command groff
 test  git              has_command git
 test  parallel         has_gnu_parallel
 test  clang            has_command clang

@@ -35,8 +35,8 @@ const char *bottleneck_name(const Result *result)
 
 double engine_utilization(const Facts *facts, uint32_t engine)
 {
-    double room = (double)facts->cycles * facts->result->machine->engines[engine].slots;
-    return room > 0 ? MIN(1, (double)facts->result->engines[engine].busy / room) : 0;
+    return engine_use_share(&facts->result->engines[engine],
+                            facts->result->machine->engines[engine].slots, facts->cycles);
 }
 
 double facts_gap(const Facts *facts)

@@ -5,23 +5,6 @@
 #include "sim/support/map.h"
 #include "sim/support/source.h"
 
-const char *scheduler_name(Scheduler scheduler)
-{
-    static const char *const names[] = {[SCHEDULER_SEARCH] = "search",
-                                        [SCHEDULER_SERIAL] = "serial",
-                                        [SCHEDULER_LIST] = "list",
-                                        [SCHEDULER_EXACT] = "exact"};
-    return names[scheduler];
-}
-
-bool scheduler_find(const char *name, Scheduler *scheduler)
-{
-    for (*scheduler = 0; *scheduler <= SCHEDULER_EXACT; ++*scheduler)
-        if (strcmp(name, scheduler_name(*scheduler)) == 0)
-            return true;
-    return false;
-}
-
 const char *input_kind_name(InputKind kind)
 {
     static const char *const names[] = {

@@ -22,8 +22,6 @@ static inline bool window_holds(Window window, uint64_t cycle)
     return cycle >= window.first && cycle <= window.last;
 }
 
-const char *scheduler_name(Scheduler scheduler);
-bool scheduler_find(const char *name, Scheduler *scheduler);
 const char *input_kind_name(InputKind kind);
 
 /* A bundled input by its name, and a file by its path. */

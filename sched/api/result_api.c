@@ -1,0 +1,159 @@
+/* Results of the C API, and replaying their runs. */
+#include "sched/api/handles.h"
+
+static void describe_part(vliw_result *handle, uint32_t index)
+{
+    const Part *part = &handle->result->parts.items[index];
+    if (part->ii)
+        PUSH(handle->arena, &handle->loops,
+             (vliw_loop){index, part->line, part->ii, part->lower_ii, part->loop.resource_ii,
+                         part->loop.recurrence_ii, part->stages});
+    for (uint32_t v = 0; part->cycle && v < part->graph->nodes.count; v++) {
+        const Node *node = &part->graph->nodes.items[v];
+        PUSH(handle->arena, &handle->operations,
+             (vliw_operation){node->name, node->op < OP_COUNT ? op_info[node->op].name : NULL,
+                              node->engine, node->line, index, part->cycle[v]});
+    }
+}
+
+void describe_result(vliw_result *handle)
+{
+    const Result *result = handle->result;
+    for (uint32_t e = 0; e < result->machine->engine_count; e++) {
+        const Engine *engine = &result->machine->engines[e];
+        const EngineUse *use = &result->engines[e];
+        PUSH(handle->arena, &handle->engines,
+             (vliw_engine){engine->name, engine->slots, use->ops, use->overhead_ops,
+                           use->min_cycles, engine_use_share(use, engine->slots, result->cycles)});
+    }
+    for (uint32_t p = 0; p < result->parts.count; p++)
+        describe_part(handle, p);
+}
+
+void vliw_result_free(vliw_result *result)
+{
+    if (result)
+        arena_free(result->arena);
+}
+
+static const Bound *bound_of(const Result *r, vliw_figure figure)
+{
+    return figure == VLIW_CRITICAL_PATH    ? &r->bounds.critical_path
+           : figure == VLIW_RESOURCE_BOUND ? &r->bounds.resource
+           : figure == VLIW_TIGHT_BOUND    ? &r->bounds.tight
+                                           : NULL;
+}
+
+uint64_t vliw_get_figure(const vliw_result *result, vliw_figure figure)
+{
+    if (!result)
+        return 0;
+    const Result *r = result->result;
+    switch (figure) {
+    case VLIW_CYCLES:
+        return r->cycles;
+    case VLIW_LOWER_BOUND:
+        return r->lower_bound;
+    case VLIW_OPTIMAL:
+        return r->optimal;
+    case VLIW_CHECKED:
+        return r->checked;
+    case VLIW_BOTTLENECK:
+        return r->bottleneck;
+    case VLIW_SCRATCH_PEAK:
+        return r->scratch_peak;
+    case VLIW_MEMORY_WORDS:
+        return r->program ? r->program->layout.memory_words : 0;
+    case VLIW_STALL_CYCLES:
+        return r->stall_cycles;
+    default:
+        return bound_of(r, figure) ? bound_of(r, figure)->cycles : 0;
+    }
+}
+
+const char *vliw_get_reason(const vliw_result *result, vliw_figure bound)
+{
+    const Bound *found = result ? bound_of(result->result, bound) : NULL;
+    return found ? found->reason : NULL;
+}
+
+const vliw_engine *vliw_get_engine(const vliw_result *result, size_t index)
+{
+    return result && index < result->engines.count ? &result->engines.items[index] : NULL;
+}
+
+const vliw_loop *vliw_get_loop(const vliw_result *result, size_t index)
+{
+    return result && index < result->loops.count ? &result->loops.items[index] : NULL;
+}
+
+const vliw_operation *vliw_get_operation(const vliw_result *result, size_t index)
+{
+    return result && index < result->operations.count ? &result->operations.items[index] : NULL;
+}
+
+const uint32_t *vliw_get_buffer(const vliw_result *result, const char *name, size_t *count)
+{
+    const Result *r = result ? result->result : NULL;
+    const Buffer *buffer = r && r->after && name ? layout_find(&r->program->layout, name) : NULL;
+    if (count)
+        *count = buffer ? buffer->size : 0;
+    return buffer ? state_buffer(r->after, buffer) : NULL;
+}
+
+typedef struct {
+    Arena *arena;
+    const vliw_result *handle;
+    vliw_observer observer;
+    void *context;
+    bool going, succeeded;
+} Replay;
+
+static void on_slot(void *context, const SlotEvent *event)
+{
+    Replay *replay = context;
+    const Program *program = replay->handle->result->program;
+    const Slot *slot = &program->slots.items[event->slot];
+    Origin origin = slot->origin == NONE ? (Origin){0} : program->origins.items[slot->origin];
+    uint32_t written = op_is(slot->op, OPF_STORES)
+                           ? event->address_count
+                           : op_result_words(slot->op, program->machine->lanes);
+    vliw_event shown = {.cycle = event->cycle,
+                        .op = op_info[slot->op].name,
+                        .name = origin.name,
+                        .engine = program->machine->ops[slot->op].engine,
+                        .line = origin.line,
+                        .values = event->result,
+                        .value_count = written,
+                        .addresses = event->addresses,
+                        .address_count = event->address_count};
+    replay->going &= replay->observer(replay->context, &shown) != 0;
+}
+
+static bool on_bundle(void *context, uint64_t cycle, uint32_t bundle)
+{
+    (void)cycle;
+    (void)bundle;
+    return ((const Replay *)context)->going;
+}
+
+static void replay_run(void *context)
+{
+    Replay *replay = context;
+    const Result *result = replay->handle->result;
+    State *state = state_copy(replay->arena, result->before, result->program->layout.memory_words);
+    Observer observer = {.context = replay, .slot = on_slot, .bundle = on_bundle};
+    RunStats stats;
+    replay->succeeded = simulate(replay->arena, result->program, state, &observer,
+                                 &replay->handle->control, &stats, diags_new(replay->arena));
+}
+
+int vliw_simulate(const vliw_result *result, vliw_observer observer, void *context)
+{
+    if (!result || !observer || !result->result->after)
+        return VLIW_UNREADABLE;
+    Replay replay = {arena_new(), result, observer, context, true, false};
+    bool finished = replay.arena && arena_guard(replay.arena, replay_run, &replay);
+    arena_free(replay.arena);
+    return !finished ? VLIW_NO_MEMORY : replay.succeeded ? VLIW_OK : VLIW_INVALID;
+}

@@ -1,0 +1,175 @@
+/* The C API, through the shared library and its one header. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+#include <vliw.h>
+
+#include <cmocka.h>
+
+static const char doubling[] = "param n = 3; in x[n]; out y[n]; temp t;\n"
+                               "kernel { t = 7; loop i in 0..n { y[i] = 2 * x[i]; } }";
+
+static vliw_result *run(vliw_job *job)
+{
+    vliw_result *result = NULL;
+    if (vliw_run(job, &result) != VLIW_OK)
+        fail_msg("%s", vliw_get_diagnostic(job, 0)->text);
+    return result;
+}
+
+static int count_stores(void *count, const vliw_event *event)
+{
+    *(unsigned *)count += strcmp(event->op, "store") == 0 && event->value_count == 1;
+    return *(unsigned *)count < 2;
+}
+
+static void a_result_outlives_its_job(void **state)
+{
+    (void)state;
+    vliw_job *job = vliw_job_new();
+    assert_int_equal(vliw_load_text(job, "doubling.vk", doubling), VLIW_OK);
+    assert_int_equal(vliw_option(job, "param", "n=9"), VLIW_OK);
+    assert_int_equal(vliw_option(job, "param", "n=2"), VLIW_OK);
+    assert_int_equal(vliw_option(job, "optimize", "1"), VLIW_OK);
+    assert_int_equal(vliw_input(job, "x", (uint32_t[]){1}, 1), VLIW_OK);
+    assert_int_equal(vliw_input(job, "x", (uint32_t[]){5, 21}, 2), VLIW_OK);
+    vliw_result *result = run(job);
+    vliw_job_free(job);
+
+    size_t count = 0;
+    assert_int_equal(vliw_get_buffer(result, "y", &count)[1], 42);
+    assert_int_equal(count, 2);
+    assert_int_equal(vliw_get_buffer(result, "t", NULL)[0], 7);
+    assert_null(vliw_get_buffer(result, "z", &count));
+    assert_true(vliw_get_figure(result, VLIW_CHECKED));
+    assert_int_equal(vliw_get_loop(result, 0)->line, 2);
+    assert_null(vliw_get_loop(result, 1));
+    assert_string_equal(vliw_get_engine(result, 3)->name, "store");
+    assert_int_equal(vliw_get_engine(result, 3)->ops, 3);
+    unsigned stores = 0;
+    assert_int_equal(vliw_simulate(result, count_stores, &stores), VLIW_OK);
+    assert_int_equal(stores, 2);
+    vliw_result_free(result);
+}
+
+static vliw_job *product_graph(void)
+{
+    vliw_job *job = vliw_job_new();
+    vliw_load_machine(job, "dsp");
+    vliw_add_node(job, "x 1", "load");
+    vliw_add_node(job, "p", "MUL");
+    vliw_add_edge(job, "x 1", "p", -1, 0);
+    return job;
+}
+
+static void graphs_can_be_built(void **state)
+{
+    (void)state;
+    vliw_job *job = product_graph();
+    vliw_result *result = run(job);
+    assert_int_equal(vliw_get_figure(result, VLIW_CYCLES), 7);
+    assert_string_equal(vliw_get_operation(result, 0)->name, "x 1");
+    assert_int_equal(vliw_get_operation(result, 1)->cycle, 4);
+    assert_int_equal(vliw_simulate(result, count_stores, NULL), VLIW_UNREADABLE);
+    vliw_result_free(result);
+
+    vliw_add_edge(job, "p", "p", 5, 2);
+    result = run(job);
+    assert_int_equal(vliw_get_loop(result, 0)->ii, 3);
+    vliw_result_free(result);
+
+    vliw_add_edge(job, "p", "x 1", -1, 0);
+    assert_int_not_equal(vliw_run(job, &result), VLIW_OK);
+    assert_null(result);
+    assert_non_null(strstr(vliw_get_diagnostic(job, 0)->message, "cycle"));
+    vliw_job_free(job);
+}
+
+static void mistakes_are_reported(void **state)
+{
+    (void)state;
+    vliw_job *job = vliw_job_new();
+    vliw_result *result = NULL;
+    assert_int_equal(vliw_run(job, &result), VLIW_UNREADABLE);
+    assert_int_equal(vliw_load(job, NULL), VLIW_UNREADABLE);
+    assert_int_equal(vliw_load(NULL, "add"), VLIW_UNREADABLE);
+    assert_int_equal(vliw_add_node(job, "a\"b", "add"), VLIW_UNREADABLE);
+    assert_int_equal(vliw_option(job, "time-limit", "1,5"), VLIW_UNREADABLE);
+    assert_int_equal(vliw_option(job, "efort", "1"), VLIW_UNREADABLE);
+    assert_string_equal(vliw_get_diagnostic(job, 0)->remedy, "did you mean 'effort'?");
+    assert_int_equal(vliw_load_text(job, "bad.vk", "out y;\nkernel { y = z; }"), VLIW_OK);
+    assert_null(vliw_get_diagnostic(job, 0));
+    assert_int_not_equal(vliw_run(job, &result), VLIW_OK);
+    const vliw_diagnostic *d = vliw_get_diagnostic(job, 0);
+    assert_true(strcmp(d->file, "bad.vk") == 0 && d->line == 2 && d->column == 14);
+    vliw_load(job, "add");
+    vliw_option(job, "limit", "cycles=5");
+    assert_int_equal(vliw_run(job, &result), VLIW_INVALID);
+    vliw_job_free(job);
+}
+
+static int give_up(void *calls, const char *stage)
+{
+    *(unsigned *)calls += stage != NULL;
+    return 0;
+}
+
+static void a_cancelled_search_still_gives_a_checked_schedule(void **state)
+{
+    (void)state;
+    unsigned calls = 0;
+    vliw_job *job = vliw_job_new();
+    vliw_load(job, "eytzinger");
+    vliw_on_progress(job, give_up, &calls);
+    vliw_result *result = run(job);
+    assert_true(calls > 0 && vliw_get_figure(result, VLIW_CHECKED));
+    vliw_result_free(result);
+    vliw_job_free(job);
+}
+
+static void *sum_cycles(void *sum)
+{
+    for (int round = 0; round < 8; round++) {
+        vliw_job *job = round % 2 ? product_graph() : vliw_job_new();
+        vliw_result *result = NULL;
+        if (round % 2 == 0) {
+            vliw_load(job, "eytzinger");
+            vliw_option(job, "param", "queries=8");
+            vliw_option(job, "optimize", round % 4 ? "1" : "0");
+        }
+        vliw_option(job, "effort", "1");
+        vliw_run(job, &result);
+        *(uint64_t *)sum += vliw_get_figure(result, VLIW_CYCLES);
+        vliw_result_free(result);
+        vliw_job_free(job);
+    }
+    return NULL;
+}
+
+static void threads_do_not_disturb_each_other(void **state)
+{
+    (void)state;
+    enum { THREADS = 4 };
+    pthread_t threads[THREADS];
+    uint64_t alone = 0, sums[THREADS] = {0};
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, sum_cycles, &sums[i]), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    sum_cycles(&alone);
+    for (int i = 0; i < THREADS; i++)
+        assert_true(sums[i] == alone && alone > 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_do_not_disturb_each_other),
+        cmocka_unit_test(a_result_outlives_its_job),
+        cmocka_unit_test(graphs_can_be_built),
+        cmocka_unit_test(mistakes_are_reported),
+        cmocka_unit_test(a_cancelled_search_still_gives_a_checked_schedule),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL) != 0;
+}

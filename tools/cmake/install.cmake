@@ -1,0 +1,50 @@
+# What `cmake --install` and CPack deliver.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# The man page and the completions come from the same tables as --help.
+add_executable(describe tools/package/describe.c)
+target_link_libraries(describe PRIVATE vliw_tools)
+set(described ${PROJECT_BINARY_DIR}/share)
+add_custom_command(OUTPUT ${described}/vliw.1 ${described}/vliw ${described}/_vliw
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${described}
+  COMMAND describe man > ${described}/vliw.1
+  COMMAND describe bash > ${described}/vliw
+  COMMAND describe zsh > ${described}/_vliw
+  DEPENDS describe)
+add_custom_target(descriptions ALL DEPENDS ${described}/vliw.1)
+
+install(TARGETS vliw)
+install(TARGETS libvliw EXPORT vliwkit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES ${described}/vliw.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${described}/vliw DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${described}/_vliw DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/vliwkit)
+install(EXPORT vliwkit NAMESPACE vliwkit:: FILE vliwkit-config.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(vliwkit-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/vliwkit-config-version.cmake DESTINATION ${package_folder})
+
+# Paths are relative to the file itself, so that it is right under any prefix.
+file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+file(WRITE ${PROJECT_BINARY_DIR}/vliwkit.pc
+     "Name: vliwkit\nDescription: ${PROJECT_DESCRIPTION}\nVersion: ${PROJECT_VERSION}\n"
+     "Cflags: -I\${pcfiledir}/${to_include}\nLibs: -L\${pcfiledir}/.. -lvliw\n")
+install(FILES ${PROJECT_BINARY_DIR}/vliwkit.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The vliwkit authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS graphviz)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Schedules kernels, dependency graphs and hand-packed programs for a machine\n"
+    "described in YAML, simulates them, and compares them with proven bounds.")
+string(JOIN "" CPACK_DEBIAN_PACKAGE_DESCRIPTION ${CPACK_DEBIAN_PACKAGE_DESCRIPTION})
+include(CPack)
