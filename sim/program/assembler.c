@@ -164,7 +164,7 @@ static bool assemble_operands(Assembler *as, Slot *slot)
     return (!count || expect_mark(&as->in, ',')) && assemble_constant(as, &slot->literal);
 }
 
-static bool assemble_opcode(Assembler *as, Slot *slot)
+bool assemble_opcode(Assembler *as, uint8_t *op)
 {
     Span name;
     if (!expect_name(&as->in, "an operation", &name))
@@ -173,12 +173,12 @@ static bool assemble_opcode(Assembler *as, Slot *slot)
     const char *text = as->opcodes.keys.items[id].bytes;
     if (id == as->ops.count)
         PUSH(as->tmp, &as->ops, machine_find_op(as->program->machine, text));
-    slot->op = (uint8_t)as->ops.items[id];
-    if (slot->op != OP_COUNT)
+    *op = (uint8_t)as->ops.items[id];
+    if (*op != OP_COUNT)
         return true;
     const char *known[OP_COUNT];
-    for (Op op = 0; op < OP_COUNT; op++)
-        known[op] = op_info[op].name;
+    for (unsigned i = 0; i < OP_COUNT; i++)
+        known[i] = op_info[i].name;
     diag_unreadable(as->diags, name.at, "there is no operation '%s'", text);
     diag_remedy(as->diags, "a slot looks like: sum = add a, b");
     return diag_suggest(as->diags, text, known, OP_COUNT);
@@ -219,7 +219,7 @@ static bool assemble_slot(Assembler *as)
     Sum dest = {0};
     if (has_destination(&as->in) && (!assemble_word(as, &dest) || !expect_mark(&as->in, '=')))
         return false;
-    if (!assemble_opcode(as, &slot))
+    if (!assemble_opcode(as, &slot.op))
         return false;
     const OpInfo *info = &op_info[slot.op];
     slot.dest = dest.word;

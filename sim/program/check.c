@@ -165,7 +165,7 @@ uint32_t program_warn(Arena *arena, const Program *program, unsigned warnings, D
         EACH_SLOT (slot, program, c.bundle) {
             if (warnings & WARN_DOUBLE_WRITES)
                 warn_double_write(&c, slot);
-            if (warnings & WARN_IN_FLIGHT)
+            if ((warnings & WARN_IN_FLIGHT) && !program->relies_on_latency[slot->op])
                 warn_in_flight(&c, search, slot);
         }
     }

@@ -91,9 +91,10 @@ typedef struct {
     ARRAY(Slot) slots;
     ARRAY(Origin) origins;
     Layout layout;
-    Remarks labels, comments; /* sorted by bundle */
-    WordNames names;          /* sorted by address */
-    const State *data;        /* the default inputs that its file holds, or NULL */
+    Remarks labels, comments;         /* sorted by bundle */
+    WordNames names;                  /* sorted by address */
+    bool relies_on_latency[OP_COUNT]; /* its file says that it uses words still in flight */
+    const State *data;                /* the default inputs that its file holds, or NULL */
 } Program;
 
 /* Declares `const Slot *slot` for the statement that follows. NOLINTBEGIN(bugprone-macro-*) */

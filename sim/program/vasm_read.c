@@ -43,6 +43,24 @@ static bool read_lanes(Reader *r)
     return diag_remedy(r->as.diags, "leave out -m, or add --set lanes=%u", lanes);
 }
 
+/* .latency OPERATION NUMBER */
+static bool read_latency(Reader *r)
+{
+    const Machine *machine = r->as.program->machine;
+    Location at = scan_location(&r->as.in);
+    uint8_t op = 0;
+    uint32_t latency = 0;
+    if (!assemble_opcode(&r->as, &op) || !expect_number(&r->as.in, "a latency", &latency))
+        return false;
+    r->as.program->relies_on_latency[op] = true;
+    if (latency == machine->ops[op].latency)
+        return true;
+    diag_invalid(r->as.diags, at,
+                 "this program relies on %s having latency %u, but on '%s' it has %u",
+                 op_info[op].name, latency, machine->name, machine->ops[op].latency);
+    return diag_remedy(r->as.diags, "schedule it again for that machine");
+}
+
 static bool need_memory(Reader *r, uint64_t words, Location at)
 {
     if (words > MIN(control_limit(r->as.control, LIMIT_MEMORY_WORDS), UINT32_MAX))
@@ -183,10 +201,10 @@ static const struct {
     const char *name;
     bool (*read)(Reader *r);
 } directives[] = {
-    {"vasm", read_version}, {"lanes", read_lanes},    {"memory", read_memory},
-    {"word", read_words},   {"vector", read_vectors}, {"name", read_name},
-    {"data", skip_line},    {"machine", skip_line},   {"set", skip_line},
-    {"yaml", skip_line},
+    {"vasm", read_version},  {"lanes", read_lanes}, {"latency", read_latency},
+    {"memory", read_memory}, {"word", read_words},  {"vector", read_vectors},
+    {"name", read_name},     {"data", skip_line},   {"machine", skip_line},
+    {"set", skip_line},      {"yaml", skip_line},
 };
 
 static bool read_directive(Reader *r)

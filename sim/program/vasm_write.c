@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "sim/program/flight.h"
 #include "sim/program/names.h"
 #include "sim/program/slot_text.h"
 #include "sim/program/vasm.h"
@@ -134,17 +135,42 @@ static bool uses_vectors(const Program *program)
     return false;
 }
 
+static bool uses_words_in_flight(Arena *arena, const Program *program)
+{
+    FlightSearch *search = flight_search(arena, program);
+    for (uint32_t bundle = 0; bundle < program->bundles.count; bundle++)
+        EACH_SLOT (slot, program, bundle)
+            if (flight_conflict(search, bundle, slot).kind != FLIGHT_CLEAR)
+                return true;
+    return false;
+}
+
+/* With other latencies such a program would still be valid, but compute something else.
+ * Whether a slow store matters depends on addresses, so it is taken to. */
+static void write_latencies(Text *out, Arena *tmp, const Program *program)
+{
+    bool used[OP_COUNT] = {0}, overlaps = uses_words_in_flight(tmp, program);
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        used[program->slots.items[i].op] = true;
+    for (Op op = 0; op < OP_COUNT; op++) {
+        uint32_t latency = program->machine->ops[op].latency;
+        if (used[op] && latency > 1 && (overlaps || op_is(op, OPF_STORES)))
+            text_printf(out, ".latency %s %u\n", op_info[op].name, latency);
+    }
+}
+
 void vasm_write(Text *out, const Program *program, const State *inputs)
 {
     text_printf(out, ".vasm %d\n", VASM_VERSION);
     vasm_write_machine(out, program->machine);
     if (uses_vectors(program))
         text_printf(out, ".lanes %u\n", program->machine->lanes);
+    Arena *tmp = arena_child(out->arena);
+    write_latencies(out, tmp, program);
     write_declarations(out, &program->layout);
     write_names(out, program);
     text_puts(out, "\n");
 
-    Arena *tmp = arena_child(out->arena);
     Program labelled = *program;
     const Remarks labels = labelled.labels = complete_labels(tmp, program);
     for (uint32_t bundle = 0, i = 0; bundle <= program->bundles.count; bundle++) {

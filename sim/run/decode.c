@@ -1,50 +1,37 @@
-/* Two steps remove most of an interpreter's cost.
- *
- * Ordering: within a bundle, a piece that reads a word goes before the one that writes it, so no
- * write needs a buffer. Only pieces that wait for each other, as in a swap, use a temporary.
- *
- * Grouping: each piece joins the first group of its kind that its dependences allow, across
- * bundles, so that one dispatch serves many. */
+/* A slow result goes to a cell of its own, and is copied to scratch in the cycle in which it lands.
+ * Those still in flight when the block ends move to the carried words, for the next block. */
 #include "sim/run/decode.h"
 
+#include <string.h>
+
+#include "sim/run/sequence.h"
 #include "sim/support/map.h"
 
-/* Ordering is quadratic at worst, so a bundle with more pieces is left to the plain simulator. */
-enum { MOST_PIECES = 256, TEMPORARY_WORDS = MOST_PIECES * WIDEST_PIECE };
+enum { CELLS = MOST_PIECES };
+_Static_assert(MOST_CARRIED == MOST_PIECES * WIDEST_PIECE, "every piece in flight can be carried");
 
+/* A piece of a result in flight. */
 typedef struct {
-    uint32_t first, count;
-} Range;
-
-typedef struct {
-    MicroOp op;
-    uint32_t kind;
-    Range reads[MAX_SOURCES], written; /* of tracked words */
-    bool breakable;                    /* it may write a temporary in place of its destination */
-} Piece;
-
-typedef struct {
-    uint32_t waiting_readers;       /* in this bundle */
-    uint32_t reserved;              /* the latest pass in which a waiting piece was to write it */
-    uint32_t last_write, last_read; /* groups, numbered through all blocks */
-} WordUse;
+    uint32_t due; /* it lands at the end of this cycle of the block */
+    WordRange dest;
+    uint32_t held_at;
+} Flying;
 
 struct Decoder {
     Arena *arena;
     const Program *program;
-    Words words;
+    Sequencer *sequencer;
     Map constants;
-    WordUse *uses; /* for all words before the constants */
-    uint32_t temporaries, next_temporary, condition;
-    uint32_t memory; /* one word that stands for all of memory */
-    uint32_t pass;
-    ARRAY(Piece) pieces; /* of this bundle, not yet placed */
 
-    uint32_t first_group; /* the number of this block's first */
-    ARRAY(MicroGroup) groups;
-    Words groups_of[MICRO_KIND_COUNT];
-    ARRAY(MicroOp) ops;
-    Words op_groups;
+    /* Scratch, then these, then the sequencer's temporaries, then constants. */
+    Words words;
+    uint32_t carried, cells, condition;
+    uint32_t memory; /* one word that stands for all of memory */
+
+    uint32_t cycle;
+    ARRAY(Flying) flying;      /* in order of issue */
+    uint32_t free_from[CELLS]; /* the cycle from which each cell may be used again */
+    uint32_t next_cell;
 };
 
 Decoder *decoder_new(Arena *arena, const Program *program)
@@ -52,23 +39,20 @@ Decoder *decoder_new(Arena *arena, const Program *program)
     Decoder *d = NEW(arena, Decoder);
     d->arena = d->constants.arena = arena;
     d->program = program;
-    d->temporaries = (uint32_t)ceil_div(program->machine->scratch, WIDEST_PIECE) * WIDEST_PIECE;
-    d->condition = d->temporaries + TEMPORARY_WORDS;
+    d->carried = (uint32_t)ceil_div(program->machine->scratch, WIDEST_PIECE) * WIDEST_PIECE;
+    d->cells = d->carried + MOST_CARRIED;
+    d->condition = d->cells + CELLS * WIDEST_PIECE;
     d->memory = d->condition + 1;
-    d->words.count = d->words.capacity = d->condition + WIDEST_PIECE;
+    d->sequencer = sequencer_new(arena, d->condition + WIDEST_PIECE);
+    d->words.count = d->words.capacity = d->condition + WIDEST_PIECE + SEQUENCER_WORDS;
     d->words.items = NEW_ARRAY(arena, uint32_t, d->words.count);
-    d->uses = NEW_ARRAY(arena, WordUse, d->words.count);
     return d;
 }
 
-uint32_t *decoder_words(const Decoder *decoder)
+DecoderWords decoder_words(const Decoder *d)
 {
-    return decoder->words.items;
-}
-
-uint32_t decoder_condition_word(const Decoder *decoder)
-{
-    return decoder->condition;
+    return (DecoderWords){d->words.items, d->words.items + d->carried,
+                          d->words.items + d->condition};
 }
 
 static uint32_t slot_lanes(const Program *program, const Slot *slot)
@@ -76,23 +60,28 @@ static uint32_t slot_lanes(const Program *program, const Slot *slot)
     return op_is_vector(slot->op) ? program->machine->lanes : 1;
 }
 
-static uint32_t piece_width(const Slot *slot, uint32_t lanes_left)
+static uint32_t widest_within(uint32_t lanes)
 {
-    if (slot->op == OP_GATHER || slot->op == OP_SCATTER)
-        return 1;
-    return lanes_left >= WIDEST_PIECE ? WIDEST_PIECE : lanes_left >= 4 ? 4 : 1;
+    return lanes >= WIDEST_PIECE ? WIDEST_PIECE : lanes >= 4 ? 4 : 1;
 }
 
-bool decodable(const Program *program, uint32_t bundle)
+static uint32_t piece_width(const Slot *slot, uint32_t lanes_left)
+{
+    return slot->op == OP_GATHER || slot->op == OP_SCATTER ? 1 : widest_within(lanes_left);
+}
+
+/* NONE if micro-operations cannot express the bundle. */
+static uint32_t count_pieces(const Program *program, uint32_t bundle)
 {
     uint32_t pieces = 0;
     EACH_SLOT (slot, program, bundle) {
-        if (slot->op == OP_TRACE_WRITE)
-            return false;
+        if (slot->op == OP_TRACE_WRITE ||
+            (op_is(slot->op, OPF_STORES) && program->machine->ops[slot->op].latency > 1))
+            return NONE;
         for (uint32_t left = slot_lanes(program, slot); left; left -= piece_width(slot, left))
             pieces++;
     }
-    return pieces <= MOST_PIECES && !program->bundles.items[bundle].missing;
+    return program->bundles.items[bundle].missing ? NONE : pieces;
 }
 
 static uint32_t constant_word(Decoder *d, uint32_t value)
@@ -106,17 +95,17 @@ static uint32_t constant_word(Decoder *d, uint32_t value)
     return *word;
 }
 
-static uint32_t read_source(Decoder *d, Piece *piece, const Slot *slot, unsigned k, Range lanes)
+static uint32_t read_source(Decoder *d, Piece *piece, const Slot *slot, unsigned k, WordRange lanes)
 {
     if (slot_is_constant(slot, k))
         return constant_word(d, slot->source[k]);
     bool vector = op_info[slot->op].sources[k] == 'v';
-    piece->reads[k] =
-        vector ? (Range){slot->source[k] + lanes.first, lanes.count} : (Range){slot->source[k], 1};
+    piece->reads[k] = vector ? (WordRange){slot->source[k] + lanes.first, lanes.count}
+                             : (WordRange){slot->source[k], 1};
     return piece->reads[k].first;
 }
 
-static Piece slot_piece(Decoder *d, const Slot *slot, Range lanes)
+static Piece slot_piece(Decoder *d, const Slot *slot, WordRange lanes)
 {
     Op op = slot->op == OP_SPLAT ? OP_SPLAT : op_scalar_form(slot->op);
     Piece piece = {.written = {slot->dest + lanes.first, lanes.count}, .breakable = true};
@@ -131,10 +120,10 @@ static Piece slot_piece(Decoder *d, const Slot *slot, Range lanes)
         op = op_is(op, OPF_LOADS) ? OP_LOAD : OP_STORE;
     }
     if (op == OP_LOAD) {
-        piece.reads[1] = (Range){d->memory, 1};
+        piece.reads[1] = (WordRange){d->memory, 1};
     } else if (op == OP_STORE) {
         piece.op.dest = sources[1];
-        piece.written = (Range){d->memory, 1};
+        piece.written = (WordRange){d->memory, 1};
         piece.breakable = false;
     } else if (op == OP_CONST || op == OP_COREID) {
         piece.op.a = constant_word(d, op == OP_CONST ? slot->literal : 0);
@@ -150,133 +139,92 @@ static Piece slot_piece(Decoder *d, const Slot *slot, Range lanes)
     return piece;
 }
 
-/* The first group of `kind` from number `earliest` on. It may be a new one. */
-static uint32_t find_group(Decoder *d, uint32_t kind, uint32_t earliest)
+void decoder_begin(Decoder *d, const Pending *pending, uint32_t count)
 {
-    Words *candidates = &d->groups_of[kind];
-    uint32_t low = 0, high = candidates->count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (candidates->items[middle] < earliest)
-            low = middle + 1;
+    d->cycle = d->flying.count = d->next_cell = 0;
+    memset(d->free_from, 0, sizeof d->free_from);
+    for (uint32_t i = 0, width; i < count; i += width) {
+        width = 1;
+        while (i + width < count && width < WIDEST_PIECE &&
+               pending[i + width].wait == pending[i].wait &&
+               pending[i + width].address == pending[i].address + width)
+            width++;
+        width = widest_within(width);
+        PUSH(d->arena, &d->flying,
+             (Flying){pending[i].wait, {pending[i].address, width}, d->carried + i});
+    }
+}
+
+static void delay(Decoder *d, Piece *piece, uint32_t latency)
+{
+    while (d->free_from[d->next_cell] > d->cycle)
+        d->next_cell = (d->next_cell + 1) % CELLS;
+    d->free_from[d->next_cell] = d->cycle + latency;
+    uint32_t cell = d->cells + d->next_cell * WIDEST_PIECE;
+    PUSH(d->arena, &d->flying, (Flying){d->cycle + latency - 1, piece->written, cell});
+    piece->op.dest = piece->written.first = cell;
+}
+
+static void add_landings(Decoder *d)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < d->flying.count; i++) {
+        Flying flying = d->flying.items[i];
+        if (flying.due == d->cycle)
+            sequencer_add(d->sequencer, copy_piece(flying.dest, flying.held_at));
         else
-            high = middle;
+            d->flying.items[kept++] = flying;
     }
-    if (low == candidates->count) {
-        PUSH(d->arena, candidates, d->first_group + d->groups.count);
-        PUSH(d->arena, &d->groups, (MicroGroup){kind, 0});
+    d->flying.count = kept;
+}
+
+static void add_slot(Decoder *d, const Slot *slot)
+{
+    bool has_result = op_info[slot->op].result;
+    if (!has_result && !op_info[slot->op].source_count)
+        return;
+    uint32_t count = slot_lanes(d->program, slot);
+    uint32_t latency = d->program->machine->ops[slot->op].latency;
+    for (WordRange lanes = {0, 0}; lanes.first < count; lanes.first += lanes.count) {
+        lanes.count = piece_width(slot, count - lanes.first);
+        Piece piece = slot_piece(d, slot, lanes);
+        if (has_result && latency > 1)
+            delay(d, &piece, latency);
+        sequencer_add(d->sequencer, piece);
     }
-    return candidates->items[low];
 }
 
-#define EACH_USE(use, d, range)                                                      \
-    for (WordUse *use = (d)->uses + (range).first, *use##_end = use + (range).count; \
-         use != use##_end; use++)
-
-/* A group runs in order, so a piece may join the group of one that it depends on. */
-static void place(Decoder *d, const Piece *piece)
+bool decoder_add(Decoder *d, uint32_t bundle)
 {
-    uint32_t earliest = 0;
-    for (unsigned k = 0; k < MAX_SOURCES; k++)
-        EACH_USE (use, d, piece->reads[k])
-            earliest = MAX(earliest, use->last_write);
-    EACH_USE (use, d, piece->written)
-        earliest = MAX(earliest, MAX(use->last_write, use->last_read));
-
-    uint32_t group = find_group(d, piece->kind, earliest);
-    for (unsigned k = 0; k < MAX_SOURCES; k++)
-        EACH_USE (use, d, piece->reads[k])
-            use->last_read = MAX(use->last_read, group);
-    EACH_USE (use, d, piece->written)
-        use->last_write = group;
-    d->groups.items[group - d->first_group].count++;
-    PUSH(d->arena, &d->ops, piece->op);
-    PUSH(d->arena, &d->op_groups, group - d->first_group);
-}
-
-static void count_reads(Decoder *d, const Piece *piece, int change)
-{
-    for (unsigned k = 0; k < MAX_SOURCES; k++)
-        EACH_USE (use, d, piece->reads[k])
-            use->waiting_readers += (uint32_t)change;
-}
-
-/* Unless another piece has yet to read its destination, or an earlier one has yet to write it. */
-static bool try_to_place(Decoder *d, const Piece *piece)
-{
-    bool free = true;
-    count_reads(d, piece, -1);
-    EACH_USE (use, d, piece->written)
-        free &= use->waiting_readers == 0 && use->reserved != d->pass;
-    if (free) {
-        place(d, piece);
+    if ((uint64_t)count_pieces(d->program, bundle) + d->flying.count > MOST_PIECES)
+        return false;
+    if (bundle_cycles(&d->program->bundles.items[bundle]) == 0)
         return true;
-    }
-    count_reads(d, piece, 1);
-    EACH_USE (use, d, piece->written)
-        use->reserved = d->pass;
-    return false;
+    add_landings(d);
+    EACH_SLOT (slot, d->program, bundle)
+        add_slot(d, slot);
+    sequencer_end_bundle(d->sequencer);
+    d->cycle++;
+    return true;
 }
 
-/* Runs one of the waiting pieces into a temporary, and leaves a copy in its place. */
-static void break_deadlock(Decoder *d)
+MicroCode decoder_end(Decoder *d, Pendings *pending)
 {
-    Piece *piece = d->pieces.items;
-    while (!piece->breakable)
-        piece++;
-    Range temporary = {d->temporaries + d->next_temporary, piece->written.count};
-    d->next_temporary = (d->next_temporary + WIDEST_PIECE) % TEMPORARY_WORDS;
-    Piece copy = {.op = {.dest = piece->op.dest, .a = temporary.first},
-                  .kind = MICRO_KIND(OP_CONST, temporary.count),
-                  .reads = {temporary},
-                  .written = piece->written};
-    piece->op.dest = temporary.first;
-    piece->written = temporary;
-    place(d, piece);
-    count_reads(d, piece, -1);
-    *piece = copy;
-    count_reads(d, piece, 1);
-}
-
-static void decode_bundle(Decoder *d, uint32_t bundle)
-{
-    EACH_SLOT (slot, d->program, bundle) {
-        if (!op_info[slot->op].result && !op_info[slot->op].source_count)
-            continue;
-        uint32_t count = slot_lanes(d->program, slot);
-        for (Range lanes = {0, 0}; lanes.first < count; lanes.first += lanes.count) {
-            lanes.count = piece_width(slot, count - lanes.first);
-            Piece piece = slot_piece(d, slot, lanes);
-            count_reads(d, &piece, 1);
-            PUSH(d->arena, &d->pieces, piece);
+    *pending = (Pendings){0};
+    for (uint32_t wait = 0, left = d->flying.count; left; wait++) {
+        for (uint32_t i = 0; i < d->flying.count; i++) {
+            Flying flying = d->flying.items[i];
+            if (flying.due != d->cycle + wait)
+                continue;
+            Piece piece = copy_piece((WordRange){d->carried + pending->count, flying.dest.count},
+                                     flying.held_at);
+            piece.breakable = true;
+            sequencer_add(d->sequencer, piece);
+            for (uint32_t lane = 0; lane < flying.dest.count; lane++)
+                PUSH(d->arena, pending, (Pending){wait, flying.dest.first + lane});
+            left--;
         }
     }
-    while (d->pieces.count) {
-        uint32_t waiting = 0;
-        d->pass++;
-        for (uint32_t i = 0; i < d->pieces.count; i++)
-            if (!try_to_place(d, &d->pieces.items[i]))
-                d->pieces.items[waiting++] = d->pieces.items[i];
-        if (waiting == d->pieces.count)
-            break_deadlock(d);
-        d->pieces.count = waiting;
-    }
-}
-
-MicroCode decode(Decoder *d, uint32_t first, uint32_t end)
-{
-    d->first_group += d->groups.count;
-    d->groups.count = d->ops.count = d->op_groups.count = 0;
-    for (uint32_t kind = 0; kind < MICRO_KIND_COUNT; kind++)
-        d->groups_of[kind].count = 0;
-    for (uint32_t bundle = first; bundle < end; bundle++)
-        decode_bundle(d, bundle);
-
-    MicroOp *ops = NEW_ARRAY(d->arena, MicroOp, d->ops.count);
-    MicroGroup *groups = COPY_ARRAY(d->arena, d->groups.items, d->groups.count);
-    for (uint32_t g = 0, start = 0; g < d->groups.count; start += groups[g++].count)
-        d->groups.items[g].count = start; /* from here on, where its next piece goes */
-    for (uint32_t i = 0; i < d->ops.count; i++)
-        ops[d->groups.items[d->op_groups.items[i]].count++] = d->ops.items[i];
-    return (MicroCode){ops, groups, d->ops.count, d->groups.count};
+    sequencer_end_bundle(d->sequencer);
+    return sequencer_end_block(d->sequencer);
 }

@@ -1,9 +1,8 @@
 /* Cold code is stepped. Hot code is decoded once, a block at a time, and runs without a write
  * queue.
  *
- * A block lands each result at once. That is exact only if nothing touches the result's words
- * while it is in flight, so other bundles are always stepped, and no block starts while one of
- * their results is in flight.
+ * A block is decoded for one set of writes in flight at its start, so every landing in it has a
+ * fixed place. A loop soon settles into a few such sets.
  *
  * A block reorders its work, so it cannot say which slot faulted. The run then goes back to a
  * checkpoint and is stepped from there. */
@@ -12,29 +11,30 @@
 #include <string.h>
 
 #include "sim/machine/memory_timing.h"
-#include "sim/program/flight.h"
 #include "sim/run/decode.h"
 #include "sim/run/native.h"
+#include "sim/support/map.h"
 
 enum {
     MOST_BLOCK_SLOTS = 1 << 16,
-    MOST_DECODED = 1 << 22, /* bundles and micro-operations in all blocks, which may overlap */
+    MOST_DECODED = 1 << 22, /* the size of all blocks, roughly in micro-operations */
     LEAST_CHECKPOINT_WORK = 1 << 20,
+    LONGEST_LATENCY = 256, /* looking through more writes in flight costs more than it saves */
 };
 
-typedef struct {
-    MicroCode code;
-    uint32_t first, end; /* its bundles */
+typedef struct Block {
+    uint32_t first, end; /* its bundles; none, if the first cannot be decoded */
     uint32_t cycles;
-    uint32_t reach;   /* the largest issue + latency, from its start */
-    const Slot *jump; /* in its last bundle, or NULL */
-    uint64_t runs;
+    uint32_t reach;              /* the largest issue + latency, from its start */
+    const Slot *jump;            /* in its last bundle, or NULL */
+    Pendings pending;            /* after it */
+    struct Block *successors[2]; /* the latest, after falling through and after jumping */
+
+    MicroCode code;
     MicroRunner *runner;
-    uint64_t compile_at; /* the run before which it becomes native code */
+    uint64_t runs, compile_at; /* before that run it becomes native code */
     NativeCode native;
 } Block;
-
-typedef enum { FITNESS_UNKNOWN, FITNESS_FIT, FITNESS_UNFIT } Fitness;
 
 typedef struct {
     Arena *arena;
@@ -44,13 +44,11 @@ typedef struct {
     Diags *diags;
     bool ok;
     uint64_t cycle_limit;
-    uint64_t unsafe_until; /* the tick by which all results of unfit bundles have landed */
 
     /* Made when the first bundle gets hot. */
     Decoder *decoder;
-    FlightSearch *flight;
-    uint8_t *fitness; /* of each bundle */
-    Block **block_at;
+    Interner keys; /* number the blocks */
+    Pendings key;  /* the first bundle, in place of a pending word, then those words */
     ARRAY(Block *) blocks;
     uint64_t decoded;
     Stepper *checkpoint;
@@ -59,43 +57,21 @@ typedef struct {
 
 static void warm_up(Fast *f)
 {
-    const Program *program = f->program;
     State *state = f->stepper->state;
-    f->decoder = decoder_new(f->arena, program);
-    f->flight = flight_search(f->arena, program);
-    f->fitness = NEW_ARRAY(f->arena, uint8_t, program->bundles.count);
-    f->block_at = NEW_ARRAY(f->arena, Block *, program->bundles.count);
+    f->decoder = decoder_new(f->arena, f->program);
+    f->keys.map.arena = f->arena;
     State *saved = state_new(f->arena, state->memory_words, state->scratch_words);
-    f->checkpoint = stepper_new(f->arena, program, saved, NULL);
-    state->scratch =
-        memcpy(decoder_words(f->decoder), state->scratch, state->scratch_words * sizeof(uint32_t));
+    f->checkpoint = stepper_new(f->arena, f->program, saved, NULL);
+    state->scratch = memcpy(decoder_words(f->decoder).all, state->scratch,
+                            state->scratch_words * sizeof(uint32_t));
 }
 
-static bool latency_matters(Fast *f, uint32_t bundle, const Slot *slot)
-{
-    if (op_is(slot->op, OPF_STORES))
-        return f->program->machine->ops[slot->op].latency > 1;
-    return flight_conflict(f->flight, bundle, slot).kind != FLIGHT_CLEAR;
-}
-
-static bool is_fit(Fast *f, uint32_t bundle)
-{
-    if (f->fitness[bundle] == FITNESS_UNKNOWN) {
-        bool fit = decodable(f->program, bundle);
-        EACH_SLOT (slot, f->program, bundle)
-            fit = fit && !latency_matters(f, bundle, slot);
-        f->fitness[bundle] = fit ? FITNESS_FIT : FITNESS_UNFIT;
-    }
-    return f->fitness[bundle] == FITNESS_FIT;
-}
-
-static Block *add_block(Fast *f, uint32_t first)
+static void decode_block(Fast *f, Block *block)
 {
     const Program *program = f->program;
-    Block *block = NEW(f->arena, Block);
-    block->first = block->end = first;
+    decoder_begin(f->decoder, f->key.items + 1, f->key.count - 1);
     for (uint32_t slots = 0; block->end < program->bundles.count && !block->jump &&
-                             slots < MOST_BLOCK_SLOTS && is_fit(f, block->end);
+                             slots < MOST_BLOCK_SLOTS && decoder_add(f->decoder, block->end);
          block->end++) {
         EACH_SLOT (slot, program, block->end)
             block->reach =
@@ -104,44 +80,108 @@ static Block *add_block(Fast *f, uint32_t first)
         block->jump = bundle_jump(program, block->end);
         slots += program->bundles.items[block->end].slot_count;
     }
-    block->code = decode(f->decoder, first, block->end);
-    block->runner = micro_runner(f->options.portable);
-    block->compile_at = f->options.portable
-                            ? UINT64_MAX
-                            : f->options.native_after / MAX(block->code.group_count, 1);
-    f->stepper->state->scratch = decoder_words(f->decoder);
-    f->decoded += block->end - first + block->code.op_count;
-    PUSH(f->arena, &f->blocks, block);
-    return f->block_at[first] = block;
+    if (block->end > block->first)
+        block->code = decoder_end(f->decoder, &block->pending);
+    f->stepper->state->scratch = decoder_words(f->decoder).all;
+    f->decoded += sizeof *block / sizeof(MicroOp) + f->key.count + block->end - block->first +
+                  block->code.op_count;
 }
 
-/* The block that starts at the next bundle, if there is one or it is time to make one. */
-static Block *next_block(Fast *f)
+/* The block for `key`, which is decoded if it is new. NULL if there can be none. */
+static Block *keyed_block(Fast *f)
 {
-    uint32_t next = f->stepper->next;
-    if (f->decoder && f->block_at[next])
-        return f->block_at[next];
-    if (f->stepper->executions[next] < f->options.hot_after || f->decoded > MOST_DECODED)
-        return NULL;
+    size_t size = f->key.count * sizeof *f->key.items;
+    uint32_t id = (f->decoded < MOST_DECODED ? intern(&f->keys, f->key.items, size)
+                                             : intern_find(&f->keys, f->key.items, size));
+    if (id == f->blocks.count) {
+        Block *block = NEW(f->arena, Block);
+        block->first = block->end = f->stepper->next;
+        decode_block(f, block);
+        block->runner = micro_runner(f->options.portable);
+        block->compile_at = f->options.native_after / MAX(block->code.group_count, 1);
+        PUSH(f->arena, &f->blocks, block);
+    }
+    Block *block = id == NONE ? NULL : f->blocks.items[id];
+    return block && block->end > block->first ? block : NULL;
+}
+
+/* Starts the key of the next bundle's block. Returns false if that bundle is not worth one. */
+static bool begin_key(Fast *f)
+{
+    const Stepper *s = f->stepper;
+    if (stepper_done(s) || s->executions[s->next] < f->options.hot_after)
+        return false;
     if (!f->decoder)
         warm_up(f);
-    return is_fit(f, next) ? add_block(f, next) : NULL;
+    f->key.count = 0;
+    PUSH(f->arena, &f->key, (Pending){.address = s->next});
+    return true;
 }
 
-/* Checkpoints are far enough apart that copying the state costs little. */
-static void keep_checkpoint(Fast *f)
+static Block *block_after_steps(Fast *f)
 {
-    const State *state = f->stepper->state;
-    stepper_assign(f->checkpoint, f->stepper);
-    f->work_to_checkpoint =
-        LEAST_CHECKPOINT_WORK + 4 * ((int64_t)state->memory_words + state->scratch_words);
+    const Stepper *s = f->stepper;
+    if (!begin_key(f))
+        return NULL;
+    for (uint32_t wait = 0; s->tick + wait < s->last_tick; wait++) {
+        const Writes *writes = stepper_landing(s, wait);
+        for (uint32_t i = 0; i < writes->count; i++) {
+            if (writes->items[i].memory || f->key.count > MOST_CARRIED)
+                return NULL;
+            PUSH(f->arena, &f->key, (Pending){wait, writes->items[i].address});
+        }
+    }
+    return keyed_block(f);
 }
 
-static void compile_block(Fast *f, Block *block)
+static Block *block_after_block(Fast *f, Block *block)
 {
-    block->native = native_compile(f->arena, &block->code);
-    if (block->native.runner)
-        block->runner = block->native.runner;
+    Block **successor = &block->successors[f->stepper->next != block->end];
+    if (*successor && (*successor)->first == f->stepper->next)
+        return *successor;
+    if (!begin_key(f))
+        return NULL;
+    for (uint32_t i = 0; i < block->pending.count; i++)
+        PUSH(f->arena, &f->key, block->pending.items[i]);
+    return *successor = keyed_block(f);
+}
+
+static void take_writes(Fast *f)
+{
+    uint32_t *carried = decoder_words(f->decoder).carried;
+    for (uint32_t wait = 0; f->stepper->tick + wait < f->stepper->last_tick; wait++) {
+        Writes *writes = stepper_landing(f->stepper, wait);
+        for (uint32_t i = 0; i < writes->count; i++)
+            *carried++ = writes->items[i].value;
+        writes->count = 0;
+    }
+}
+
+static void return_writes(Fast *f, const Pendings *pending)
+{
+    const uint32_t *carried = decoder_words(f->decoder).carried;
+    for (uint32_t i = 0; i < pending->count; i++)
+        PUSH(f->stepper->arena, stepper_landing(f->stepper, pending->items[i].wait),
+             (Write){NONE, pending->items[i].address, carried[i], false});
+}
+
+static bool run_block(Fast *f, Block *block)
+{
+    Stepper *s = f->stepper;
+    if (block->runs++ == block->compile_at && !f->options.portable) {
+        block->native = native_compile(f->arena, &block->code);
+        block->runner = block->native.runner ? block->native.runner : block->runner;
+    }
+    const State *state = s->state;
+    if (!block->runner(&block->code, state->scratch, state->memory, state->memory_words))
+        return false;
+    f->work_to_checkpoint -= block->code.op_count + block->end - block->first;
+    s->last_tick = MAX(s->last_tick, s->tick + block->reach);
+    s->tick += block->cycles;
+    s->next = block->jump
+                  ? jump_target(block->jump, block->end - 1, *decoder_words(f->decoder).condition)
+                  : block->end;
+    return true;
 }
 
 static bool fits_limit(const Fast *f, const Block *block)
@@ -149,27 +189,27 @@ static bool fits_limit(const Fast *f, const Block *block)
     return block && f->stepper->tick + block->cycles <= f->cycle_limit;
 }
 
-/* Runs blocks until it comes to a bundle without one. Returns false after a fault. */
-static bool run_blocks(Fast *f, Block *block)
+/* Runs blocks until a bundle has none or a checkpoint is due. Returns false after a fault.
+ * Checkpoints are far enough apart that copying the state costs little. */
+static bool run_blocks(Fast *f, Block *next)
 {
-    Stepper *s = f->stepper;
-    const State *state = s->state;
-    const uint32_t *condition = state->scratch + decoder_condition_word(f->decoder);
-    stepper_land_all(s, NULL);
+    const State *state = f->stepper->state;
+    if (f->work_to_checkpoint <= 0) {
+        stepper_assign(f->checkpoint, f->stepper);
+        f->work_to_checkpoint =
+            LEAST_CHECKPOINT_WORK + 4 * ((int64_t)state->memory_words + state->scratch_words);
+    }
+    take_writes(f);
+    Block *block;
     do {
-        if (f->work_to_checkpoint <= 0)
-            keep_checkpoint(f);
-        f->work_to_checkpoint -= block->code.op_count + block->end - block->first;
-        if (block->runs == block->compile_at)
-            compile_block(f, block);
-        if (!block->runner(&block->code, state->scratch, state->memory, state->memory_words))
+        block = next;
+        if (!run_block(f, block))
             return false;
-        block->runs++;
-        s->last_tick = MAX(s->last_tick, s->tick + block->reach);
-        s->tick += block->cycles;
-        s->next = block->jump ? jump_target(block->jump, block->end - 1, *condition) : block->end;
-        block = stepper_done(s) ? NULL : f->block_at[s->next];
-    } while (fits_limit(f, block));
+        next = block_after_block(f, block);
+    } while (fits_limit(f, next) && f->work_to_checkpoint > 0);
+    return_writes(f, &block->pending);
+    if (stepper_done(f->stepper))
+        stepper_land_all(f->stepper, NULL);
     return true;
 }
 
@@ -181,35 +221,24 @@ static bool step_to_end(Stepper *stepper, Diags *diags)
     return true;
 }
 
-static bool run(Fast *f, Diags *diags)
-{
-    Stepper *s = f->stepper;
-    while (!stepper_done(s)) {
-        Block *block = next_block(f);
-        if (fits_limit(f, block) && s->tick >= f->unsafe_until) {
-            if (run_blocks(f, block))
-                continue;
-            stepper_assign(s, f->checkpoint);
-            return step_to_end(s, diags);
-        }
-        bool fit = f->decoder && f->fitness[s->next] == FITNESS_FIT;
-        if (!stepper_step(s, NULL, diags))
-            return false;
-        if (!fit)
-            f->unsafe_until = s->last_tick;
-    }
-    return true;
-}
-
-static void guarded_run(void *context)
+static void run(void *context)
 {
     Fast *f = context;
-    f->ok = run(f, f->diags);
+    f->ok = true;
+    while (f->ok && !stepper_done(f->stepper)) {
+        Block *block = block_after_steps(f);
+        if (!fits_limit(f, block)) {
+            f->ok = stepper_step(f->stepper, NULL, f->diags);
+        } else if (!run_blocks(f, block)) {
+            stepper_assign(f->stepper, f->checkpoint);
+            f->ok = step_to_end(f->stepper, f->diags);
+        }
+    }
 }
 
 bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
 {
-    if (memory_can_stall(stepper->program->machine))
+    if (memory_can_stall(stepper->program->machine) || stepper->ring_mask >= LONGEST_LATENCY)
         return step_to_end(stepper, diags);
     Fast f = {.arena = arena_child(stepper->arena),
               .stepper = stepper,
@@ -219,13 +248,15 @@ bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
               .cycle_limit = control_limit(stepper->control, LIMIT_CYCLES)};
     State *state = stepper->state;
     uint32_t *scratch = state->scratch;
-    bool had_memory = arena_guard(f.arena, guarded_run, &f); /* native code is in no arena */
-    if (f.decoder)
-        state->scratch = memcpy(scratch, state->scratch, state->scratch_words * sizeof(uint32_t));
+    bool had_memory = arena_guard(f.arena, run, &f); /* native code is in no arena */
+    if (had_memory && state->scratch != scratch)
+        memcpy(scratch, state->scratch, state->scratch_words * sizeof(uint32_t));
+    state->scratch = scratch;
     for (uint32_t i = 0; i < f.blocks.count; i++) {
-        native_free(f.blocks.items[i]->native);
-        for (uint32_t b = f.blocks.items[i]->first; b < f.blocks.items[i]->end; b++)
-            stepper->executions[b] += f.blocks.items[i]->runs;
+        const Block *block = f.blocks.items[i];
+        native_free(block->native);
+        for (uint32_t b = block->first; b < block->end; b++)
+            stepper->executions[b] += block->runs;
     }
     arena_free(f.arena);
     if (!had_memory)

@@ -53,9 +53,34 @@ static void read_sources(const Stepper *stepper, Issue *issue)
     }
 }
 
+#define AS_LANE_LOOP(id, name, flags, value)            \
+    case OP_##id:                                       \
+        for (uint32_t lane = 0; lane < width; lane++) { \
+            uint32_t x = left[lane], y = right[lane];   \
+            result[lane] = value;                       \
+        }                                               \
+        break;
+
+/* Most slots are of this kind, so they get one dispatch for all their lanes. */
+static void compute_binary(Op scalar, const uint32_t *left, const uint32_t *right, uint32_t width,
+                           uint32_t *result)
+{
+    switch (scalar) {
+        BINARY_OPS(AS_LANE_LOOP)
+    default:
+        break;
+    }
+}
+
 static bool compute(const Stepper *stepper, Issue *issue, Diags *diags)
 {
     const OpInfo *info = &op_info[issue->slot->op];
+    issue->event.result = issue->result;
+    if (op_is_binary(issue->slot->op) && !(info->flags & OPF_DIVIDES)) {
+        compute_binary(info->scalar, issue->event.sources[0], issue->event.sources[1], issue->width,
+                       issue->result);
+        return true;
+    }
     for (uint32_t lane = 0; lane < issue->width; lane++) {
         uint32_t sources[MAX_SOURCES];
         for (unsigned k = 0; k < info->source_count; k++)
@@ -63,7 +88,6 @@ static bool compute(const Stepper *stepper, Issue *issue, Diags *diags)
         if (!op_compute(issue->slot->op, sources, issue->slot->literal, &issue->result[lane]))
             return fault_division(stepper->program, &issue->event, lane, diags);
     }
-    issue->event.result = issue->result;
     return true;
 }
 
@@ -121,7 +145,7 @@ static void send_writes(Stepper *stepper, const Issue *issue)
     stepper->last_tick = MAX(stepper->last_tick, ready);
     if (!issue->event.result)
         return;
-    Writes *writes = &stepper->landing[(ready - 1) & stepper->ring_mask];
+    Writes *writes = stepper_landing(stepper, ready - 1 - stepper->tick);
     bool memory = op_is(slot->op, OPF_STORES);
     for (uint32_t lane = 0; lane < issue->width; lane++) {
         uint32_t address = memory ? issue->addresses[lane] : slot->dest + lane;

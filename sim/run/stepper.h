@@ -37,6 +37,12 @@ void stepper_land_all(Stepper *stepper, const Observer *observer);
  * Execution counts stay as they are. */
 void stepper_assign(Stepper *to, const Stepper *from);
 
+/* The writes that land at the end of the tick that is `wait` ticks from now. */
+static inline Writes *stepper_landing(const Stepper *stepper, uint64_t wait)
+{
+    return &stepper->landing[(stepper->tick + wait) & stepper->ring_mask];
+}
+
 static inline bool stepper_done(const Stepper *stepper)
 {
     return stepper->next >= stepper->program->bundles.count;

@@ -61,6 +61,12 @@ class Written(VliwTest):
                 mine = self.json("run", out, "--in", "x=" + self.write("x.txt", "5 6"), "--print", "y")
                 self.assertEqual(mine["buffers"]["y"][:2], [16, 19])
 
+    def test_a_pipelined_loop_keeps_its_latencies(self):
+        self.write("k.vk", "inout y[64]; kernel { loop i in 0..64 { y[i] = y[i] * y[i] * 5; } }")
+        self.vliw("schedule", "k.vk", "-m", "dsp", "-o", "p.vasm")
+        self.assertEqual(self.vliw("run", "p.vasm").stderr, "")
+        self.refused("run", "p.vasm", "--set", "timing.mul.latency=1", status=1, saying="relies on")
+
     def test_another_lane_count_is_refused(self):
         self.write("p.vasm", ".lanes 4\n$0 = splat 1")
         self.refused("run", "p.vasm", "-m", "dsp", status=1, saying="needs 4 lanes")

@@ -139,6 +139,7 @@ static void bad_programs_are_refused_by_place(void **state)
         {"a:\na:", "already defined, on line 1"},
         {".vasm 2", "version 1, not 2"},
         {".lanes 8", "needs 8 lanes"},
+        {".latency mul 3", "relies on mul having latency 3"},
         {".in x[1]\n.data [x] = 1, 2", "outside memory"},
         {".in x[4000000000]", "--limit memory-words"},
         {"$0 = const 4294967296", "not a 32-bit number"},
@@ -187,6 +188,7 @@ static void likely_mistakes_get_warnings(void **state)
         {"$0 = splat 1 | $7 = const 1", "$7 is written twice"},
         {"$0 = mul 2, 2\nfree\nnop\n$1 = add $0, 1", "reads the old value of $0"},
         {"a: $1 = add $0, 1\nnop\n$0 = mul 2, 2 | jump a", "bundle 0, slot 0"},
+        {".latency mul 3\n$0 = mul 2, 2\n$1 = add $0, 1", NULL},
         {"$0 = mul 2, 2\n$0 = const 1", "is lost when the mul of bundle 0 lands"},
         {"$0 = mul $0, 2 | $1 = add $0, 1\nnop\n$0 = const 1\n$1 = add $0, 1", NULL},
     };

@@ -219,6 +219,25 @@ static void all_simulators_agree(void **state)
     assert_in_range(finished, rounds / 2, rounds - rounds / 20);
 }
 
+/* Long enough for checkpoints and native code, with results in flight across both. */
+static void long_runs_agree(void **state)
+{
+    Fixture *f = *state;
+    const Program *program = test_program(
+        f, ".machine dsp\n.memory 8\n.word n, stop, a, b\n.vector v, w\nn = const 200000\n"
+           "top: a = mul a, 3 | b = add a, n | v = vload [0] | w = vadd v, w | n = sub n, 1\n"
+           "a = xor a, b | v = splat b | vstore [0], w | b = sub n, stop\n"
+           "b = div 1, b | cond_jump n, top\n.set timing.div.hold=1");
+    State *start = program_start(f->arena, program);
+    for (int faulting = 0; faulting < 2; faulting++) {
+        start->scratch[1] = faulting ? 5 : UINT32_MAX;
+        Outcome plain = run(f, program, start, &(Observer){0}, NULL);
+        Outcome fast = run(f, program, start, NULL, NULL);
+        assert_int_equal(plain.ok, !faulting);
+        assert_agree(program, &plain, &fast);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +247,7 @@ int main(void)
         TEST(faults_say_where_and_why),
         TEST(operations_touch_only_what_they_declare),
         TEST(all_simulators_agree),
+        TEST(long_runs_agree),
     };
     return RUN_TESTS(tests);
 }

@@ -147,7 +147,7 @@ bool debug_flight(Debugger *d, Strings words)
     const Stepper *now = replay_now(d->replay);
     size_t before = d->out->size;
     for (uint64_t tick = now->tick; tick < now->last_tick; tick++) {
-        const Writes *writes = &now->landing[tick & now->ring_mask];
+        const Writes *writes = stepper_landing(now, tick - now->tick);
         for (uint32_t i = 0; i < writes->count; i++)
             if (i == 0 || writes->items[i].slot != writes->items[i - 1].slot)
                 debug_say(d, "Readable in %s: %s",

@@ -1,0 +1,34 @@
+/* Puts work that happens at once, as a bundle's does, into an order that can run step by step. */
+#pragma once
+
+#include "sim/run/micro.h"
+#include "sim/support/array.h"
+
+/* Ordering is quadratic at worst, so one bundle may have only so many breakable pieces. */
+enum { MOST_PIECES = 256, SEQUENCER_WORDS = MOST_PIECES * WIDEST_PIECE };
+
+typedef struct {
+    uint32_t first, count;
+} WordRange;
+
+/* A micro-operation, and the words whose order of use matters. */
+typedef struct {
+    MicroOp op;
+    uint32_t kind;
+    WordRange reads[MAX_SOURCES], written;
+    bool breakable; /* it may write a temporary first. Every cycle of pieces must have one */
+} Piece;
+
+typedef struct Sequencer Sequencer;
+
+/* Pieces touch the words below `words`. The SEQUENCER_WORDS after those are its temporaries. */
+Sequencer *sequencer_new(Arena *arena, uint32_t words);
+
+Piece copy_piece(WordRange to, uint32_t from);
+
+/* All pieces of a bundle read before any writes, and of two writes the later added wins. */
+void sequencer_add(Sequencer *sequencer, Piece piece);
+void sequencer_end_bundle(Sequencer *sequencer);
+
+/* The bundles since the last call. */
+MicroCode sequencer_end_block(Sequencer *sequencer);
