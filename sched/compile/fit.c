@@ -1,5 +1,7 @@
 #include "sched/compile/fit.h"
 
+#include "sched/schedule/pressure.h"
+
 enum {
     MOST_STEPS_FOR_TRIALS = 100000,
     MOST_LOOP_SLOTS = 1 << 20, /* in a loop's prologue, steady state and epilogues */
@@ -40,6 +42,28 @@ static Fitted spill_and_schedule(Arena *arena, const Block *block, SpillOptions 
     return fitted;
 }
 
+/* The order with the fewest live words need not be the one with the fewest spills. Gives the two
+ * that add least, the better first. */
+static void choose_orders(Arena *arena, const Block *block, const Graph *graph,
+                          const uint32_t *frugal, SpillOptions space, const Block *chosen[2])
+{
+    Arena *tmp = arena_child(arena);
+    const uint32_t *orders[] = {frugal, graph->order, depth_first_order(tmp, graph, true),
+                                depth_first_order(tmp, graph, false)};
+    uint64_t steps[COUNT_OF(orders)];
+    space.room = MAX(space.room - space.room / 16, block_least_words(block, space.padded));
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        Arena *trial = arena_child(tmp);
+        steps[i] =
+            block_spill(trial, block_reordered(trial, block, orders[i]), space).block->steps.count;
+        arena_free(trial);
+    }
+    const uint32_t *ranked = sorted_indices(tmp, steps, COUNT_OF(orders));
+    chosen[0] = block_reordered(arena, block, orders[ranked[0]]);
+    chosen[1] = ranked[0] == 1 ? block_reordered(arena, block, orders[ranked[1]]) : block;
+    arena_free(tmp);
+}
+
 /* Spilling more than is needed leaves the scheduler room to overlap work. How much pays, and in
  * which order, is found by quick trials. */
 static Fitted best_spilled(Arena *arena, const Block *const orders[2], SpillOptions space,
@@ -48,7 +72,7 @@ static Fitted best_spilled(Arena *arena, const Block *const orders[2], SpillOpti
     static const uint32_t sixty_fourths[] = {4, 0, 1, 12, 28};
     bool searching = options.scheduler == SCHEDULER_SEARCH || options.scheduler == SCHEDULER_EXACT;
     if (!searching || orders[0]->steps.count > MOST_STEPS_FOR_TRIALS)
-        return spill_and_schedule(arena, orders[1], space,
+        return spill_and_schedule(arena, orders[0], space,
                                   options.scheduler == SCHEDULER_SERIAL ? 0 : space.room / 16,
                                   options);
     ScheduleOptions quick = options;
@@ -60,7 +84,7 @@ static Fitted best_spilled(Arena *arena, const Block *const orders[2], SpillOpti
     for (unsigned i = 0; i < 2 * COUNT_OF(sixty_fourths); i++) {
         Arena *trial = arena_child(arena);
         uint32_t slack = (uint32_t)((uint64_t)space.room * sixty_fourths[i / 2] / 64);
-        Fitted f = spill_and_schedule(trial, orders[1 - i % 2], space, slack, quick);
+        Fitted f = spill_and_schedule(trial, orders[i % 2], space, slack, quick);
         if (f.missing != OP_COUNT)
             return f;
         bool better =
@@ -87,13 +111,15 @@ bool fit_block(Arena *arena, const Block *block, Graph *graph, SpillOptions spac
     bool must_spill = space.padded || has_evicted_home(block);
     if (must_spill || order_peak(arena, graph, graph->order) > space.room) {
         const uint32_t *order = frugal_order(arena, graph);
-        fitted->block = block_reordered(arena, block, order);
         if (must_spill || order_peak(arena, graph, order) > space.room) {
             if (space.room < block_least_words(block, space.padded))
                 return false;
-            *fitted = best_spilled(arena, (const Block *[]){block, fitted->block}, space, options);
+            const Block *orders[2];
+            choose_orders(arena, block, graph, order, space, orders);
+            *fitted = best_spilled(arena, orders, space, options);
             return fitted->missing == OP_COUNT;
         }
+        fitted->block = block_reordered(arena, block, order);
         fitted->graph = block_graph(arena, fitted->block, NULL);
     }
     schedule_within(arena, fitted, space.room, options);
