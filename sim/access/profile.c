@@ -89,10 +89,9 @@ static void find_splits(Watcher *w)
             origin.purpose != PURPOSE_WORK || origin.lane >= MAX_LANES)
             continue;
         uint32_t *number = map_at(&numbers, pair(op_is(slot->op, OPF_STORES), origin.request));
-        if (*number == NONE) {
-            *number = w->splits.count;
+        *number = MIN(*number, w->splits.count);
+        if (*number == w->splits.count)
             PUSH(w->temporary, &w->splits, (Split){0});
-        }
         w->slots[s].split = *number;
         w->splits.items[*number].lanes |= 1ULL << origin.lane;
     }

@@ -40,7 +40,8 @@ class Calculators(VliwTest):
         for registers, bound in (48, [1365, 1344]), (32, [2048, 2048]), (64, [1024, 1024]):
             found = self.occupancy("7.0", 256, registers)["upper_bound"]
             self.assertEqual([found["threads"], found["rounded_threads"]], bound)
-        text = self.vliw("gpu", "occupancy", "--cc", 7.0, "--threads", 256, "--registers", 48).stdout
+        text = self.vliw("gpu", "occupancy", "--cc", 7.0, "--threads", 256,
+                         "--registers", 48).stdout
         for words in "62.5%", "upper bound", "66.7%", "65.6%", "at most 40 registers":
             self.assertIn(words, text)
         self.assertEqual(self.occupancy("8.6", 128, 32, 50177)["another_block"]["shared"], 50176)
@@ -57,7 +58,7 @@ class Calculators(VliwTest):
                          [("_Z5heavyPfi", "8.6", 32, 100, 560),
                           ("_Z5tiledPKfS0_Pfi", "8.6", 32, 2148, 0), ("axpy", "8.6", 10, 100, 0)])
         self.assertEqual(len(kernels("ptxas_sm75_sm90.txt")), 6)
-        self.assertEqual([k[2] for k in kernels("ptxas_sm75_sm90.txt", "--cc", "9.0")], [58, 32, 10])
+        self.assertEqual([k[2] for k in kernels("ptxas_sm75_sm90.txt", "--cc", 90)], [58, 32, 10])
         start = "Compiling entry function 'f' for 'sm_90a'\n"
         for log, saying in [("", "no compiled kernel"), (start, "no 'Used N registers'"),
                             (start + "Used x registers", "log:2:6: expected a number")]:
@@ -123,8 +124,8 @@ class Warp(VliwTest):
     def test_messages(self):
         self.assertEqual(
             self.warp("run 48; if tid < 1; run 32; else; else; end x; end; end; ; threads 1025; "
-                      "work 4294967297; if tid % 2; end; loop tid < 3 5; loop 5; ju\033mp 3; run 32",
-                      status=1).splitlines(),
+                      "work 4294967297; if tid % 2; end; loop tid < 3 5; loop 5; "
+                      "ju\033mp 3; run 32", status=1).splitlines(),
             ["run: width must be 32 or 64", "run: 1 unclosed if", "line 5: else without if",
              "line 6: unknown statement end", "line 8: end without if", "line 10: threads 1-1024",
              "line 11: work CYCLES (1-1000000)", "line 12: bad condition",
