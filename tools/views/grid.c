@@ -109,7 +109,7 @@ static void begin_line(Writer *w, uint64_t row, bool first)
 {
     const Grid *grid = w->grid;
     table_row(w->table);
-    table_cell(w->table, first ? "%" PRIu64 : "", row);
+    table_cell(w->table, "%s", first ? arena_printf(grid->arena, "%" PRIu64, row) : "");
     table_color(w->table, COLOR_FAINT);
     table_cell(w->table, "%s",
                grid->runs && first ? with_commas(grid->arena, grid->runs[row]) : "");
@@ -313,7 +313,7 @@ static void write_staircase(Text *out, Style style, const Part *part)
         table_row(table);
         table_cell(table, "iteration %u", i);
         for (uint32_t c = 0; c < MIN(columns, i + part->stages); c++)
-            table_cell(table, c < i ? "" : "S%u", c - i);
+            table_cell(table, "%s", c < i ? "" : arena_printf(out->arena, "S%u", c - i));
         if (i + part->stages > columns)
             table_cell(table, "…");
     }
