@@ -124,7 +124,8 @@ static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, Ru
             same_as_original(result->original, after, before, diags));
 }
 
-bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles, Diags *diags)
+bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
+                     Diags *diags)
 {
     RunStats stats = {0};
     bool ok = trials->result->kernel ? try_kernel(arena, trials, seed, &stats, diags)

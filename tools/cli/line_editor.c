@@ -57,15 +57,15 @@ bool line_editor_interactive(const LineEditor *editor)
     return editor->line != NULL;
 }
 
+/* CR LF gives an empty line too, which a script skips. */
 static const char *read_plain(Arena *arena)
 {
     Text text = {.arena = arena};
     int c = getchar();
     if (c == EOF)
         return NULL;
-    for (; c != EOF && c != '\n' && text.size < LONGEST_LINE; c = getchar())
-        if (c != '\r')
-            text_append(&text, &(char){(char)c}, 1);
+    for (; c != EOF && c != '\n' && c != '\r' && text.size < LONGEST_LINE; c = getchar())
+        text_append(&text, &(char){(char)c}, 1);
     const char *line = text_string(&text);
     return strncmp(line, "\xef\xbb\xbf", 3) == 0 ? line + 3 : line;
 }

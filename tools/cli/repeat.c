@@ -83,7 +83,7 @@ static void *run_one(void *context, Arena *arena, uint64_t task)
     Outcome *outcome = NEW(arena, Outcome);
     outcome->diags = diags_new(arena);
     outcome->ok = trials_try_seed(arena, batch->trials, batch->repeats->first_seed + task,
-                            &outcome->cycles, outcome->diags);
+                                  &outcome->cycles, outcome->diags);
     return outcome;
 }
 
