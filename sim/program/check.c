@@ -128,7 +128,7 @@ static const char *word_string(const Checker *c, uint32_t address)
 static void warn_double_write(Checker *c, const Slot *slot)
 {
     const Slot *first = bundle_slots(c->program, c->bundle);
-    for (const Slot *other = first; other != slot; other++) {
+    for (const Slot *other = first; other && other != slot; other++) {
         uint32_t address = common_destination(c->program, other, slot);
         if (address == NONE ||
             c->machine->ops[other->op].latency != c->machine->ops[slot->op].latency)

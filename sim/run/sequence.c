@@ -63,9 +63,11 @@ static uint32_t find_group(Sequencer *s, uint32_t kind, uint32_t earliest)
     return candidates->items[low];
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define EACH_USE(use, s, range)                                                      \
     for (WordUse *use = (s)->uses + (range).first, *use##_end = use + (range).count; \
          use != use##_end; use++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A group runs in order, so a piece may join the group of one that it depends on. */
 static void place(Sequencer *s, const Piece *piece)

@@ -42,6 +42,8 @@ static void read_sources(const Stepper *stepper, Issue *issue)
     for (unsigned k = 0; k < info->source_count; k++)
         vector |= info->sources[k] == 'v';
     issue->width = vector ? stepper->program->machine->lanes : 1;
+    issue->constants[0][0] = 0; /* for a jump without a source */
+    issue->event.sources[0] = issue->constants[0];
     for (unsigned k = 0; k < info->source_count; k++) {
         if (slot_is_constant(slot, k)) {
             for (uint32_t lane = 0; lane < issue->width; lane++)
@@ -131,10 +133,8 @@ static bool perform(Stepper *stepper, Issue *issue, Diags *diags)
         return compute(stepper, issue, diags);
     if (slot->op == OP_TRACE_WRITE)
         return append_to_log(stepper, issue, diags);
-    if (op_is(slot->op, OPF_JUMPS)) {
-        uint32_t value = issue->event.sources[0] ? issue->event.sources[0][0] : 0;
-        stepper->next = jump_target(slot, issue->event.bundle, value);
-    }
+    if (op_is(slot->op, OPF_JUMPS))
+        stepper->next = jump_target(slot, issue->event.bundle, issue->event.sources[0][0]);
     return true;
 }
 

@@ -20,6 +20,10 @@ def patched(words, changes):
     return [changes.get(str(i), word) for i, word in enumerate(words)]
 
 
+def overhead(run):
+    return {name: engine["overhead_ops"] for name, engine in run["engines"].items()}
+
+
 class Takehome(VliwTest):
     def test_corners_match_the_machines_own_simulator(self):
         for case in json.loads((HERE / "takehome-corners.json").read_text()):
@@ -56,9 +60,9 @@ class Written(VliwTest):
                 for key in "machine", "cycles", "buffers", "memory_words":
                     self.assertEqual(got[key], want[key])
                 if out == "p.vasm":
-                    for name, engine in want["engines"].items():
-                        self.assertEqual(got["engines"][name]["overhead_ops"], engine["overhead_ops"])
-                mine = self.json("run", out, "--in", "x=" + self.write("x.txt", "5 6"), "--print", "y")
+                    self.assertEqual(overhead(got), overhead(want))
+                self.write("x.txt", "5 6")
+                mine = self.json("run", out, "--in", "x=x.txt", "--print", "y")
                 self.assertEqual(mine["buffers"]["y"][:2], [16, 19])
 
     def test_a_pipelined_loop_keeps_its_latencies(self):
@@ -84,12 +88,14 @@ class Check(VliwTest):
             self.assertIn(reason, done.stderr)
 
     def test_warnings_leave_a_program_valid(self):
-        self.write("p.vasm", ".machine dsp\n$0 = mul 2, 3 | $1 = const 1 | $1 = const 2\n$2 = add $0, 1")
+        self.write("p.vasm", ".machine dsp\n$0 = mul 2, 3 | $1 = const 1 | $1 = const 2\n"
+                             "$2 = add $0, 1")
         self.assertIn("valid on dsp, with 2 warnings", self.vliw("check", "p.vasm").stdout)
 
     def test_kernels_graphs_and_empty_programs(self):
         self.assertTrue(self.json("check", "expression")["checked"])
-        self.assertTrue(self.json("check", self.write("g.dot", "digraph { a [label=add] }"))["valid"])
+        self.write("g.dot", "digraph { a [label=add] }")
+        self.assertTrue(self.json("check", "g.dot")["valid"])
         for name, text in ("e.vasm", ""), ("c.vasm", "# nothing\n"), ("e.json", "[]"):
             self.assertEqual(self.json("check", self.write(name, text))["instructions"], 0)
             self.assertEqual(self.json("run", name)["cycles"], 0)
@@ -116,7 +122,8 @@ class Check(VliwTest):
     def test_a_program_without_buffers_uses_the_kernels_layout(self):
         self.write("k.vk", "param k = 1; in x; out y; kernel { y = x + k; }")
         self.write("p.vasm", "$0 = load [0]\n$0 = add $0, 7\nstore [1], $0")
-        self.assertEqual(self.json("check", "p.vasm", "--against", "k.vk", "-p", "k=7")["cycles"], 3)
+        score = self.json("check", "p.vasm", "--against", "k.vk", "-p", "k=7")
+        self.assertEqual(score["cycles"], 3)
         self.vliw("check", "p.vasm", "--against", "k.vk", status=1)
 
 
@@ -125,7 +132,8 @@ class Repeat(VliwTest):
         self.assertEqual(self.json("run", "expression", "--repeat", 50)["repeat"]["runs"], 50)
         self.write("k.vk", "in x; out y; kernel { y = x % 64 == 0; } reference { y = 0; }")
         self.vliw("run", "k.vk")
-        one, two = (self.vliw("run", "k.vk", "--repeat", 2000, "-j", jobs, status=1) for jobs in (1, 4))
+        one, two = (self.vliw("run", "k.vk", "--repeat", 2000, "-j", jobs, status=1)
+                    for jobs in (1, 4))
         self.assertEqual((one.stdout, one.stderr), ("", two.stderr))
         seed = one.stderr.split("--seed ")[1].split()[0]
         self.vliw("run", "k.vk", "--seed", seed, status=1)
@@ -137,5 +145,6 @@ class Repeat(VliwTest):
         self.write("narrow.txt", "7 1 0")
         self.refused(*args, "memory=wide.txt", status=2, saying="--randomize A..B")
         self.refused(*args, "memory=wide.txt", "--randomize", "1..3", status=2, saying="3 words")
-        self.assertFalse(self.json(*args, "memory=wide.txt", "--randomize", "1..")["repeat"]["checked"])
+        run = self.json(*args, "memory=wide.txt", "--randomize", "1..")
+        self.assertFalse(run["repeat"]["checked"])
         self.refused(*args, "memory=narrow.txt", "--randomize", "1", status=1, saying="by zero")

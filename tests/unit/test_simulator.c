@@ -105,8 +105,9 @@ static bool declares_read(const Slot *slot, uint32_t word, uint32_t lanes)
 /* Whether two runs differ in anything but the one word in which they started differently. */
 static bool differ_beyond(const Outcome *a, const Outcome *b, uint32_t word)
 {
-    bool differ = a->ok != b->ok || a->stats.cycles != b->stats.cycles ||
-                  memcmp(a->state->memory, b->state->memory, a->state->memory_words * sizeof word);
+    bool differ =
+        a->ok != b->ok || a->stats.cycles != b->stats.cycles ||
+        memcmp(a->state->memory, b->state->memory, a->state->memory_words * sizeof word) != 0;
     for (uint32_t i = 0; i < a->state->scratch_words; i++)
         differ |= i != word && a->state->scratch[i] != b->state->scratch[i];
     return differ || (a->state->log.count && a->state->log.items[0] != b->state->log.items[0]);

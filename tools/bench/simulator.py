@@ -90,7 +90,8 @@ class Bench:
         start = time.process_time()
         machine.run()
         seconds = time.process_time() - start
-        if (machine.cycle, machine.cores[0].scratch) != (ours["cycles"], ours["buffers"]["scratch"]):
+        theirs = machine.cycle, machine.cores[0].scratch
+        if theirs != (ours["cycles"], ours["buffers"]["scratch"]):
             raise SystemExit("vliw and the peer disagree")
         return operations(ours) / seconds
 

@@ -63,6 +63,7 @@ static bool debug(Cli *cli)
         cli_job(cli, cli->arguments.items[0], &job) ? cli_prepare(cli, &job) : NULL;
     if (!result)
         return false;
+    interrupt_quietly();
     cli->control.progress = keep_running;
     Debugger *debugger =
         debugger_new(cli->arena, result->program, result->before, &cli->control, cli->style);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-static atomic_bool waiting, pressed, watched;
+static atomic_bool waiting, pressed, watched, quiet;
 static _Atomic(const char *) unfinished;
 
 static void on_signal(int number)
@@ -14,7 +14,7 @@ static void on_signal(int number)
     if (number == SIGINT && waiting && !atomic_exchange(&pressed, true)) {
         static const char notice[] = "\r\033[Kvliw: finishing; Ctrl-C again quits at once\n";
         int saved = errno;
-        if (watched && write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
+        if (watched && !quiet && write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
             errno = saved;
         return;
     }
@@ -43,6 +43,11 @@ void interrupt_patient(bool patient)
     if (patient)
         pressed = false;
     waiting = patient;
+}
+
+void interrupt_quietly(void)
+{
+    quiet = true;
 }
 
 bool interrupted(void)

@@ -10,5 +10,8 @@ void interrupt_install(void);
 void interrupt_patient(bool patient);
 bool interrupted(void);
 
+/* From now on a patient Ctrl-C prints no notice, for a command in which it is an ordinary key. */
+void interrupt_quietly(void);
+
 /* The unfinished file to remove if a signal ends the process, or NULL. */
 void interrupt_removes(const char *path);
