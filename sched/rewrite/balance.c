@@ -3,11 +3,15 @@
  * Operations with the same moves at the same prices form a class. The plan says only how many of
  * each class make each move: it keeps relieving the fullest engine that can give work to emptier
  * ones, by the cheapest move. The moves are then spread evenly through the source order, so that
- * every part of the schedule gets its share. */
-#include "sched/rewrite/moves.h"
+ * every part of the schedule gets its share. Or else each operation takes whichever of the planned
+ * moves ends first in a rough schedule, which suits the start and the end better. */
 #include "sched/rewrite/optimize.h"
+#include "sched/rewrite/timetable.h"
 
-enum { STAY = MOVE_COUNT };
+enum { STAY = MOVE_COUNT, MOST_TIMETABLED = 1 << 22 };
+
+/* Loads are measured in such parts of a cycle. */
+enum { CYCLE = 1 << 16 };
 
 typedef struct {
     const Price *prices;
@@ -23,10 +27,9 @@ typedef struct {
     int64_t busy[MAX_ENGINES];
 } Plan;
 
-/* In 65,536ths of a cycle. */
 static int64_t load_of(const Plan *plan, uint32_t engine, int64_t extra)
 {
-    return (plan->busy[engine] + extra) * 65536 / MAX(plan->machine->engines[engine].slots, 1);
+    return (plan->busy[engine] + extra) * CYCLE / MAX(plan->machine->engines[engine].slots, 1);
 }
 
 static int64_t heaviest_load(const Plan *plan)
@@ -46,9 +49,8 @@ static Plan survey(Arena *arena, const Code *code, Mover *mover, uint32_t start)
     plan.class_of = NEW_ARRAY(arena, uint32_t, plan.end - start);
     Interner kinds = {.map.arena = arena};
     for (uint32_t id = start; id < plan.end; id++) {
-        uint32_t engine = 0, busy = mover_busy(mover, id, &engine);
-        if (busy)
-            plan.busy[engine] += busy;
+        Work work = mover_work(mover, id);
+        plan.busy[work.engine] += work.busy;
         Price prices[MOVE_COUNT];
         mover_price(mover, id, start, prices);
         uint32_t index = plan.class_of[id - start] = intern(&kinds, prices, sizeof prices);
@@ -131,21 +133,62 @@ static uint32_t next_move(Class *class)
     return best;
 }
 
+static void spread_evenly(const Plan *plan, uint8_t *moves)
+{
+    for (uint32_t i = 0; i < plan->end - plan->start; i++)
+        moves[i] = (uint8_t)next_move(&plan->classes.items[plan->class_of[i]]);
+}
+
+static void spread_by_timetable(Arena *arena, const Code *code, const Mover *mover,
+                                const Plan *plan, uint8_t *moves)
+{
+    Timetable *table = timetable_new(arena, code->machine);
+    uint32_t *ends = NEW_ARRAY(arena, uint32_t, plan->end - plan->start);
+    for (uint32_t i = 0; i < plan->end - plan->start; i++) {
+        const Inst *inst = &code->insts.items[plan->start + i];
+        uint32_t ready = 0;
+        for (uint32_t k = 0; k < inst->operand_count; k++)
+            if (!is_constant(inst->operands[k]) && inst->operands[k].id - plan->start < i)
+                ready = MAX(ready, ends[inst->operands[k].id - plan->start]);
+        Work work = mover_work(mover, plan->start + i);
+        const Price stay = {1, work.latency, {{work.engine, (int32_t)work.busy}}};
+        const Class *class = &plan->classes.items[plan->class_of[i]];
+        uint32_t soonest = timetable_try(table, &stay, ready);
+        moves[i] = STAY;
+        for (uint32_t move = 0; move < MOVE_COUNT; move++) {
+            uint32_t end =
+                class->planned[move] ? timetable_try(table, &class->prices[move], ready) : NONE;
+            moves[i] = end < soonest ? (uint8_t)move : moves[i];
+            soonest = MIN(soonest, end);
+        }
+        ends[i] = timetable_book(table, moves[i] == STAY ? &stay : &class->prices[moves[i]], ready);
+    }
+}
+
 void rewrite_balance(Pass *pass)
 {
-    Mover *mover = mover_new(pass->tmp, pass->from, pass->tuning);
-    for (uint32_t id = 0; id < pass->from->insts.count;) {
+    const Code *code = pass->from;
+    Mover *mover = mover_new(pass->tmp, code, pass->tuning);
+    uint8_t *moves = NEW_ARRAY(pass->tmp, uint8_t, code->insts.count);
+    for (uint32_t start = 0; start < code->insts.count;) {
         Arena *arena = arena_child(pass->tmp);
-        Plan plan = survey(arena, pass->from, mover, id);
+        Plan plan = survey(arena, code, mover, start);
         plan_moves(&plan, pass->tuning->reach);
-        for (; id < plan.end; id++) {
-            uint32_t move = next_move(&plan.classes.items[plan.class_of[id - plan.start]]);
-            if (move != STAY)
-                mover_apply(mover, pass, id, move);
-            else if (!pass_unmake_constant(pass, id))
-                pass_keep(pass, id);
-        }
+        /* The rounds of a loop overlap, so one alone tells nothing. */
+        bool overlaps = code->insts.items[plan.end - 1].kind == INST_REPEAT;
+        if (pass->tuning->by_timetable && !overlaps &&
+            heaviest_load(&plan) / CYCLE < MOST_TIMETABLED)
+            spread_by_timetable(arena, code, mover, &plan, moves + start);
+        else
+            spread_evenly(&plan, moves + start);
+        start = plan.end;
         arena_free(arena);
+    }
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        if (moves[id] != STAY)
+            mover_apply(mover, pass, id, moves[id]);
+        else if (!pass_unmake_constant(pass, id))
+            pass_keep(pass, id);
     }
 }
 
@@ -156,10 +199,10 @@ uint64_t balanced_bound(Arena *arena, const Code *lowered)
     Arena *tmp = arena_child(arena);
     const Tuning tuning = {.enabled = UINT32_MAX, .reach = 99};
     Plan plan = survey(tmp, lowered, mover_new(tmp, lowered, &tuning), 0);
-    uint64_t before = ceil_div((uint64_t)heaviest_load(&plan), 65536);
+    uint64_t before = ceil_div((uint64_t)heaviest_load(&plan), CYCLE);
     if (plan.end == lowered->insts.count)
         plan_moves(&plan, tuning.reach);
-    uint64_t after = ceil_div((uint64_t)heaviest_load(&plan), 65536);
+    uint64_t after = ceil_div((uint64_t)heaviest_load(&plan), CYCLE);
     arena_free(tmp);
     return after < before ? after : 0;
 }

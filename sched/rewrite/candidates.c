@@ -12,29 +12,37 @@ enum { MOST_INSTRUCTIONS = 600000 };
 /* The search for a share of tables rewrites the code a dozen times, so large code goes without. */
 enum { MOST_FOR_TABLES = 50000, FIRST_TABLE_SHARE = 89 };
 
+enum { BY_LANES = UINT16_MAX };
+
 /* A way to simplify. Those rewrites that can do harm are left out of some. */
 typedef struct {
     uint32_t without;
-    uint32_t partials;
-    bool for_latency;
-    uint32_t needs; /* it equals the first style unless one of these changed something there */
+    uint32_t needs; /* it equals an earlier style unless one of these has changed something */
+    uint32_t partials, unroll;
+    bool for_latency, tables;
 } Style;
 
 static const Style styles[] = {
-    {0, 4, false, 0},
-    {BIT(REBALANCE), 0, false, BIT(REBALANCE)},
-    {BIT(WIDEN) | BIT(PACK), 4, false, BIT(WIDEN) | BIT(PACK)},
-    /* Whatever keeps values live for longer, in case scratch is short. */
-    {BIT(COMMON) | BIT(FORWARD) | BIT(WIDEN) | BIT(REBALANCE) | BIT(HOIST), 0, false,
-     BIT(COMMON) | BIT(FORWARD) | BIT(HOIST)},
-    {0, 16, false, BIT(REBALANCE)},
-    {0, 8, true, 0},
-    {BIT(PACK), 4, false, BIT(PACK)},
-    {0, 2, false, BIT(REBALANCE)},
+    {.partials = 4, .tables = true},
+    {.without = BIT(REBALANCE), .needs = BIT(REBALANCE)},
+    {.without = BIT(WIDEN) | BIT(PACK), .needs = BIT(WIDEN) | BIT(PACK), .partials = 4},
+    /* Without all that keeps values live for longer, in case scratch is short. */
+    {.without = BIT(COMMON) | BIT(FORWARD) | BIT(WIDEN) | BIT(REBALANCE) | BIT(HOIST),
+     .needs = BIT(COMMON) | BIT(FORWARD) | BIT(HOIST)},
+    {.needs = BIT(REBALANCE), .partials = 16},
+    {.partials = 8, .for_latency = true},
+    {.without = BIT(PACK), .needs = BIT(PACK), .partials = 4},
+    {.needs = BIT(REBALANCE), .partials = 2},
+    {.partials = 4, .unroll = 2},
+    {.needs = BIT(UNROLL), .partials = 4, .unroll = 4, .tables = true},
+    {.needs = BIT(UNROLL), .partials = 4, .unroll = BY_LANES},
 };
 
 /* Balancing evens out all busy engines, or only relieves the fullest, or (0) is left out. */
-static const uint32_t reaches[] = {60, 99, 0};
+static const struct {
+    uint32_t reach;
+    bool by_timetable;
+} balances[] = {{60, false}, {60, true}, {99, false}, {0, false}};
 
 typedef struct {
     Arena *arena;
@@ -71,14 +79,14 @@ static bool collect(Collection *c, const Pipeline *pipeline)
 
 static void collect_balances(Collection *c, const Pipeline *simple)
 {
-    for (size_t i = 0; i < COUNT_OF(reaches); i++) {
+    for (size_t i = 0; i < COUNT_OF(balances); i++) {
         Pipeline balanced = *simple;
         balanced.arena = NULL;
-        balanced.tuning.reach = reaches[i];
-        if (reaches[i] && i > 0 && c->instructions > MOST_INSTRUCTIONS)
+        balanced.tuning.reach = balances[i].reach;
+        balanced.tuning.by_timetable = balances[i].by_timetable;
+        if (balances[i].reach && i > 0 && c->instructions > MOST_INSTRUCTIONS)
             continue;
-        if (reaches[i])
-            pipeline_balance(c->arena, &balanced);
+        pipeline_balance(c->arena, &balanced);
         if (!collect(c, &balanced) && balanced.arena)
             arena_free(balanced.arena);
     }
@@ -90,7 +98,7 @@ static uint64_t bound_with_tables(Collection *c, const Code *code, Tuning tuning
     Arena *tmp = arena_child(c->arena);
     Pipeline trial = {.code = code, .tuning = tuning};
     trial.tuning.tables = share;
-    trial.tuning.reach = reaches[0];
+    trial.tuning.reach = balances[0].reach;
     pipeline_simplify(tmp, &trial);
     uint64_t bound = UINT64_MAX;
     if (trial.counts[REWRITE_TABLE])
@@ -125,10 +133,11 @@ static uint32_t best_table_share(Collection *c, const Code *code, Tuning tuning)
     return low + (at_near <= at_far ? near : far);
 }
 
-static bool has_gather(const Code *code)
+static bool has(const Code *code, InstKind kind, Op op)
 {
     for (uint32_t id = 0; id < code->insts.count; id++)
-        if (inst_is(&code->insts.items[id], OP_GATHER))
+        if (code->insts.items[id].kind == kind &&
+            (kind != INST_OP || code->insts.items[id].op == op))
             return true;
     return false;
 }
@@ -138,7 +147,7 @@ static bool has_gather(const Code *code)
 static void collect_tables(Collection *c, const Code *code, Tuning tuning)
 {
     if (!tuning_allows(&tuning, REWRITE_TABLE) || code->insts.count > MOST_FOR_TABLES ||
-        !has_gather(code))
+        !has(code, INST_OP, OP_GATHER))
         return;
     uint32_t share = best_table_share(c, code, tuning);
     for (uint32_t less = 0; share && less <= 1; less++) {
@@ -149,11 +158,14 @@ static void collect_tables(Collection *c, const Code *code, Tuning tuning)
     }
 }
 
-static Tuning style_tuning(const Style *style, uint32_t enabled)
+static Tuning style_tuning(const Style *style, const Code *code, uint32_t enabled)
 {
+    /* Two vectors' worth also halves the loop's own operations. */
+    uint32_t unroll = style->unroll == BY_LANES ? 2 * code->machine->lanes : style->unroll;
     return (Tuning){.enabled = enabled & ~style->without,
                     .for_latency = style->for_latency,
-                    .partials = style->partials};
+                    .partials = style->partials,
+                    .unroll = unroll};
 }
 
 Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, uint32_t enabled,
@@ -166,15 +178,16 @@ Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, ui
     for (const Style *style = styles; style < styles + COUNT_OF(styles); style++) {
         if (c.instructions > MOST_INSTRUCTIONS || control_stopped(control, "rewriting"))
             break;
-        if (style->needs && !(style->needs & effective))
+        if ((style->needs && !(style->needs & effective)) ||
+            (style->unroll && !has(code, INST_LOOP, OP_COUNT)))
             continue;
-        Pipeline simple = {.code = code, .tuning = style_tuning(style, enabled)};
+        Pipeline simple = {.code = code, .tuning = style_tuning(style, code, enabled)};
         pipeline_simplify(arena, &simple);
         effective |= pipeline_changed(&simple);
         collect_balances(&c, &simple);
+        if (style->tables)
+            collect_tables(&c, code, simple.tuning);
     }
-    if (!control_stopped(control, "rewriting"))
-        collect_tables(&c, code, style_tuning(styles, enabled));
     return c.list;
 }
 
@@ -186,8 +199,7 @@ const char *candidate_dump(Arena *arena, const Code *code, const Candidate *cand
     Pipeline again = {
         .code = code, .tuning = candidate->pipeline.tuning, .dumped = dumped, .dump = &text};
     pipeline_simplify(tmp, &again);
-    if (again.tuning.reach)
-        pipeline_balance(tmp, &again);
+    pipeline_balance(tmp, &again);
     arena_free(tmp);
     return text_string(&text);
 }

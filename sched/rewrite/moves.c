@@ -13,13 +13,14 @@ struct Mover {
     const Machine *machine;
     const Tuning *tuning;
     const uint32_t *uses;
-    uint64_t *lanes_read;
-    uint8_t *copies; /* by JOIN */
+    uint64_t *lanes_read, *lanes_joined; /* a bit for each; all are read if it is read whole */
+    uint8_t *copies;                     /* by JOIN */
     Bits bits;
     Map arms;           /* how often each pair occurs */
     Interner arm_pairs; /* in the new code */
     Words differences;  /* by pair */
     ConstantParts parts;
+    Map same_shape; /* from a JOIN of constants to the first whose lanes differ as its own do */
 
     uint32_t id, block_start;
     const Inst *inst;
@@ -101,20 +102,22 @@ static Operand split_lane(Mover *m, uint32_t lane)
     return issue(m, m->inst, op, words);
 }
 
-/* Scalar operations read lanes where they lie, so they need no join or splat of their own. */
-static void credit_operands(Mover *m)
+/* Scalar operations read and write lanes where they lie, which saves splats and copies. */
+static void credit_copies(Mover *m)
 {
     for (unsigned k = 0; k < m->inst->operand_count; k++) {
         Operand x = m->inst->operands[k];
         if (x.kind != OPERAND_VALUE || x.id < m->block_start)
             continue;
         const Inst *maker = &m->code->insts.items[x.id];
-        uint32_t engine = 0, busy = 0;
-        if (maker->kind == INST_JOIN || inst_is(maker, OP_SPLAT))
-            busy = mover_busy(m, x.id, &engine) / m->uses[x.id];
-        if (busy)
-            charge(m, engine, -(int32_t)busy);
+        Work work = mover_work(m, x.id);
+        if ((maker->kind == INST_JOIN || inst_is(maker, OP_SPLAT)) && work.busy >= m->uses[x.id])
+            charge(m, work.engine, -(int32_t)(work.busy / m->uses[x.id]));
     }
+    if (m->lanes_read[m->id] != UINT64_MAX && m->lanes_joined[m->id] &&
+        machine_has(m->machine, OP_OR))
+        charge(m, m->machine->ops[OP_OR].engine,
+               -__builtin_popcountll(m->lanes_joined[m->id]) * m->machine->ops[OP_OR].hold);
 }
 
 static bool split(Mover *m, Operand *result)
@@ -134,7 +137,7 @@ static bool split(Mover *m, Operand *result)
     else if (splat && m->possible) /* it goes last: a reader that is split needs no splat at all */
         charge(m, m->machine->ops[OP_OR].engine, 1);
     else
-        credit_operands(m);
+        credit_copies(m);
     return true;
 }
 
@@ -267,6 +270,22 @@ static bool constant_by_parts(Mover *m, Operand *result)
     return true;
 }
 
+/* A vector of constants is an earlier one of the same shape, plus a constant. */
+static bool constant_by_shifting(Mover *m, Operand *result)
+{
+    uint32_t earlier = m->inst->kind == INST_JOIN ? map_get(&m->same_shape, m->id) : NONE;
+    if (earlier == NONE)
+        return false;
+    Operand step =
+        constant_operand(m->inst->operands[0].id - m->code->insts.items[earlier].operands[0].id);
+    if (!m->pass && !m->machine->immediates) {
+        issue(m, m->inst, OP_CONST, NULL);
+        issue(m, m->inst, OP_SPLAT, NULL);
+    }
+    *result = emit(m, OP_ADD, m->pass ? m->pass->rebuild.map[earlier] : step, step);
+    return true;
+}
+
 static const struct {
     RewriteId rewrite;
     bool (*make)(Mover *mover, Operand *result);
@@ -276,15 +295,29 @@ static const struct {
                        {REWRITE_SWAP, swap_multiplier},
                        {REWRITE_SWAP, swap_add_imm},
                        {REWRITE_CONSTANT, constant_by_add_imm},
-                       {REWRITE_CONSTANT, constant_by_parts}};
+                       {REWRITE_CONSTANT, constant_by_parts},
+                       {REWRITE_CONSTANT, constant_by_shifting}};
 
-uint32_t mover_busy(const Mover *m, uint32_t id, uint32_t *engine)
+static bool is_constant_vector(const Inst *inst)
+{
+    bool constant = inst->kind == INST_JOIN;
+    for (uint32_t k = 0; constant && k < inst->operand_count; k++)
+        constant = is_constant(inst->operands[k]);
+    return constant;
+}
+
+Work mover_work(const Mover *m, uint32_t id)
 {
     const Inst *inst = &m->code->insts.items[id];
-    Op op = inst->kind == INST_OP ? inst->op : inst->kind == INST_REPEAT ? OP_COND_JUMP : OP_OR;
+    Op op = inst->kind == INST_OP       ? inst->op
+            : inst->kind == INST_REPEAT ? OP_COND_JUMP
+            : is_constant_vector(inst)  ? OP_CONST
+                                        : OP_OR;
     uint32_t count = inst->kind == INST_OP || inst->kind == INST_REPEAT ? 1 : m->copies[id];
-    *engine = m->machine->ops[op].engine;
-    return machine_has(m->machine, op) ? count * m->machine->ops[op].hold : 0;
+    OpTiming timing = m->machine->ops[op];
+    if (count == 0 || !machine_has(m->machine, op))
+        return (Work){0};
+    return (Work){timing.engine, count * timing.hold, timing.latency};
 }
 
 void mover_price(Mover *m, uint32_t id, uint32_t block_start, Price *prices)
@@ -293,16 +326,18 @@ void mover_price(Mover *m, uint32_t id, uint32_t block_start, Price *prices)
     m->block_start = block_start;
     m->inst = &m->code->insts.items[id];
     memset(prices, 0, MOVE_COUNT * sizeof *prices);
-    for (uint32_t i = 0; i < MOVE_COUNT && m->inst->kind == INST_OP && is_pure(m->inst); i++) {
-        OpTiming timing = m->machine->ops[m->inst->op];
-        m->price = (Price){1, {{timing.engine, -timing.hold}}};
+    Work work = mover_work(m, id);
+    for (uint32_t i = 0; i < MOVE_COUNT && work.busy && is_pure(m->inst); i++) {
+        m->price = (Price){.count = 1, .on = {{work.engine, -(int32_t)work.busy}}};
         m->latency = 0;
         m->possible = true;
         Operand unused;
         if (tuning_allows(m->tuning, moves[i].rewrite) && moves[i].make(m, &unused) &&
             m->possible && m->price.on[0].busy < 0 &&
-            (!m->tuning->for_latency || m->latency <= timing.latency))
+            (!m->tuning->for_latency || m->latency <= work.latency)) {
             prices[i] = m->price;
+            prices[i].latency = m->latency;
+        }
     }
 }
 
@@ -332,6 +367,27 @@ static uint8_t count_copies(const Code *code, const Inst *join, bool *placed)
     return copies;
 }
 
+static Map find_shapes(Arena *arena, const Code *code)
+{
+    Map same_shape = {.arena = arena};
+    Interner shapes = {.map.arena = arena};
+    Words firsts = {0};
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *inst = &code->insts.items[id];
+        if (!is_constant_vector(inst))
+            continue;
+        uint32_t steps[MAX_LANES];
+        for (uint32_t k = 0; k < inst->operand_count; k++)
+            steps[k] = inst->operands[k].id - inst->operands[0].id;
+        uint32_t shape = intern(&shapes, steps, inst->operand_count * sizeof *steps);
+        if (shape == firsts.count)
+            PUSH(arena, &firsts, id);
+        else
+            *map_at(&same_shape, id) = firsts.items[shape];
+    }
+    return same_shape;
+}
+
 Mover *mover_new(Arena *arena, const Code *code, const Tuning *tuning)
 {
     Mover *m = NEW(arena, Mover);
@@ -340,6 +396,8 @@ Mover *mover_new(Arena *arena, const Code *code, const Tuning *tuning)
                  .tuning = tuning,
                  .uses = count_uses(arena, code),
                  .lanes_read = NEW_ARRAY(arena, uint64_t, code->insts.count),
+                 .lanes_joined = NEW_ARRAY(arena, uint64_t, code->insts.count),
+                 .same_shape = find_shapes(arena, code),
                  .copies = NEW_ARRAY(arena, uint8_t, code->insts.count),
                  .bits = {.arena = arena, .code = code},
                  .arms.arena = arena,
@@ -352,6 +410,8 @@ Mover *mover_new(Arena *arena, const Code *code, const Tuning *tuning)
             Operand x = inst->operands[k];
             if (!is_constant(x))
                 m->lanes_read[x.id] |= x.kind == OPERAND_LANE ? 1ULL << x.lane : UINT64_MAX;
+            if (x.kind == OPERAND_LANE && inst->kind == INST_JOIN)
+                m->lanes_joined[x.id] |= 1ULL << x.lane;
         }
         if (inst->kind == INST_JOIN)
             m->copies[id] = count_copies(code, inst, placed);

@@ -1,5 +1,5 @@
-/* Compiles the code as written, then the candidates with the lowest bounds, and keeps the fastest.
- */
+/* -O as a contest. The code as written sets the mark. Candidates whose bounds can beat it are
+ * compiled with little effort, the lowest bound first, and the best few again with full effort. */
 #include "sched/rewrite/optimize.h"
 
 #include "sched/ir/lower.h"
@@ -7,7 +7,8 @@
 #include "sched/verify/verify.h"
 
 /* So many candidates are compiled in any case, and more while they stay small. */
-enum { LEAST_TRIES = 2, MOST_TRIES = 12, INSTRUCTIONS_TO_TRY = 20000 };
+enum { LEAST_HEATS = 2, MOST_HEATS = 24, INSTRUCTIONS_IN_HEATS = 60000 };
+enum { HEAT_EFFORT_SHARE = 8, FINALISTS = 2, INSTRUCTIONS_IN_FINALS = 50000 };
 
 typedef struct {
     Arena *arena;
@@ -23,9 +24,24 @@ static bool has_loops(const Compiled *compiled)
     return compiled->parts.count > 1;
 }
 
-/* Compiles in one of `shares` parts of the time left. Messages go to `diags`. */
-static bool enter(Contest *c, const Code *lowered, ScheduleOptions options, uint32_t shares,
-                  Diags *diags)
+/* The bound of straight code, and otherwise 0. */
+static uint64_t straight_bound(const Compiled *compiled)
+{
+    return compiled->parts.count == 1 ? compiled->parts.items[0].lower_bound : 0;
+}
+
+/* Of two equally fast candidates, the one that leaves less in doubt is better. */
+static bool is_better(const Contest *c, const Compiled *compiled)
+{
+    if (!c->best || compiled->cycles != c->best->cycles)
+        return !c->best || compiled->cycles < c->best->cycles;
+    return c->winner &&
+           (compiled->code == c->best->code || straight_bound(compiled) > straight_bound(c->best));
+}
+
+/* Compiles in one of `shares` parts of the time left. Returns the cycles, or UINT64_MAX. */
+static uint64_t enter(Contest *c, const Code *lowered, ScheduleOptions options, uint32_t shares,
+                      Diags *diags)
 {
     Control control = options.control ? *options.control : (Control){0};
     if (control.deadline > 0) {
@@ -33,31 +49,30 @@ static bool enter(Contest *c, const Code *lowered, ScheduleOptions options, uint
         control.deadline = MIN(control.deadline, now + (control.deadline - now) / shares);
     }
     options.control = &control;
-    Arena *arena = arena_child(c->arena);
+    Arena *arena = arena_child(c->arena), *loser = arena;
     Compiled *compiled = compile_code(arena, lowered, &options, diags);
-    /* A second try at the same code is for a proof, so it wins a tie. */
-    bool wins = compiled && (!c->best || compiled->cycles < c->best->cycles ||
-                             (compiled->cycles == c->best->cycles && c->best->code == lowered));
-    Arena *loser = wins ? c->best_arena : arena;
-    if (wins) {
+    uint64_t cycles = compiled ? compiled->cycles : UINT64_MAX;
+    if (compiled && is_better(c, compiled)) {
+        loser = c->best_arena;
         c->best = compiled;
         c->best_arena = arena;
     }
     if (loser)
         arena_free(loser);
-    return wins;
+    return cycles;
 }
 
-/* A candidate that does not fit is dropped. False only if the verifier found a fault. */
-static bool try_candidate(Contest *c, const Candidate *candidate, ScheduleOptions options,
-                          uint32_t shares)
+/* A candidate that does not fit is dropped without a word, but the verifier is always heard. */
+static uint64_t enter_candidate(Contest *c, const Candidate *candidate, ScheduleOptions options,
+                                uint32_t shares)
 {
     Diags *diags = diags_new(c->arena);
-    if (enter(c, candidate->pipeline.code, options, shares, diags))
+    uint64_t cycles = enter(c, candidate->pipeline.code, options, shares, diags);
+    if (c->best && c->best->code == candidate->pipeline.code)
         c->winner = candidate;
     if (verify_failed(diags))
         diags_append(c->diags, diags);
-    return !verify_failed(diags);
+    return cycles;
 }
 
 /* By bound, then by size. One at a time, only the size counts. */
@@ -72,31 +87,56 @@ static const uint32_t *rank(Arena *arena, Candidates candidates, Scheduler sched
     return sorted_indices(arena, keys, candidates.count);
 }
 
-static bool try_candidates(Contest *c, Candidates candidates)
+static bool can_win(const Contest *c, const Candidate *candidate)
+{
+    return !c->best || candidate->bound < c->best->cycles;
+}
+
+static bool is_over(const Contest *c)
+{
+    return verify_failed(c->diags) || control_stopped(c->options->control, "rewriting");
+}
+
+/* The cycles of each candidate, or UINT64_MAX. */
+static const uint64_t *run_heats(Contest *c, Candidates candidates)
 {
     ScheduleOptions options = *c->options;
-    bool exact = options.scheduler == SCHEDULER_EXACT;
-    if (exact)
+    options.effort = (uint32_t)ceil_div(options.effort, HEAT_EFFORT_SHARE);
+    if (options.scheduler == SCHEDULER_EXACT)
         options.scheduler = SCHEDULER_SEARCH;
     const uint32_t *order = rank(c->arena, candidates, options.scheduler);
-    const Candidate *favourite = NULL;
-    uint64_t instructions = 0;
-    for (uint32_t i = 0, tries = 0; i < candidates.count && tries < MOST_TRIES; i++) {
+    uint64_t *cycles = NEW_ARRAY(c->arena, uint64_t, candidates.count), instructions = 0;
+    for (uint32_t i = 0, heats = 0; i < candidates.count; i++) {
         const Candidate *candidate = &candidates.items[order[i]];
-        if (c->best && candidate->bound >= c->best->cycles)
+        bool enough = c->best && heats >= LEAST_HEATS &&
+                      (heats >= MOST_HEATS || instructions > INSTRUCTIONS_IN_HEATS);
+        cycles[order[i]] = UINT64_MAX;
+        if (enough || !can_win(c, candidate) || (heats > 0 && is_over(c)))
             continue;
+        cycles[order[i]] = enter_candidate(c, candidate, options, 3);
         instructions += candidate->pipeline.code->insts.count;
-        if (tries > 0 && control_stopped(options.control, "rewriting"))
-            break;
-        if (c->best && tries >= LEAST_TRIES && instructions > INSTRUCTIONS_TO_TRY)
-            break;
-        if (!try_candidate(c, candidate, options, 2))
-            return false;
-        favourite = tries++ == 0 ? candidate : favourite;
+        heats++;
     }
-    /* Proofs take long, so only one candidate gets one. */
-    favourite = c->winner ? c->winner : favourite;
-    return !exact || !favourite || try_candidate(c, favourite, *c->options, 1);
+    return cycles;
+}
+
+static void run_finals(Contest *c, Candidates candidates, const uint64_t *cycles)
+{
+    Scheduler scheduler = c->options->scheduler;
+    if (scheduler == SCHEDULER_SERIAL || scheduler == SCHEDULER_LIST)
+        return;
+    const uint32_t *order = sorted_indices(c->arena, cycles, candidates.count);
+    uint64_t instructions = 0;
+    for (uint32_t i = 0, finals = 0; i < candidates.count && finals < FINALISTS; i++) {
+        const Candidate *candidate = &candidates.items[order[i]];
+        if (cycles[order[i]] == UINT64_MAX || instructions > INSTRUCTIONS_IN_FINALS || is_over(c))
+            return;
+        bool proven = candidate == c->winner && straight_bound(c->best) == c->best->cycles;
+        if (proven || !can_win(c, candidate))
+            continue;
+        enter_candidate(c, candidate, *c->options, FINALISTS - finals++);
+        instructions += candidate->pipeline.code->insts.count;
+    }
 }
 
 static void describe(Arena *arena, const Code *code, const Candidate *winner, uint32_t dumped,
@@ -140,12 +180,17 @@ Compiled *optimize_code(Arena *arena, const Code *code, const RewriteOptions *re
     Contest c = {.arena = arena, .options = options, .diags = diags};
     Diags *as_written = diags_new(arena);
     const Code *plain = code_lower(arena, code, as_written);
-    if (plain && enter(&c, plain, *options, 3, as_written) && !has_loops(c.best)) {
+    if (plain)
+        enter(&c, plain, *options, 3, as_written);
+    if (c.best && !has_loops(c.best)) {
         report->cycles_before = c.best->cycles;
-        report->bound_before = c.best->parts.count ? c.best->parts.items[0].lower_bound : 0;
+        report->bound_before = straight_bound(c.best);
     }
-    if (!verify_failed(as_written) &&
-        !try_candidates(&c, candidates_make(arena, code, plain, ~disabled, options->control)))
+    if (!verify_failed(as_written)) {
+        Candidates candidates = candidates_make(arena, code, plain, ~disabled, options->control);
+        run_finals(&c, candidates, run_heats(&c, candidates));
+    }
+    if (verify_failed(diags))
         return NULL;
     if (!c.winner)
         diags_append(diags, as_written);

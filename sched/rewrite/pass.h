@@ -13,6 +13,8 @@ typedef struct {
     uint32_t partials; /* how many partial results a long sum may keep at once */
     uint32_t reach;    /* balancing relieves engines this full, in percent of the fullest */
     uint32_t tables;   /* the share of suitable gathers that become selects, up to ALL_TABLES */
+    uint32_t unroll;   /* how many rounds become one */
+    bool by_timetable; /* balancing follows a rough schedule, and not the source order */
 } Tuning;
 
 typedef struct {
@@ -32,8 +34,8 @@ typedef struct {
 typedef void PassFunction(Pass *pass);
 
 PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_temps,
-    rewrite_table, rewrite_strength, rewrite_widen, rewrite_pack, rewrite_fuse, rewrite_rebalance,
-    rewrite_hoist, rewrite_carry, rewrite_balance;
+    rewrite_unroll, rewrite_table, rewrite_strength, rewrite_widen, rewrite_pack, rewrite_fuse,
+    rewrite_rebalance, rewrite_hoist, rewrite_carry, rewrite_balance;
 
 /* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
 Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,

@@ -11,8 +11,8 @@ static PassFunction *const passes[REWRITE_COUNT] = {
     [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_WIDEN] = rewrite_widen,
     [REWRITE_PACK] = rewrite_pack,           [REWRITE_FUSE] = rewrite_fuse,
     [REWRITE_REBALANCE] = rewrite_rebalance, [REWRITE_HOIST] = rewrite_hoist,
-    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_TABLE] = rewrite_table,
-    [REWRITE_TEMPS] = rewrite_temps};
+    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_UNROLL] = rewrite_unroll,
+    [REWRITE_TABLE] = rewrite_table,         [REWRITE_TEMPS] = rewrite_temps};
 
 static void adopt(Pipeline *p, Arena *arena, const Code *code)
 {
@@ -69,12 +69,14 @@ static bool clean(Arena *parent, Pipeline *p)
 void pipeline_simplify(Arena *parent, Pipeline *p)
 {
     clean(parent, p);
+    if (p->tuning.unroll > 1 && run(parent, p, REWRITE_UNROLL))
+        clean(parent, p);
     for (int round = 0; round < MOST_FORWARDING_ROUNDS && run(parent, p, REWRITE_FORWARD); round++)
         clean(parent, p);
     run(parent, p, REWRITE_DEAD_STORES);
     run(parent, p, REWRITE_CARRY);
     run(parent, p, REWRITE_TEMPS);
-    if (run(parent, p, REWRITE_TABLE))
+    if (p->tuning.tables && run(parent, p, REWRITE_TABLE))
         clean(parent, p);
     bool changed = run(parent, p, REWRITE_STRENGTH);
     changed |= run(parent, p, REWRITE_WIDEN);
@@ -85,13 +87,16 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
     run(parent, p, REWRITE_FUSE);
     lower(parent, p);
     /* Expansions and address offsets bring new things to share. */
-    if (clean(parent, p))
+    changed = clean(parent, p);
+    /* So do the single loads and stores that gathers and scatters have become. */
+    changed |= run(parent, p, REWRITE_WIDEN);
+    if (changed)
         lower(parent, p);
 }
 
 void pipeline_balance(Arena *parent, Pipeline *p)
 {
-    if (!run_pass(parent, p, rewrite_balance, BALANCING_REWRITES))
+    if (!p->tuning.reach || !run_pass(parent, p, rewrite_balance, BALANCING_REWRITES))
         return;
     if (p->counts[REWRITE_SELECT])
         run(parent, p, REWRITE_HOIST);

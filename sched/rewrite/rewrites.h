@@ -4,40 +4,42 @@
 #include "sim/support/diag.h"
 
 /* X(id, name, summary, then a verb, a noun and a tail that say what it did to so many) */
-#define REWRITES(X)                                                                             \
-    X(FOLD, "fold", "compute what is constant, and apply algebraic identities", "folded",       \
-      "operation", "")                                                                          \
-    X(COMMON, "common", "compute or load the same value only once", "reused", "earlier result", \
-      "")                                                                                       \
-    X(FORWARD, "forward", "use a stored or loaded value in place of loading it again",          \
-      "forwarded", "load", " from earlier accesses")                                            \
-    X(DEAD_STORES, "dead-stores", "drop stores that are overwritten unread", "dropped",         \
-      "overwritten store", "")                                                                  \
-    X(TEMPS, "temps", "drop stores to temp buffers that nothing loads afterwards", "dropped",   \
-      "unread store", " to temp buffers")                                                       \
-    X(TABLE, "table", "turn a gather from a small table into selects", "turned", "gather",      \
-      " into selects")                                                                          \
-    X(STRENGTH, "strength", "replace multiplications and divisions by cheaper operations",      \
-      "replaced", "costly operation", " by cheaper ones")                                       \
-    X(WIDEN, "widen", "load or store neighbouring words as one vector", "merged",               \
-      "load or store operation", " into vector accesses")                                       \
-    X(PACK, "pack", "do one operation on every lane as one vector operation", "packed",         \
-      "scalar operation", " into vectors")                                                      \
-    X(FUSE, "fuse", "fuse a multiplication or shift and an addition into madd", "fused",        \
-      "addition", " into madd")                                                                 \
-    X(REBALANCE, "rebalance", "regroup long sums and other associative chains", "regrouped",    \
-      "associative chain", "")                                                                  \
-    X(HOIST, "hoist", "move what every round repeats out of its loop", "moved", "operation",    \
-      " out of loops")                                                                          \
-    X(CARRY, "carry", "hand a stored value to the next round in scratch", "replaced", "load",   \
-      " by what the round before stored")                                                       \
-    X(SPLIT, "split", "spread a vector operation over idle scalar slots", "split",              \
-      "vector operation", " over scalar slots")                                                 \
-    X(SELECT, "select", "turn a select into arithmetic on an idle engine, or the reverse",      \
-      "turned", "operation", " between select and arithmetic")                                  \
-    X(SWAP, "swap", "use an equivalent operation of an idle engine", "swapped", "operation",    \
-      " for equivalents on idle engines")                                                       \
-    X(CONSTANT, "constant", "make a constant on an idle engine", "made", "constant",            \
+#define REWRITES(X)                                                                               \
+    X(FOLD, "fold", "compute what is constant, and apply algebraic identities", "folded",         \
+      "operation", "")                                                                            \
+    X(COMMON, "common", "compute or load the same value only once", "reused", "earlier result",   \
+      "")                                                                                         \
+    X(FORWARD, "forward", "use a stored or loaded value in place of loading it again",            \
+      "forwarded", "load", " from earlier accesses")                                              \
+    X(DEAD_STORES, "dead-stores", "drop stores that are overwritten unread", "dropped",           \
+      "overwritten store", "")                                                                    \
+    X(TEMPS, "temps", "drop stores to temp buffers that nothing loads afterwards", "dropped",     \
+      "unread store", " to temp buffers")                                                         \
+    X(TABLE, "table", "turn a gather from a small table into selects", "turned", "gather",        \
+      " into selects")                                                                            \
+    X(STRENGTH, "strength", "replace multiplications and divisions by cheaper operations",        \
+      "replaced", "costly operation", " by cheaper ones")                                         \
+    X(WIDEN, "widen", "load or store neighbouring words as one vector", "merged",                 \
+      "load or store operation", " into vector accesses")                                         \
+    X(PACK, "pack", "do one operation on every lane as one vector operation", "packed",           \
+      "scalar operation", " into vectors")                                                        \
+    X(FUSE, "fuse", "fuse a multiplication or shift and an addition into madd", "fused",          \
+      "addition", " into madd")                                                                   \
+    X(REBALANCE, "rebalance", "regroup long sums and other associative chains", "regrouped",      \
+      "associative chain", "")                                                                    \
+    X(HOIST, "hoist", "move what every round repeats out of its loop", "moved", "operation",      \
+      " out of loops")                                                                            \
+    X(CARRY, "carry", "hand a stored value to the next round in scratch", "replaced", "load",     \
+      " by what the round before stored")                                                         \
+    X(UNROLL, "unroll", "do several rounds of a loop of known length as one", "unrolled", "loop", \
+      "")                                                                                         \
+    X(SPLIT, "split", "spread a vector operation over idle scalar slots", "split",                \
+      "vector operation", " over scalar slots")                                                   \
+    X(SELECT, "select", "turn a select into arithmetic on an idle engine, or the reverse",        \
+      "turned", "operation", " between select and arithmetic")                                    \
+    X(SWAP, "swap", "use an equivalent operation of an idle engine", "swapped", "operation",      \
+      " for equivalents on idle engines")                                                         \
+    X(CONSTANT, "constant", "make a constant on an idle engine", "made", "constant",              \
       " on idle engines")
 
 #define AS_REWRITE(id, ...) REWRITE_##id,

@@ -182,8 +182,6 @@ static Operand select_entry(Pass *pass, Bits *bits, Map *entries, const Table *t
 
 void rewrite_table(Pass *pass)
 {
-    if (pass->tuning->tables == 0)
-        return;
     const Table **chosen = choose_tables(pass, find_tables(pass));
     Bits bits = {.arena = pass->tmp, .code = pass->from};
     Map entries = {.arena = pass->tmp};

@@ -84,7 +84,10 @@ static const char *census(Fixture *f, const Code *code)
 
 static const Code *rewritten(Fixture *f, Subject s, RewriteId id)
 {
-    Pipeline pipeline = {.code = s.code, .tuning = {1U << id, false, 4, 60, ALL_TABLES}};
+    Pipeline pipeline = {
+        .code = s.code,
+        .tuning = {
+            .enabled = 1U << id, .partials = 4, .reach = 60, .tables = ALL_TABLES, .unroll = 2}};
     pipeline_simplify(f->arena, &pipeline);
     pipeline_balance(f->arena, &pipeline);
     assert_non_null(pipeline.code);
@@ -124,8 +127,13 @@ static const struct {
     {REWRITE_WIDEN, "toy", "for i in 0..4 { m[i] += 1; }", "add*4 vload vstore"},
     {REWRITE_WIDEN, "toy", "y[0] = x[22] + x[23];", "add vload store"},
     {REWRITE_WIDEN, "toy", "for i in 0..4 { m[i + 1] = m[i] + 1; }", "add*4 load*4 store*4"},
-    {REWRITE_TABLE, "toy", "vstore(y, 0, x[(vload(m, 0) & 3) * 2 + 5]);", "vand*3 vselect*3 splat*4 load*4 vload vstore"},
-    {REWRITE_TABLE, "toy", "m[0] = 1; vstore(y, 0, m[vload(x, 0) & 1]);", "vand load*4 vload store vstore"},
+    {REWRITE_TABLE, "toy", "vstore(y, 0, x[(vload(m, 0) & 3) * 2 + 5]);",
+     "vand*3 vselect*3 splat*4 load*4 vload vstore"},
+    {REWRITE_TABLE, "toy", "m[0] = 1; vstore(y, 0, m[vload(x, 0) & 1]);",
+     "vand load*4 vload store vstore"},
+    {REWRITE_UNROLL, "toy",
+     "let a = 1; let b = 2; loop i in 0..5 { let c = a; a = b; b = c * 3; } y[0] = a;",
+     "mul [ sub mul*2 ] store"},
     {REWRITE_PACK, "toy", "let v = vload(x, 0); for i in 0..4 { y[i] = v[i] * 3 + 1; }",
      "vadd vmul vload store*4"},
     {REWRITE_FUSE, "toy", "y[0] = x[0] * x[1] + x[2];", "madd load*3 store"},
@@ -243,15 +251,26 @@ static const char *const words[] = {"a",
                                     "(W / (W | 1))",
                                     "(W * K + W)",
                                     "(a - b + b)"};
-static const char *const vectors[] = {"u",           "u",
-                                      "v",           "v",
-                                      "W",           "iota()",
-                                      "vload(x, I)", "vload(m, I)",
-                                      "m[u & 3]",    "x[iota() + D]", "x[(V & 5) + D]", "x[9 - (V < V) * 4 + ((u & 1) << 1)]",
-                                      "(V O V)",     "(V O K)",
-                                      "(V O K O K)", "(V < V ? V : V)",
-                                      "(V ? V : K)", "madd(V, K, V)",
-                                      "(V * V + V)", "max(V, V)"};
+static const char *const vectors[] = {"u",
+                                      "u",
+                                      "v",
+                                      "v",
+                                      "W",
+                                      "iota()",
+                                      "vload(x, I)",
+                                      "vload(m, I)",
+                                      "m[u & 3]",
+                                      "x[iota() + D]",
+                                      "x[(V & 5) + D]",
+                                      "x[9 - (V < V) * 4 + ((u & 1) << 1)]",
+                                      "(V O V)",
+                                      "(V O K)",
+                                      "(V O K O K)",
+                                      "(V < V ? V : V)",
+                                      "(V ? V : K)",
+                                      "madd(V, K, V)",
+                                      "(V * V + V)",
+                                      "max(V, V)"};
 static const char *const indices[] = {"D", "D", "i", "i + D", "(a & 3) + D", "2 * i + D"};
 static const char *const constants[] = {"0", "0",  "1",  "1",   "2",          "3",         "7",
                                         "8", "31", "32", "255", "0xffffffff", "0x80000000"};
