@@ -34,8 +34,8 @@ typedef struct {
 typedef void PassFunction(Pass *pass);
 
 PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_temps,
-    rewrite_unroll, rewrite_table, rewrite_strength, rewrite_widen, rewrite_pack, rewrite_fuse,
-    rewrite_rebalance, rewrite_hoist, rewrite_carry, rewrite_balance;
+    rewrite_unroll, rewrite_table, rewrite_strength, rewrite_widen_loads, rewrite_widen_stores,
+    rewrite_pack, rewrite_fuse, rewrite_rebalance, rewrite_hoist, rewrite_carry, rewrite_balance;
 
 /* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
 Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,

@@ -6,13 +6,13 @@
 enum { MOST_FORWARDING_ROUNDS = 3 };
 
 static PassFunction *const passes[REWRITE_COUNT] = {
-    [REWRITE_FOLD] = rewrite_fold,           [REWRITE_COMMON] = rewrite_common,
-    [REWRITE_FORWARD] = rewrite_forward,     [REWRITE_DEAD_STORES] = rewrite_dead_stores,
-    [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_WIDEN] = rewrite_widen,
-    [REWRITE_PACK] = rewrite_pack,           [REWRITE_FUSE] = rewrite_fuse,
-    [REWRITE_REBALANCE] = rewrite_rebalance, [REWRITE_HOIST] = rewrite_hoist,
-    [REWRITE_CARRY] = rewrite_carry,         [REWRITE_UNROLL] = rewrite_unroll,
-    [REWRITE_TABLE] = rewrite_table,         [REWRITE_TEMPS] = rewrite_temps};
+    [REWRITE_FOLD] = rewrite_fold,         [REWRITE_COMMON] = rewrite_common,
+    [REWRITE_FORWARD] = rewrite_forward,   [REWRITE_DEAD_STORES] = rewrite_dead_stores,
+    [REWRITE_STRENGTH] = rewrite_strength, [REWRITE_PACK] = rewrite_pack,
+    [REWRITE_FUSE] = rewrite_fuse,         [REWRITE_REBALANCE] = rewrite_rebalance,
+    [REWRITE_HOIST] = rewrite_hoist,       [REWRITE_CARRY] = rewrite_carry,
+    [REWRITE_UNROLL] = rewrite_unroll,     [REWRITE_TABLE] = rewrite_table,
+    [REWRITE_TEMPS] = rewrite_temps};
 
 static void adopt(Pipeline *p, Arena *arena, const Code *code)
 {
@@ -66,6 +66,12 @@ static bool clean(Arena *parent, Pipeline *p)
     return changed;
 }
 
+static bool widen(Arena *parent, Pipeline *p)
+{
+    bool changed = run_pass(parent, p, rewrite_widen_loads, 1U << REWRITE_WIDEN);
+    return run_pass(parent, p, rewrite_widen_stores, 1U << REWRITE_WIDEN) || changed;
+}
+
 void pipeline_simplify(Arena *parent, Pipeline *p)
 {
     clean(parent, p);
@@ -79,7 +85,7 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
     if (p->tuning.tables && run(parent, p, REWRITE_TABLE))
         clean(parent, p);
     bool changed = run(parent, p, REWRITE_STRENGTH);
-    changed |= run(parent, p, REWRITE_WIDEN);
+    changed |= widen(parent, p);
     changed |= run(parent, p, REWRITE_PACK);
     changed |= run(parent, p, REWRITE_REBALANCE);
     if (changed)
@@ -89,7 +95,7 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
     /* Expansions and address offsets bring new things to share. */
     changed = clean(parent, p);
     /* So do the single loads and stores that gathers and scatters have become. */
-    changed |= run(parent, p, REWRITE_WIDEN);
+    changed |= widen(parent, p);
     if (changed)
         lower(parent, p);
 }

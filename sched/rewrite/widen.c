@@ -79,15 +79,15 @@ static bool form_vector(Widening *w, const uint32_t *ids, uint32_t count)
     return true;
 }
 
-static void find_vectors(Widening *w, Op op, Op vector_op)
+static void find_vectors(Widening *w)
 {
     Pass *pass = w->pass;
+    Op op = w->op, vector_op = op == OP_LOAD ? OP_VLOAD : OP_VSTORE;
     uint32_t lanes = pass->machine->lanes;
     if (!machine_has(pass->machine, vector_op) ||
         pass_issue_cost(pass, vector_op, false) >=
             (uint64_t)lanes * pass_issue_cost(pass, op, false))
         return;
-    w->op = op;
     Words candidates = find_candidates(w);
     uint64_t *keys = NEW_ARRAY(pass->tmp, uint64_t, candidates.count);
     for (uint32_t i = 0; i < candidates.count; i++)
@@ -123,16 +123,16 @@ static void emit_vector(const Widening *w, const Vector *vector)
             pass_replace(pass, vector->members[k], code_lane(pass->to, made, k));
 }
 
-void rewrite_widen(Pass *pass)
+static void widen(Pass *pass, Op op)
 {
     uint32_t count = pass->from->insts.count;
     Widening w = {.pass = pass,
+                  .op = op,
                   .addresses = code_addresses(pass->tmp, pass->from),
                   .vector_of = words_filled(pass->tmp, count, NONE),
                   .barrier = NEW_ARRAY(pass->tmp, uint32_t, count)};
     w.places = access_places(pass->tmp, pass->from, w.addresses);
-    find_vectors(&w, OP_LOAD, OP_VLOAD);
-    find_vectors(&w, OP_STORE, OP_VSTORE);
+    find_vectors(&w);
     for (uint32_t id = 0; id < count; id++) {
         if (w.vector_of[id] == NONE) {
             pass_keep(pass, id);
@@ -142,4 +142,15 @@ void rewrite_widen(Pass *pass)
         if (w.vectors.items[w.vector_of[id]].leader == id)
             emit_vector(&w, &w.vectors.items[w.vector_of[id]]);
     }
+}
+
+/* In one pass, a load and a store could each move towards the other, and cross. */
+void rewrite_widen_loads(Pass *pass)
+{
+    widen(pass, OP_LOAD);
+}
+
+void rewrite_widen_stores(Pass *pass)
+{
+    widen(pass, OP_STORE);
 }

@@ -133,7 +133,9 @@ static const struct {
      "vand load*4 vload store vstore"},
     {REWRITE_UNROLL, "toy",
      "let a = 1; let b = 2; loop i in 0..5 { let c = a; a = b; b = c * 3; } y[0] = a;",
-     "mul [ sub mul*2 ] store"},
+     "[ sub mul ] store"},
+    {REWRITE_WIDEN, "toy", "m[0] = 1; let a = m[1]; m[1] = 2; m[2] = 3; m[3] = 4; y[0] = a + m[0];",
+     "add vload store*5"},
     {REWRITE_PACK, "toy", "let v = vload(x, 0); for i in 0..4 { y[i] = v[i] * 3 + 1; }",
      "vadd vmul vload store*4"},
     {REWRITE_FUSE, "toy", "y[0] = x[0] * x[1] + x[2];", "madd load*3 store"},
@@ -294,6 +296,7 @@ static const char *const statements[] = {"a = W; ",
                                          "if b { c = c / b; } ",
                                          "if V < V { u = u O V; vstore(m, I, V); } ",
                                          "loop i in 0..5 {B} ",
+                                         "loop j in 0..17 { y[j] = m[j + D] O W; c += x[j]; } ",
                                          "loop i in 0..W & 3 {B} ",
                                          "loop i in 0..4 { m[i + D] = m[i + D] O W; B} "};
 
