@@ -110,10 +110,7 @@ static void step_set_index(Vm *vm)
 
 static void step_move(Vm *vm)
 {
-    Value value = vm_read(vm, vm->step->a);
-    if (value.kind == VALUE_UNSET)
-        vm_fail_kind(vm, "", "", value);
-    vm_result(vm, value);
+    vm_result(vm, vm_read(vm, vm->step->a));
 }
 
 static void step_truth(Vm *vm)

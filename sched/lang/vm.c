@@ -55,13 +55,21 @@ void vm_fail_kind(Vm *vm, const char *what, const char *wanted, Value value)
         [VALUE_VECTOR] = {"a vector", "take one lane of it with v[k]"},
         [VALUE_LIST] = {"a list", "take an element with l[k], or make a vector with vec(l)"},
         [VALUE_BUFFER] = {"a buffer", "read from it with x[i] or vload(x, i)"}};
-    if (value.kind == VALUE_UNSET)
-        vm_fail(vm, "move its declaration up", "'%s' is used before it is declared",
-                vm->script->globals.items[value.word].name);
+
     const char *const *kind = kinds[is_vector(value)   ? VALUE_VECTOR
                                     : is_number(value) ? VALUE_WORD
                                                        : value.kind];
     vm_fail(vm, kind[1], "%s must be %s, not %s", what, wanted, kind[0]);
+}
+
+Value vm_read(Vm *vm, Ref ref)
+{
+    if (!ref_is_global(ref))
+        return *vm_register(vm, ref_index(ref));
+    if (vm->globals[ref_index(ref)].kind == VALUE_UNSET)
+        vm_fail(vm, "move its declaration up", "'%s' is used before it is declared",
+                vm->script->globals.items[ref_index(ref)].name);
+    return vm->globals[ref_index(ref)];
 }
 
 Value vm_number(Vm *vm, Ref ref, const char *what)
@@ -307,11 +315,9 @@ Vm *vm_new(Arena *arena, const Script *script, const Machine *machine, const Con
                .globals = NEW_ARRAY(arena, Value, script->globals.count),
                .region = NEW(arena, Region),
                .open_regions = 1};
-    for (uint32_t i = 0; i < script->globals.count; i++) {
-        const Global *global = &script->globals.items[i];
-        vm->globals[i] = global->kind == GLOBAL_LITERAL ? known_word(global->literal)
-                                                        : (Value){.kind = VALUE_UNSET, .word = i};
-    }
+    for (uint32_t i = 0; i < script->globals.count; i++)
+        if (script->globals.items[i].kind == GLOBAL_LITERAL)
+            vm->globals[i] = known_word(script->globals.items[i].literal);
     Mask on = {known_word(1), false};
     *vm->region = (Region){
         .site = NONE, .has_mask = true, .has_any = true, .mask = on, .any = on, .mask_entry = NONE};

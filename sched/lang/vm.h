@@ -225,11 +225,6 @@ static inline Value *vm_register(const Vm *vm, uint32_t index)
     return &vm->registers.items[vm->base + index];
 }
 
-static inline Value vm_read(const Vm *vm, Ref ref)
-{
-    return ref_is_global(ref) ? vm->globals[ref_index(ref)] : *vm_register(vm, ref_index(ref));
-}
-
 static inline void vm_jump(Vm *vm)
 {
     vm->next = &vm->script->steps.items[vm->step->target];
@@ -266,6 +261,7 @@ _Noreturn void vm_refuse(Vm *vm, Limit limit);
 
 /* "`what` must be `wanted`, not a list". */
 _Noreturn void vm_fail_kind(Vm *vm, const char *what, const char *wanted, Value value);
+Value vm_read(Vm *vm, Ref ref);
 Value vm_number(Vm *vm, Ref ref, const char *what);
 uint32_t vm_known_word(Vm *vm, Ref ref, const char *what, const char *remedy);
 

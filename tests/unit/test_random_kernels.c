@@ -1,4 +1,5 @@
-/* Random kernels on random machines. For a longer run, set VLIW_TEST_SEEDS=0..9999. */
+/* Random kernels on random machines.
+ * VLIW_TEST_SEEDS=0..9999 makes the run longer, and VLIW_TEST_SEEDS=7 shows and runs one case. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +22,11 @@ static void write_file(const char *path, const char *text)
     assert_int_equal(fclose(file), 0);
 }
 
+static void show(const Trial *trial)
+{
+    fprintf(stderr, "--- kernel\n%s--- machine\n%s---\n", trial->kernel->text, trial->machine);
+}
+
 /* Runs `attempt` for each seed, in an arena of its own. */
 static void for_each_seed(Fixture *f, uint64_t usual,
                           const char *(*attempt)(Fixture *, const Trial *))
@@ -36,14 +42,16 @@ static void for_each_seed(Fixture *f, uint64_t usual,
         Trial trial = {seed, test_source(&own, "random.vk", text), random_machine_text(arena, seed),
                        path};
         write_file(path, trial.machine);
+        if (end == first + 1) /* first, in case it crashes or hangs */
+            show(&trial);
         const char *fault = attempt(&own, &trial);
         if (fault) {
             fprintf(stderr, "seed %llu: %s\n", (unsigned long long)seed, fault);
             for (uint32_t i = 0; i < own.diags->list.count; i++)
                 if (own.diags->list.items[i].severity > DIAG_WARNING)
                     fputs(diag_text(arena, &own.diags->list.items[i]), stderr);
-            if (failures++ == 0)
-                fprintf(stderr, "--- kernel\n%s--- machine\n%s---\n", text, trial.machine);
+            if (failures++ == 0 && end > first + 1)
+                show(&trial);
         }
         arena_free(arena);
     }
