@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "sim/support/numbers.h"
 #include "sim/support/source.h"
 #include "tools/views/escape.h"
 #include "tools/views/names.h"
@@ -54,7 +53,7 @@ static Strings read_row(Arena *arena, const Log *log, const char **text)
             cell = (Text){.arena = arena};
             if (*c != log->separator)
                 break;
-        } else if (!strchr(" ,*", *c)) {
+        } else if (!strchr(" *", *c)) {
             text_append(&cell, c, 1);
         }
     }
@@ -70,19 +69,31 @@ static bool is_heading(Strings cells)
     return true;
 }
 
+/* A whole number as "1200", "1,200", "1.200" or "1200.00". */
+static bool read_count(const char *text, uint64_t *count)
+{
+    *count = 0;
+    for (bool first = true; *text; first = false) {
+        text += !first && strchr(",.'", *text);
+        size_t digits = strspn(text, "0123456789");
+        if (digits == 0 || digits > 18 || (!first && digits != 3))
+            return !first && digits && !text[strspn(text, "0")];
+        for (; digits > 0; digits--)
+            *count = *count * 10 + (uint64_t)(*text++ - '0');
+    }
+    return true;
+}
+
 static void read_rows(Arena *arena, Log *log, const char *text)
 {
     while (*text) {
         Strings cells = read_row(arena, log, &text);
-        int64_t cycles;
         if (is_heading(cells)) {
             log->headed = true;
         } else if (cells.count < COLUMN_COUNT) {
             log->headed &= !log->markdown;
-        } else if (log->headed &&
-                   parse_integer(cells.items[CYCLES], strlen(cells.items[CYCLES]), &cycles)) {
-            log->has_last = cycles >= 0;
-            log->last_cycles = (uint64_t)cycles;
+        } else if (log->headed && strpbrk(cells.items[CYCLES], "0123456789")) {
+            log->has_last = read_count(cells.items[CYCLES], &log->last_cycles);
         }
     }
 }
@@ -162,8 +173,9 @@ static void fill_figures(Arena *arena, const Log *log, const Facts *facts, const
     cells[BOTTLENECK] = bottleneck_name(result);
     if (cells[BOTTLENECK]) {
         double share = engine_utilization(facts, result->bottleneck);
-        cells[UTILIZATION] =
-            log->markdown ? percent(arena, share) : arena_printf(arena, "%.4f", share);
+        char *decimal = arena_printf(arena, "%.4f", share);
+        decimal[1] = log->separator == ';' ? ',' : '.';
+        cells[UTILIZATION] = log->markdown ? percent(arena, share) : decimal;
     }
     cells[CHECK] = result->checked || result->kind == INPUT_GRAPH ? "passed" : "unchecked";
 }

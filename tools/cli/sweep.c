@@ -72,6 +72,9 @@ static bool sweep_points(Cli *cli)
     if (!sweep_format_check(cli) || !read_shard(cli, &options) || !cli_jobs(cli, &options.jobs) ||
         !cli_job_options(cli, &plan.job) || !cli_time_limit(cli, &plan.seconds))
         return false;
+    for (const Flag *flag = compile_flags.flags; flag->name; flag++)
+        if (!flag->value && cli_given(cli, flag->name))
+            PUSH(cli->arena, &plan.switches, flag->name);
     cli->control.deadline = 0; /* each run has its own */
     if (!read_arguments(cli, &plan, &sweep) || !plan_sweep(&plan, &sweep, cli->diags) ||
         !open_save_file(cli, &sweep, &options))

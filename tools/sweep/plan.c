@@ -165,11 +165,11 @@ static void describe_data(Text *text, BufferDataList list)
 static void describe_options(Text *text, const Plan *plan)
 {
     const Job *job = &plan->job;
-    text_printf(text, "%d %u %" PRIu64 " %" PRIu64 " %d %d %a\n", job->schedule.scheduler,
-                job->schedule.effort, job->schedule.seed, job->data_seed, job->optimize,
-                job->repack, plan->seconds);
+    text_printf(text, "%d %u %" PRIu64 " %" PRIu64 " %a\n", job->schedule.scheduler,
+                job->schedule.effort, job->schedule.seed, job->data_seed, plan->seconds);
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
         text_printf(text, "%" PRIu64 "\n", control_limit(job->schedule.control, limit));
+    describe_strings(text, plan->switches);
     describe_strings(text, job->params);
     describe_strings(text, job->rewrites.disabled);
     describe_data(text, job->inputs);

@@ -11,8 +11,9 @@ typedef struct {
 } PlannedInput;
 
 typedef struct {
-    Job job;        /* without an input */
-    double seconds; /* for each run, from cli_time_limit() */
+    Job job;          /* without an input */
+    double seconds;   /* for each run, from cli_time_limit() */
+    Strings switches; /* the scheduling flags without a value that were given, for the digest */
     ARRAY(PlannedInput) inputs;
     AxisKind *kinds;
 } Plan;

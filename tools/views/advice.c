@@ -24,6 +24,19 @@ static void say(Adviser *a, const char *format, ...)
     va_end(args);
 }
 
+/* False without loops. */
+static bool loops_are_optimal(const Result *result)
+{
+    bool any = false;
+    for (uint32_t p = 0; p < result->parts.count; p++) {
+        const Part *part = &result->parts.items[p];
+        if (part->ii > loop_lower_ii(part))
+            return false;
+        any |= part->ii > 0;
+    }
+    return any;
+}
+
 static void on_schedule(Adviser *a)
 {
     const Result *result = a->result;
@@ -48,6 +61,11 @@ static void on_schedule(Adviser *a)
     else if (result->scheduler == SCHEDULER_SERIAL || result->scheduler == SCHEDULER_LIST)
         say(a, "The %s scheduler is a baseline: --scheduler search could save up to %s.",
             scheduler_name(result->scheduler), cycles);
+    else if (notable && loops_are_optimal(result))
+        say(a,
+            "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
+            "loops, and in slots that an interval leaves empty: try more work in each iteration.",
+            cycles);
     else if (notable && result->scheduler == SCHEDULER_EXACT)
         say(a, "The proof is unfinished, with %s in doubt: a longer --time-limit may settle it.",
             cycles);
@@ -81,9 +99,11 @@ static void on_engine(Adviser *a, uint32_t engine)
         if (a->facts->lines.items[i].ops[engine] > (worst ? worst->ops[engine] : 0))
             worst = &a->facts->lines.items[i];
     const char *where = "";
-    if (worst && a->facts->lines.count > 1)
+    if (worst && a->facts->lines.count > 1 && a->result->engines[engine].ops > 1)
         where = arena_printf(a->arena, " Line %u has %s of its %s.", worst->line,
-                             with_commas(a->arena, worst->ops[engine]),
+                             worst->ops[engine] == a->result->engines[engine].ops
+                                 ? "all"
+                                 : with_commas(a->arena, worst->ops[engine]),
                              counted(a->arena, a->result->engines[engine].ops, "operation"));
     say(a, "The %s engine is the limit: %s.%s", a->result->machine->engines[engine].name,
         remedy_for(a->result, engine), where);
@@ -104,13 +124,17 @@ static void on_limit(Adviser *a)
 {
     const Result *result = a->result;
     const Part *loop = main_loop(a->facts);
-    if (loop && loop->loop.recurrence_ii > loop->loop.resource_ii) {
+    if (loop && loop->loop.recurrence_ii >= MAX(loop->loop.resource_ii, 2)) {
+        bool tied = loop->loop.recurrence_ii == loop->loop.resource_ii;
         say(a,
             "A recurrence is the limit%s: each iteration waits for an earlier one. Shorten that "
-            "chain, or interleave independent ones.",
+            "chain, or interleave independent ones.%s",
             a->facts->loop_graph || !loop->line
                 ? ""
-                : arena_printf(a->arena, " of the loop at line %u", loop->line));
+                : arena_printf(a->arena, " of the loop at line %u", loop->line),
+            tied ? arena_printf(a->arena, " The %s engine needs as long, so lighten it too.",
+                                loop_limiter(loop))
+                 : "");
         return;
     }
     if (!bottleneck_name(result) || result->engines[result->bottleneck].min_cycles == 0)

@@ -168,7 +168,7 @@ static void write_scratch(Text *out, Style style, const Result *result)
         text_printf(&text, "; %s and %s", counted(arena, result->spills, "spill"),
                     counted(arena, result->reloads, "reload"));
     if (result->remakes)
-        text_printf(&text, "; %s made again", counted(arena, result->remakes, "constant"));
+        text_printf(&text, "; %s", counted(arena, result->remakes, "extra constant"));
     if (result->copies)
         text_printf(&text, "; %s %s", with_commas(arena, result->copies),
                     result->copies == 1 ? "copy" : "copies");
