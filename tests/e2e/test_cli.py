@@ -69,7 +69,8 @@ class Help(VliwTest):
             text = self.vliw(*command.split(), "--help").stdout
             self.assertEqual(self.vliw("help", *command.split()).stdout, text)
             if "\nCommands\n" in text:
-                commands += [f"{command} {sub}" for sub in re.findall(r"(?m)^  (\w+)  +[A-Z]", text)]
+                names = re.findall(r"(?m)^  (\w+)  +[A-Z]", text)
+                commands += [f"{command} {name}" for name in names]
                 continue
             examples = re.findall(rf"(?m)^  vliw {command}\b(.*)", text)
             self.assertTrue(examples, command)

@@ -56,7 +56,8 @@ class HostileNames(VliwTest):
         self.assertIn(NAMES[0], shown)
 
     def test_sweep_formats(self):
-        args = ["sweep", "./" + FILE, "expression", "engines.load.slots=0..2", "--set", "cost.slot=1",
+        args = ["sweep", "./" + FILE, "add", "-pn=4", "engines.load.slots=0..2",
+                "--set=cost.slot=1",
                 "machine.name=" + ",".join(NAMES[:3] + NAMES[5:6]), "--format"]
         self.assert_inert(self.vliw(*args, "svg").stdout)
         page = self.vliw(*args, "html").stdout

@@ -68,8 +68,10 @@ class Sweep(VliwTest):
             self.assertEqual(point["cycles"], sum(r["cycles"] for r in point["results"]))
 
     def test_graph_files(self):
-        self.assertEqual(self.json("sweep", "graph.dot", "engines.mem.slots=1,2")["best"]["cycles"], 10)
-        rows = csv.DictReader(self.sweep("ring.dot", "engines.mem.slots=0,1", "--format=csv").splitlines())
+        best = self.json("sweep", "graph.dot", "engines.mem.slots=1,2")["best"]
+        self.assertEqual(best["cycles"], 10)
+        table = self.sweep("ring.dot", "engines.mem.slots=0,1", "--format=csv")
+        rows = csv.DictReader(table.splitlines())
         self.assertEqual([row["cycles"] for row in rows], ["", "2"])
 
     def test_the_pareto_front(self):
@@ -131,7 +133,8 @@ class Sweep(VliwTest):
     def test_saved_points_are_not_run_again(self):
         self.sweep("sums.vk", "k=1,2", "--save", "s.jsonl")
         self.write("s.jsonl", self.read("s.jsonl").replace('"cycles":7', '"cycles":777'))
-        self.assertEqual(self.json("sweep", "sums.vk", "k=1,2", "--save", "s.jsonl")["best"]["cycles"], 777)
+        best = self.json("sweep", "sums.vk", "k=1,2", "--save", "s.jsonl")["best"]
+        self.assertEqual(best["cycles"], 777)
 
     def test_different_results_are_not_mixed(self):
         self.sweep(*GRID, "--save", "s.jsonl")

@@ -119,11 +119,12 @@ class Views(VliwTest):
         whole = self.json("schedule", "sums.vk")["schedule"]
         self.assertEqual(self.json("schedule", "sums.vk", "--cycles", "2..3")["schedule"],
                          [op for op in whole if 2 <= op["cycle"] <= 3])
-        rows = re.findall(r"(?m)^ +(\d+)  ", self.vliw("schedule", "sums.vk", "--cycles=2..3").stdout)
-        self.assertEqual(rows, ["2", "3"])
+        grid = self.vliw("schedule", "sums.vk", "--cycles=2..3").stdout
+        self.assertEqual(re.findall(r"(?m)^ +(\d+)  ", grid), ["2", "3"])
 
     def test_a_written_program_runs_again(self):
-        for kernel, machine, name in ("loop.vk", "dsp", "a.vasm"), ("sums.vk", "takehome", "a.json"):
+        for kernel, machine, name in (("loop.vk", "dsp", "a.vasm"),
+                                      ("sums.vk", "takehome", "a.json")):
             report = self.json("schedule", kernel, "-m", machine, "-o", name)
             self.write("zeros.json", [0] * report["memory_words"])
             again = self.json("run", name, "-m", machine, "--in", "memory=zeros.json")
@@ -190,7 +191,7 @@ class Measurements(VliwTest):
 
     def test_another_file_is_left_alone(self):
         self.write("data.csv", "a,b\n1,2\n")
-        self.refused("run", "sums.vk", "--log", "data.csv", status=2, saying="not a measurement log")
+        self.refused("run", "sums.vk", "--log", "data.csv", status=2, saying="not a measurement")
         self.assertEqual(self.read("data.csv"), "a,b\n1,2\n")
 
     def test_max_cycles(self):

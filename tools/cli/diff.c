@@ -19,7 +19,7 @@ static Strings split_side(Arena *arena, const char *side)
         Text word = {.arena = arena};
         for (char quote = 0; *side && (quote || *side != ' '); side++) {
             if (quote ? *side == quote : *side == '"' || *side == '\'')
-                quote = quote ? '\0' : *side;
+                quote = (char)(quote ? '\0' : *side);
             else
                 text_append(&word, side, 1);
         }

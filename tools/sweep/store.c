@@ -255,7 +255,7 @@ static bool resume(Sweep *sweep, SaveFile *file, const char *path, const Control
         const Source *source = source_decode(file->arena, path, bytes.bytes, whole, diags);
         if (!source)
             return false;
-        if (*bytes.bytes != '{' || !is_save_file(file->arena, source)) {
+        if (*text_string(&bytes) != '{' || !is_save_file(file->arena, source)) {
             refuse_file(path, "it holds something else", diags);
             return diag_remedy(diags, "give --save a new file");
         }

@@ -29,7 +29,8 @@ const char *series_tint(Arena *arena, uint32_t index)
 const char *scale_color(Arena *arena, double fraction)
 {
     static const char *const stops[] = {"#fdf8d4", "#b4e0b6", "#4cb3c0", "#2670ad", "#172c66"};
-    double at = MIN(MAX(fraction, 0), 1) * (double)(COUNT_OF(stops) - 1);
-    size_t stop = MIN((size_t)at, COUNT_OF(stops) - 2);
+    size_t last = COUNT_OF(stops) - 1;
+    double at = MIN(MAX(fraction, 0), 1) * (double)last;
+    size_t stop = MIN((size_t)at, last - 1);
     return blend(arena, stops[stop], stops[stop + 1], at - (double)stop);
 }
