@@ -81,7 +81,8 @@ static bool run_access(Cli *cli)
 static const Flag flags[] = {
     {"shared", 0, NULL, "the addresses are in shared memory", NULL},
     {"sector-bytes", 0, "N", "the size of a sector (default: 32, or the machine's)", NULL},
-    {"line-bytes", 0, "N", "the size of a line (default: 128, or 4 of the machine's sectors)", NULL},
+    {"line-bytes", 0, "N", "the size of a line (default: 128, or 4 of the machine's sectors)",
+     NULL},
     {"strict", 0, NULL, "treat active lanes as neighbours, whatever is idle between them", NULL},
     {"format", 0, "NAME", "the format of the file (default: by its content)",
      "accelsim|nvbit|addresses"},

@@ -128,7 +128,8 @@ static const Command tiling_command = {
     .arguments = "",
     .summary = "Count the reads that tiles save in a matrix product",
     .groups = {&tiling_group, &output_flags},
-    .examples = {{"gpu tiling --size 2048 --tile 16", "reads and intensity, with tiles and without"}},
+    .examples = {{"gpu tiling --size 2048 --tile 16",
+                  "reads and intensity, with tiles and without"}},
     .run = tiling,
 };
 

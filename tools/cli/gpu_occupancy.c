@@ -81,9 +81,10 @@ static bool find_cases(Query *q)
     if (cli->arguments.count == 0)
         return add_case(q, q->chosen, NULL);
     CompiledKernels kernels = {0};
-    const Source *log = refuse_flags(cli, "registers", "the output of ptxas, which has them")
-                            ? source_read(cli->arena, cli->arguments.items[0], &cli->control, cli->diags)
-                            : NULL;
+    const Source *log =
+        refuse_flags(cli, "registers", "the output of ptxas, which has them")
+            ? source_read(cli->arena, cli->arguments.items[0], &cli->control, cli->diags)
+            : NULL;
     return log && ptxas_read(cli->arena, log, &kernels, cli->diags) && add_compiled(q, &kernels);
 }
 

@@ -116,6 +116,7 @@ const Command gpu_roofline_command = {
     .description = "Give a device's figures, or a kernel or program to run on a machine.",
     .groups = {&figure_flags, JOB_FLAGS, &output_flags},
     .examples = {{"gpu roofline --peak 10e12 --bandwidth 500e9 --intensity 4", "from figures"},
-                 {"gpu roofline eytzinger -o roofline.svg", "a kernel on its machine, as a picture"}},
+                 {"gpu roofline eytzinger -o roofline.svg",
+                  "a kernel on its machine, as a picture"}},
     .run = roofline,
 };

@@ -86,7 +86,8 @@ static const Source *formula(Cli *cli, const char *flag)
 
 bool cli_request(Cli *cli, Request *request)
 {
-    *request = (Request){.lanes = WARP_LANES, .width = WORD_BYTES, .store = cli_given(cli, "store")};
+    *request =
+        (Request){.lanes = WARP_LANES, .width = WORD_BYTES, .store = cli_given(cli, "store")};
     if (!cli_count(cli, "lanes", 1, MAX_LANES, &request->lanes) ||
         !cli_count(cli, "width", 1, WIDEST_ACCESS, &request->width))
         return false;

@@ -1,4 +1,5 @@
-/* What the commands on memory share: their input may be a trace, a formula, a kernel or a program. */
+/* What the commands on memory share: their input may be a trace, a formula, a kernel or a program.
+ */
 #pragma once
 
 #include "sim/access/profile.h"

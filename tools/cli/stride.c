@@ -21,7 +21,9 @@ static bool stride(Cli *cli)
         return false;
     bool trace = cli_given(cli, "format") || !is_job_input(input);
     const MemoryProfile *profile = trace ? NULL : cli_profile(cli, input);
-    const StrideProfile *strides = trace ? read_trace(cli, input) : profile ? profile->strides : NULL;
+    const StrideProfile *strides = trace     ? read_trace(cli, input)
+                                   : profile ? profile->strides
+                                             : NULL;
     if (!strides)
         return false;
     if (cli->json) {

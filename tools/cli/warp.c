@@ -29,8 +29,9 @@ static void write_event(Text *out, const WarpEvent *event)
     for (uint32_t g = 0; g < event->groups.count; g++) {
         const WarpCost *cost = &event->groups.items[g];
         text_printf(out, "%s %u: %u lane%s, cycles %s, %u branch%s, %u divergent, ", group, g,
-                    cost->lanes, plural(cost->lanes, "s"), warp_count_text(out->arena, cost->cycles),
-                    cost->branches, plural(cost->branches, "es"), cost->divergent);
+                    cost->lanes, plural(cost->lanes, "s"),
+                    warp_count_text(out->arena, cost->cycles), cost->branches,
+                    plural(cost->branches, "es"), cost->divergent);
         write_utilization(out, cost, event->width);
     }
     text_printf(out, "total: cycles %s, ", warp_count_text(out->arena, event->total.cycles));

@@ -31,7 +31,8 @@ static void write_limits(Text *out, Style style, const Occupancy *o)
     for (Resource r = 0; r < RESOURCE_COUNT; r++) {
         table_row(table);
         table_cell(table, "%s", resource_name(r));
-        table_cell(table, "%s", o->limits[r] == NONE ? "any" : with_commas(out->arena, o->limits[r]));
+        table_cell(table, "%s",
+                   o->limits[r] == NONE ? "any" : with_commas(out->arena, o->limits[r]));
         table_cell(table, "%s", o->limits[r] == o->blocks ? "the limit" : "");
         table_color(table, COLOR_WARN);
     }
@@ -50,7 +51,8 @@ static void write_remedies(Text *out, const OccupancyCase *c, const Occupancy *o
     uint32_t registers = relief_for(c->device, c->launch, BY_REGISTERS);
     uint32_t shared = relief_for(c->device, c->launch, BY_SHARED);
     if (registers != NONE)
-        text_printf(out, "Another block would fit with at most %u registers a thread.\n", registers);
+        text_printf(out, "Another block would fit with at most %u registers a thread.\n",
+                    registers);
     if (shared != NONE)
         text_printf(out, "Another block would fit with at most %s shared bytes a block.\n",
                     with_commas(out->arena, shared));
@@ -76,10 +78,11 @@ void write_occupancy(Text *out, Style style, const OccupancyCase *c)
         paint(out, style, COLOR_BAD, "0 blocks per SM: the kernel cannot launch");
     text_printf(out, ", limited by %s.\n\n", limiter(arena, &o));
     write_limits(out, style, &o);
-    text_printf(out, "\nThe textbook upper bound is %s threads (%.1f%%), or %s in whole warps (%.1f%%).\n",
-                with_commas(arena, o.bound_threads), 100 * share_of_slots(c->device, o.bound_threads),
-                with_commas(arena, o.bound_whole_warps),
-                100 * share_of_slots(c->device, o.bound_whole_warps));
+    text_printf(
+        out, "\nThe textbook upper bound is %s threads (%.1f%%), or %s in whole warps (%.1f%%).\n",
+        with_commas(arena, o.bound_threads), 100 * share_of_slots(c->device, o.bound_threads),
+        with_commas(arena, o.bound_whole_warps),
+        100 * share_of_slots(c->device, o.bound_whole_warps));
     write_remedies(out, c, &o);
 }
 
@@ -87,8 +90,9 @@ void write_occupancy_table(Text *out, Style style, const OccupancyCase *cases, u
 {
     Arena *arena = out->arena;
     Table *table = table_new(arena);
-    table_columns(table, "kernel|>cc|>threads|>regs|>shared|>spills|>blocks|>occupancy|>bound|limit|"
-                         ">best size");
+    table_columns(table,
+                  "kernel|>cc|>threads|>regs|>shared|>spills|>blocks|>occupancy|>bound|limit|"
+                  ">best size");
     for (const OccupancyCase *c = cases; c < cases + count; c++) {
         Occupancy o = occupancy_of(c->device, c->launch);
         table_row(table);
@@ -97,7 +101,8 @@ void write_occupancy_table(Text *out, Style style, const OccupancyCase *cases, u
         table_number(table, c->launch.threads);
         table_number(table, c->launch.registers);
         table_number(table, c->launch.shared);
-        table_cell(table, "%s", c->kernel->spill_bytes ? with_commas(arena, c->kernel->spill_bytes) : "");
+        table_cell(table, "%s",
+                   c->kernel->spill_bytes ? with_commas(arena, c->kernel->spill_bytes) : "");
         table_number(table, o.blocks);
         table_cell(table, "%.1f%%", 100 * o.fraction);
         table_color(table, o.blocks ? COLOR_BOLD : COLOR_BAD);
