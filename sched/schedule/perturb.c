@@ -65,9 +65,8 @@ static void delay_by_source(const Shake *s)
 {
     uint32_t n = s->graph->nodes.count;
     bool later = random_below(s->random, 2);
-    uint32_t period = later ? n : random_scale(s->random, n);
     for (uint32_t v = 0; v < n; v++)
-        s->delay[v] = (uint32_t)((uint64_t)s->size * (later ? v : (n - 1 - v) % period) / period);
+        s->delay[v] = (uint32_t)((uint64_t)s->size * (later ? v : n - v) / n);
 }
 
 /* Long chains move against short ones. */
@@ -100,4 +99,21 @@ Direction perturb(const Graph *graph, const Trial *trial, Random *random, uint32
         keys[v] = 2 * cycle + (cycle - from < width ? keys[v] : shake.size / 2);
     }
     return random_below(random, 2) ? FORWARD : BACKWARD;
+}
+
+void move_jobs(const Graph *graph, const uint32_t *order, Random *random, uint32_t *keys)
+{
+    uint32_t n = graph->nodes.count, jobs = 0;
+    for (uint32_t i = 0; i < n; i++) {
+        keys[order[i]] = jobs;
+        jobs += i + 1 == n || graph->first_out[order[i]] == graph->first_out[order[i] + 1];
+    }
+    uint32_t first = random_below(random, jobs);
+    uint32_t count = random_below(random, 2) ? 1 : random_scale(random, jobs - first);
+    /* Which jobs come first and last matters most: there the engines wait for one another. */
+    uint32_t target =
+        random_below(random, 4) ? random_below(random, MIN(jobs, 3)) : random_below(random, jobs);
+    target = random_below(random, 2) ? target : jobs - target;
+    for (uint32_t v = 0; v < n; v++)
+        keys[v] = keys[v] - first < count ? 2 * target : 2 * keys[v] + 1;
 }

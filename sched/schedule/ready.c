@@ -218,24 +218,3 @@ uint32_t *count_inputs(Arena *arena, const Graph *graph)
         inputs[graph->edges_in[i].to] += graph->edges_in[i].distance == 0;
     return inputs;
 }
-
-void fit_order(Arena *arena, const Graph *graph, uint32_t *order, uint32_t budget,
-               const uint32_t *reference)
-{
-    uint32_t n = graph->nodes.count;
-    Arena *tmp = arena_child(arena);
-    Ready *ready = ready_new(tmp, graph, COPY_ARRAY(tmp, order, n), budget, reference);
-    uint32_t *waiting = count_inputs(tmp, graph);
-    const bool busy[MAX_ENGINES] = {0};
-    for (uint32_t v = 0; v < n; v++)
-        if (waiting[v] == 0)
-            ready_add(ready, v);
-    for (uint32_t i = 0; i < n; i++) {
-        order[i] = ready_best(ready, busy);
-        ready_take(ready, order[i]);
-        EACH_SUCCESSOR (e, graph, order[i])
-            if (e->distance == 0 && --waiting[e->to] == 0)
-                ready_add(ready, e->to);
-    }
-    arena_free(tmp);
-}

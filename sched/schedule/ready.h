@@ -25,7 +25,3 @@ const Pressure *ready_pressure(const Ready *ready);
 
 /* For each node, its edges in of distance 0. */
 uint32_t *count_inputs(Arena *arena, const Graph *graph);
-
-/* Rearranges a topological order, as little as the guard allows, so that it fits the budget. */
-void fit_order(Arena *arena, const Graph *graph, uint32_t *order, uint32_t budget,
-               const uint32_t *reference);

@@ -2,118 +2,179 @@
  * the best, and a last effort to need fewer words. It counts steps, never time. */
 #include "sched/schedule/search.h"
 
+#include "sched/bounds/bounds.h"
 #include "sched/schedule/lifetimes.h"
 #include "sched/schedule/perturb.h"
 #include "sched/schedule/pressure.h"
+#include "sim/support/map.h"
 
 /* For each unit of effort. */
 enum {
     USUAL_STEPS = 1000000,
     STEPS_PER_SMALL_NODE = 2000,
-    STEPS_PER_LARGE_NODE = 6,
-    MOST_STEPS = 3000000
+    STEPS_PER_LARGE_NODE = 8,
+    MOST_STEPS = 3000000,
 };
-enum { SQUEEZES = 5 };
+enum { START_PASSES = 3, SQUEEZE_PASSES = 5, CHANGE_PASSES = 4, POLISH_PASSES = 24 };
+enum { SMALL_GRAPH = 500, SQUEEZES = 5, STEPS_PER_SQUEEZED_NODE = 50 };
+
+/* An order that weighs each node's place in `base` against its depth in the graph. The shallowest
+ * node gains `lead` places on the deepest. A lead of 0 lets earlier work run ahead as far as it
+ * can, and a huge one is the list scheduler's rule. */
+typedef struct {
+    uint32_t *base;
+    uint32_t lead;
+    Direction direction;
+} Blend;
 
 typedef struct {
     Trials trials;
     const Graph *graph;
     uint32_t n;
-    const uint32_t *reference; /* the most frugal order */
+    uint32_t *frugal;
     Random random;
-    uint32_t *keys;
-    ARRAY(uint64_t) tried; /* hashes of the starting orders */
+    uint32_t *keys, *base;
+    Map tried;   /* hashes of the starting orders */
+    Blend blend; /* the best so far */
+    uint32_t blend_length;
 } Search;
 
 static bool finished(const Search *s)
 {
-    const Trials *t = &s->trials;
-    return t->best->length <= t->best->lower_bound || t->steps >= t->limit ||
-           control_stopped(t->control, "searching");
+    return s->trials.best->length <= s->trials.goal || trials_stopped(&s->trials);
 }
 
-static bool is_new_order(Search *s, const uint32_t *order)
+static uint32_t largest_lead(const Search *s)
 {
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < s->n; i++)
-        hash = (hash + order[i]) * 0x9e3779b97f4a7c15U + (hash >> 32);
-    for (uint32_t i = 0; i < s->tried.count; i++)
-        if (s->tried.items[i] == hash)
-            return false;
-    PUSH(s->trials.tmp, &s->tried, hash);
-    return true;
+    return 16 * MIN(s->n, 1U << 26);
 }
 
-/* Starts from the order that `keys` give, with ties as in `base`. */
-static void start_from_keys(Search *s, const uint32_t *base)
+/* Starts from the order that the keys give, with ties as in `base`. Returns its length, or NONE. */
+static uint32_t start_from_keys(Search *s, const uint32_t *base, Direction direction)
 {
     Trials *t = &s->trials;
     copy_nodes(t, t->next.order, base);
-    copy_nodes(t, t->next.reference, s->reference);
+    copy_nodes(t, t->next.reference, s->frugal);
     sort_by_key(t->packer, t->next.order, s->keys, FORWARD);
-    t->overflows = 0;
-    if (is_new_order(s, t->next.order))
-        trial_run(t, FORWARD);
+    t->steps += s->n + 8;
+    uint64_t hash = hash_bytes(t->next.order, s->n * sizeof *base) + direction;
+    return map_tally(&s->tried, hash) == 1 ? trial_run(t, direction, START_PASSES) : NONE;
 }
 
-static void start_from_schedule(Search *s, const uint32_t *cycle)
+static void start_from_schedule(Search *s, const uint32_t *cycle, Direction direction)
 {
     if (finished(s))
         return;
     copy_nodes(&s->trials, s->keys, cycle);
-    start_from_keys(s, s->graph->order);
+    start_from_keys(s, s->graph->order, direction);
 }
 
-/* Blends place in `base` with height: the highest node gains `lead` places on the lowest. A lead of
- * 0 lets earlier work run ahead as far as it can, and a huge one is the list scheduler's rule. */
-static void start_from_blend(Search *s, const uint32_t *base, uint64_t lead)
+static uint32_t start_from_blend(Search *s, Blend blend)
 {
     const Graph *g = s->graph;
     if (finished(s))
-        return;
+        return NONE;
     for (uint32_t i = 0; i < s->n; i++) {
-        uint64_t depth = g->critical_path - g->height[base[i]];
-        s->keys[base[i]] = i + (uint32_t)(depth * lead / (g->critical_path + 1));
+        uint32_t v = blend.base[i];
+        uint64_t depth = blend.direction == FORWARD ? g->critical_path - g->height[v] : g->head[v];
+        s->keys[v] = i + (uint32_t)(depth * blend.lead / (g->critical_path + 1ULL));
     }
-    start_from_keys(s, base);
+    uint32_t length = start_from_keys(s, blend.base, blend.direction);
+    if (length != NONE && length <= s->blend_length) {
+        copy_nodes(&s->trials, s->blend.base, blend.base);
+        s->blend = (Blend){s->blend.base, blend.lead, blend.direction};
+        s->blend_length = length;
+    }
+    return length;
 }
 
+static void try_leads(Search *s, uint32_t *base)
+{
+    uint32_t previous = NONE, worse = 0;
+    for (uint32_t lead = 32; lead < largest_lead(s) && worse < 2; lead *= 4) {
+        uint32_t length = start_from_blend(s, (Blend){base, lead, FORWARD});
+        /* When words are short, ever larger leads only get worse. */
+        bool far = s->trials.overflows && length - length / 32 > s->trials.best->length;
+        worse = far && length >= previous ? worse + 1 : 0;
+        previous = length;
+    }
+}
+
+/* The likeliest orders come first, since a huge graph has steps for only a few. */
 static void try_starts(Search *s, const uint32_t *hint)
 {
     Trials *t = &s->trials;
     const uint32_t *given = COPY_ARRAY(t->tmp, t->best->cycle, s->n);
-    if (hint)
-        start_from_schedule(s, hint);
-    start_from_blend(s, s->graph->order, 0);
-    start_from_blend(s, s->reference, 0);
+    if (hint) {
+        start_from_schedule(s, hint, FORWARD);
+        start_from_schedule(s, hint, BACKWARD);
+    }
+    start_from_blend(s, (Blend){s->frugal, 0, FORWARD});
+    start_from_blend(s, (Blend){s->graph->order, 0, FORWARD});
+    start_from_schedule(s, given, BACKWARD);
     if (finished(s))
         return;
-    const uint32_t *bases[] = {s->graph->order, depth_first_order(t->tmp, s->graph, true)};
-    start_from_blend(s, bases[1], 0);
-    start_from_schedule(s, given);
-    /* Under a tight budget, ever larger leads only get worse. */
-    for (size_t b = 0; b < COUNT_OF(bases); b++) {
-        uint32_t previous = NONE, worse = 0;
-        for (uint64_t lead = 32; lead < 16 * (uint64_t)s->n && worse < 2; lead *= 4) {
-            start_from_blend(s, bases[b], lead);
-            bool far = t->next.length - t->next.length / 32 > t->best->length;
-            worse = t->overflows && far && t->next.length >= previous ? worse + 1 : 0;
-            previous = t->next.length;
-        }
-    }
+    /* The caller's bound may leave out operations that this graph has, such as spills. */
+    Bounds bounds = graph_bounds(t->tmp, s->graph, BOUNDS_QUICK, t->control);
+    t->goal = MAX(t->goal, (uint32_t)bounds.tight.cycles);
+    uint32_t *depth_first = depth_first_order(t->tmp, s->graph, true);
+    start_from_blend(s, (Blend){depth_first, 0, FORWARD});
+    try_leads(s, s->graph->order);
+    try_leads(s, depth_first);
 }
 
-/* Gives up early when a third of the work has passed without a gain. */
+/* A large change: another lead, direction or order of jobs. Returns whether it was a gain. */
+static bool change_blend(Search *s)
+{
+    Blend blend = {s->base, s->blend.lead, s->blend.direction};
+    copy_nodes(&s->trials, blend.base, s->blend.base);
+    uint32_t kind = random_below(&s->random, 8), before = s->blend_length;
+    if (kind == 0)
+        blend.direction = blend.direction == FORWARD ? BACKWARD : FORWARD;
+    if (kind <= 1) {
+        uint64_t root = 4 + random_below(&s->random, 12); /* for a factor from 0.2 to 2.8 */
+        blend.lead = (uint32_t)MIN((blend.lead + 16) * root * root / 80, largest_lead(s));
+    } else {
+        move_jobs(s->graph, blend.base, &s->random, s->keys);
+        sort_by_key(s->trials.packer, blend.base, s->keys, BACKWARD);
+    }
+    s->trials.steps += s->n;
+    return start_from_blend(s, blend) < before;
+}
+
+/* A small change, to the kept schedule itself. Returns whether it was a gain. */
+static bool change_schedule(Search *s, bool shaken)
+{
+    Trials *t = &s->trials;
+    uint32_t before = t->kept.length;
+    copy_nodes(t, t->next.order, t->kept.order);
+    copy_nodes(t, t->next.reference, t->kept.reference);
+    Direction direction = random_below(&s->random, 2) ? FORWARD : BACKWARD;
+    if (shaken)
+        sort_by_key(t->packer, t->next.order, s->keys,
+                    perturb(s->graph, &t->kept, &s->random, s->keys));
+    else
+        sort_by_cycle(t->packer, t->next.order, t->kept.cycle, direction);
+    return trial_run(t, direction, shaken ? CHANGE_PASSES : POLISH_PASSES) < before;
+}
+
+/* The kind of change that has gone the fewest steps without a gain has the next turn. The search
+ * gives up when together they have wasted half of all the steps. */
 static void try_changes(Search *s)
 {
     Trials *t = &s->trials;
-    t->improved = t->steps;
-    while (t->kept.length != NONE && t->steps - t->improved < t->limit / 3 && !finished(s)) {
-        Direction direction = perturb(s->graph, &t->kept, &s->random, s->keys);
-        copy_nodes(t, t->next.order, t->kept.order);
-        copy_nodes(t, t->next.reference, t->kept.reference);
-        sort_by_key(t->packer, t->next.order, s->keys, direction);
-        trial_run(t, random_below(&s->random, 2) ? FORWARD : BACKWARD);
+    uint64_t blend_waste = 0, schedule_waste = 0;
+    uint32_t handicap = s->n < SMALL_GRAPH ? 8 : 1; /* there, small changes reach everywhere */
+    uint32_t polished = NONE; /* the kept length, when its schedule last had all its passes */
+    while (t->kept.length != NONE && blend_waste + schedule_waste < t->limit / 2 && !finished(s)) {
+        uint64_t start = t->steps;
+        if (s->blend_length != NONE && handicap * blend_waste < schedule_waste) {
+            blend_waste = change_blend(s) ? 0 : blend_waste + (t->steps - start);
+        } else {
+            bool gained = change_schedule(s, t->kept.length == polished);
+            schedule_waste = gained ? 0 : schedule_waste + (t->steps - start);
+            polished = t->kept.length;
+        }
     }
 }
 
@@ -127,23 +188,38 @@ static void tidy_best(Trials *t)
         trial_offer(t, t->next.cycle, length, peak);
 }
 
-/* Looks for the smallest budget at which the most frugal order, or the best one, loses nothing. */
+/* Looks for the smallest budget at which the frugal order, or the best one, loses nothing. */
 static void squeeze_words(Search *s)
 {
     Trials *t = &s->trials;
-    uint32_t low = order_peak(t->tmp, s->graph, s->reference);
-    for (int i = 0; i < SQUEEZES && low + low / 8 < t->best_peak && t->steps < t->limit; i++) {
-        t->budget = low + (t->best_peak - low) / 3;
-        copy_nodes(t, t->next.order, s->reference);
+    uint32_t low = order_peak(t->tmp, s->graph, s->frugal);
+    for (int i = 0; i < SQUEEZES && low + low / 8 + 1 < t->best_peak && !trials_stopped(t); i++) {
+        t->budget = low + (t->best_peak - low + 1) / 3;
+        copy_nodes(t, t->next.order, s->frugal);
         for (int from_best = 0; from_best < 2 && t->best_peak > t->budget; from_best++) {
             if (from_best)
                 sort_by_cycle(t->packer, t->next.order, t->best->cycle, FORWARD);
-            copy_nodes(t, t->next.reference, s->reference);
+            copy_nodes(t, t->next.reference, s->frugal);
             t->kept.length = t->best->length;
-            trial_run(t, FORWARD);
+            trial_run(t, FORWARD, SQUEEZE_PASSES);
         }
         low = t->best_peak > t->budget ? t->budget : low;
     }
+}
+
+static void save_words(Search *s)
+{
+    Trials *t = &s->trials;
+    uint64_t extra = t->limit / 16;
+    t->limit = t->steps + extra;
+    t->goal = t->best->length;
+    if (t->best_peak == 0 || extra < s->n || trials_stopped(t))
+        return;
+    tidy_best(t);
+    if (extra < (uint64_t)STEPS_PER_SQUEEZED_NODE * s->n)
+        return;
+    squeeze_words(s);
+    tidy_best(t);
 }
 
 static uint64_t steps_allowed(uint32_t n, uint32_t effort)
@@ -153,33 +229,36 @@ static uint64_t steps_allowed(uint32_t n, uint32_t effort)
     return effort * MAX(small, large);
 }
 
+static bool is_worth_searching(const Graph *graph, uint32_t effort, const Schedule *schedule)
+{
+    /* Packing keeps a row for each cycle, which would be too many for a very sparse schedule. */
+    bool sparse = schedule->length / 32 > graph->nodes.count + 65536;
+    return effort > 0 && !sparse &&
+           (schedule->length > schedule->lower_bound || graph->touches.count);
+}
+
 uint32_t search_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
                         Schedule *schedule)
 {
-    uint32_t n = graph->nodes.count;
-    /* Packing keeps a row for each cycle, which would be too many for a schedule this sparse. */
-    if (schedule->length / 32 > n + 65536 || options->effort == 0 ||
-        (schedule->length <= schedule->lower_bound && graph->touches.count == 0))
+    if (!is_worth_searching(graph, options->effort, schedule))
         return schedule->length;
+    uint32_t n = graph->nodes.count;
     Arena *tmp = arena_child(arena);
-    Search s = {.trials = trials_new(tmp, graph, options, schedule),
+    Search s = {.frugal = frugal_order(tmp, graph),
                 .graph = graph,
                 .n = n,
-                .reference = frugal_order(tmp, graph),
                 .random = {options->seed},
-                .keys = NEW_ARRAY(tmp, uint32_t, n)};
-    Trials *t = &s.trials;
-    t->limit = steps_allowed(n, options->effort);
+                .keys = NEW_ARRAY(tmp, uint32_t, n),
+                .base = NEW_ARRAY(tmp, uint32_t, n),
+                .tried = {.arena = tmp},
+                .blend = {.base = NEW_ARRAY(tmp, uint32_t, n)},
+                .blend_length = NONE};
+    s.trials = trials_new(tmp, graph, options, schedule);
+    s.trials.limit = steps_allowed(n, options->effort);
     try_starts(&s, options->hint);
     try_changes(&s);
-    if (t->best_peak > 0 && !control_stopped(t->control, "searching")) {
-        t->limit = t->steps + t->limit / 16;
-        tidy_best(t);
-        if (50 * (uint64_t)n < t->limit - t->steps) {
-            squeeze_words(&s);
-            tidy_best(t);
-        }
-    }
+    schedule->lower_bound = s.trials.goal;
+    save_words(&s);
     arena_free(tmp);
-    return t->shortest;
+    return s.trials.shortest;
 }

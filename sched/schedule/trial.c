@@ -4,11 +4,15 @@
 
 #include <string.h>
 
-#include "sched/schedule/ready.h"
+#include "sched/schedule/fit_order.h"
+#include "sched/schedule/pressure.h"
 
 /* Costs per node, in steps. */
 enum { PEAK_STEPS = 1, BUDGET_STEPS = 4, FIT_STEPS = 8 };
-enum { OVERFLOWS_TOLERATED = 4, MOST_PASSES = 24, HOPE = 4 };
+enum {
+    OVERFLOWS_TOLERATED = 4, /* after so many, it no longer tries without the budget first */
+    HOPE = 4, /* it goes on while this many more gains like the last would reach the kept length */
+};
 
 static Trial new_trial(Arena *arena, uint32_t n)
 {
@@ -23,6 +27,7 @@ Trials trials_new(Arena *tmp, const Graph *graph, const ScheduleOptions *options
                     .control = options->control,
                     .packer = packer_new(tmp, graph, 2 * best->length),
                     .budget = options->budget,
+                    .goal = best->lower_bound,
                     .next = new_trial(tmp, graph->nodes.count),
                     .kept = new_trial(tmp, graph->nodes.count),
                     .best = best,
@@ -40,8 +45,6 @@ void trial_offer(Trials *trials, const uint32_t *cycle, uint32_t length, uint32_
     Schedule *best = trials->best;
     if (length > best->length || (length == best->length && peak >= trials->best_peak))
         return;
-    if (length < best->length)
-        trials->improved = trials->steps;
     copy_nodes(trials, best->cycle, cycle);
     best->length = length;
     trials->best_peak = peak;
@@ -81,7 +84,7 @@ static void pack_within_budget(Trials *t, Direction direction)
 {
     Trial *next = &t->next;
     spend(t, BUDGET_STEPS);
-    if (order_peak(t->tmp, t->graph, next->order) > t->budget) {
+    if (!defer_to_fit(t->tmp, t->graph, next->order, t->budget)) {
         spend(t, FIT_STEPS);
         fit_order(t->tmp, t->graph, next->order, t->budget, next->reference);
     }
@@ -106,18 +109,21 @@ static void pack_next(Trials *t, Direction direction)
     t->kept.length = t->next.length;
 }
 
-void trial_run(Trials *trials, Direction direction)
+bool trials_stopped(const Trials *trials)
+{
+    return trials->steps >= trials->limit || control_stopped(trials->control, "searching");
+}
+
+uint32_t trial_run(Trials *trials, Direction direction, uint32_t passes)
 {
     Trial *next = &trials->next;
     uint32_t before[2] = {NONE, NONE}; /* the length after the last pass in each direction */
-    for (uint32_t pass = 0; pass < MOST_PASSES; pass++) {
+    for (uint32_t pass = 1;; pass++) {
         pack_next(trials, direction);
-        if (next->length == NONE || next->length <= trials->best->lower_bound ||
-            trials->steps > trials->limit || control_stopped(trials->control, "searching"))
-            return;
         int64_t gain = (int64_t)before[direction] - next->length;
-        if (gain <= 0 || (int64_t)next->length - HOPE * gain > trials->kept.length)
-            return;
+        if (pass == passes || next->length == NONE || next->length <= trials->goal || gain <= 0 ||
+            next->length - HOPE * gain > trials->kept.length || trials_stopped(trials))
+            return MIN(next->length, MIN(before[FORWARD], before[BACKWARD]));
         before[direction] = next->length;
         direction = direction == FORWARD ? BACKWARD : FORWARD;
         sort_by_cycle(trials->packer, next->order, next->cycle, direction);

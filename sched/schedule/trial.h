@@ -16,9 +16,9 @@ typedef struct {
     const Control *control;
     Packer *packer;
     uint32_t budget;
+    uint32_t goal;      /* no schedule is shorter */
     uint32_t overflows; /* orders in a row that broke the budget when packed without it */
     uint64_t steps;     /* spent so far; packing one node without a budget is one */
-    uint64_t improved;  /* the steps spent when the best schedule last got shorter */
     uint64_t limit;     /* on the steps */
     Trial next;         /* the caller sets its order and reference */
     Trial kept;         /* the latest of the shortest */
@@ -30,8 +30,12 @@ typedef struct {
 /* `best` is a valid schedule, which the trials will replace with better ones. */
 Trials trials_new(Arena *tmp, const Graph *graph, const ScheduleOptions *options, Schedule *best);
 
-/* Packs `next` in `direction`, then back and forth for as long as that looks promising. */
-void trial_run(Trials *trials, Direction direction);
+/* Packs `next` in `direction`, then back and forth for as long as that looks promising, but at most
+ * `passes` times in all. Returns the shortest length, or NONE. */
+uint32_t trial_run(Trials *trials, Direction direction, uint32_t passes);
+
+/* Whether the steps are spent, or the control says to stop. */
+bool trials_stopped(const Trials *trials);
 
 /* Keeps a valid schedule if it is shorter than the best, or as short with fewer live words. */
 void trial_offer(Trials *trials, const uint32_t *cycle, uint32_t length, uint32_t peak);
