@@ -68,11 +68,22 @@ const char *json_get_string(const Json *object, const char *key)
     return text_of(object, key, JSON_STRING);
 }
 
-uint64_t json_get_uint(const Json *object, const char *key)
+bool json_find_uint(const Json *object, const char *key, uint64_t *value)
 {
     const char *text = text_of(object, key, JSON_NUMBER);
-    uint64_t value;
-    return text && parse_unsigned(text, strlen(text), &value) ? value : 0;
+    double real;
+    if (!text || parse_unsigned(text, strlen(text), value))
+        return text != NULL;
+    if (!parse_real(text, strlen(text), &real) || real < 0 || real > 0x1p53)
+        return false;
+    *value = (uint64_t)real; /* other tools write 7 as 7.0 */
+    return (double)*value == real;
+}
+
+uint64_t json_get_uint(const Json *object, const char *key)
+{
+    uint64_t value = 0;
+    return json_find_uint(object, key, &value) ? value : 0;
 }
 
 double json_get_real(const Json *object, const char *key)

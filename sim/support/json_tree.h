@@ -21,6 +21,9 @@ const Json *json_parse(Arena *arena, const Source *source, Diags *diags);
 const Json *json_first(const Json *parent);
 const Json *json_get(const Json *object, const char *key);
 
+/* Whether the member is a whole number from 0 up. */
+bool json_find_uint(const Json *object, const char *key, uint64_t *value);
+
 /* The member's value, or else NULL, 0 or false. */
 const char *json_get_string(const Json *object, const char *key);
 uint64_t json_get_uint(const Json *object, const char *key);

@@ -77,6 +77,10 @@ static void json_trees(void **state)
     const Json *json = json_parse(f->arena, test_source(f, "t.json", text), f->diags);
     assert_true(json_get_uint(json, "big") == UINT64_MAX && json_get_bool(json, "on"));
     assert_null(json_get_string(json, "big"));
+    const Json *reals =
+        json_parse(f->arena, test_source(f, "r.json", "{\"a\":7.0,\"b\":7.5}"), f->diags);
+    uint64_t whole;
+    assert_true(json_get_uint(reals, "a") == 7 && !json_find_uint(reals, "b", &whole));
     assert_null(json_get(json_get(json, "missing"), "a"));
     Text copy = {.arena = f->arena};
     json_copy(json_writer(&copy, 0), NULL, json);

@@ -92,7 +92,8 @@ static void read_rows(Arena *arena, Log *log, const char *text)
             log->headed = true;
         } else if (cells.count < COLUMN_COUNT) {
             log->headed &= !log->markdown;
-        } else if (log->headed && strpbrk(cells.items[CYCLES], "0123456789")) {
+        } else if (log->headed && strpbrk(cells.items[CYCLES], "0123456789") &&
+                   *cells.items[CHECK]) { /* a row of totals has no check */
             log->has_last = read_count(cells.items[CYCLES], &log->last_cycles);
         }
     }

@@ -135,8 +135,9 @@ static bool load_header(const Loader *loader, const Json *json)
 static bool load_point(const Loader *loader, const Json *json)
 {
     Sweep *sweep = loader->sweep;
-    uint64_t index = json_get_uint(json, "index");
-    Point point = json_get(json, "index") ? point_read(sweep->arena, sweep, json) : (Point){0};
+    uint64_t index = 0;
+    Point point =
+        json_find_uint(json, "index", &index) ? point_read(sweep->arena, sweep, json) : (Point){0};
     if (point.state == POINT_PENDING || index >= sweep->count) {
         diag_unreadable(loader->diags, loader->at, "this is not a point of the sweep");
         return diag_remedy(loader->diags, "delete it, and the sweep will run that point again");

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/views/names.h"
+#include "tools/views/result_json.h"
 
 bool sweep_make_points(Sweep *sweep, uint64_t most)
 {
@@ -91,13 +91,6 @@ const char *point_skipped(Arena *arena, const Sweep *sweep, uint32_t index, cons
     return point_end(&text, json);
 }
 
-/* A result's cycles and bound, or for a loop graph its II and the bound on that. */
-static uint64_t figure(const Json *result, const char *key, const char *loop_key)
-{
-    return json_get(result, key) ? json_get_uint(result, key)
-                                 : json_get_uint(json_first(json_get(result, "loops")), loop_key);
-}
-
 static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Point *point)
 {
     const Json *results = json_get(json, "results"), *longest = json;
@@ -107,7 +100,9 @@ static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Poi
     point->input_cycles = NEW_ARRAY(arena, uint64_t, sweep->inputs.count);
     for (const Json *r = results ? results->first : json; r && i < sweep->inputs.count;
          r = r->next) {
-        uint64_t cycles = point->input_cycles[i++] = figure(r, "cycles", "ii");
+        uint64_t cycles = 0;
+        saved_cycles(r, &cycles);
+        point->input_cycles[i++] = cycles;
         longest = cycles > most ? r : longest;
         most = MAX(most, cycles);
         point->has_model &= json_get(r, "model") != NULL;
@@ -125,13 +120,15 @@ static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Poi
 Point point_read(Arena *arena, const Sweep *sweep, const Json *json)
 {
     const char *error = json_get_string(json, "error");
+    uint64_t cycles = 0;
+    bool measured = json_get(json, "optimal") && saved_cycles(json, &cycles);
     Point point = {
         .state = error                            ? POINT_FAILED
                  : json_get_bool(json, "skipped") ? POINT_SKIPPED
-                 : json_get(json, "optimal")      ? POINT_MEASURED
+                 : measured                       ? POINT_MEASURED
                                                   : POINT_PENDING,
-        .cycles = figure(json, "cycles", "ii"),
-        .lower_bound = figure(json, "lower_bound", "lower_ii"),
+        .cycles = cycles,
+        .lower_bound = saved_bound(json),
         .optimal = json_get_bool(json, "optimal"),
         .has_cost = json_get(json, "cost") != NULL,
         .cost = json_get_real(json, "cost"),

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "sim/support/map.h"
-#include "tools/views/names.h"
+#include "tools/views/result_json.h"
 #include "tools/views/table.h"
 
 enum { MOST_LINES_SHOWN = 8 };
@@ -16,8 +16,8 @@ static const Json *first_loop(const Json *result)
 
 bool is_result(const Json *json)
 {
-    return json_get(json, "engines") && json_get(json, "bounds") &&
-           (json_get(json, "cycles") || json_get(first_loop(json), "ii"));
+    uint64_t cycles;
+    return json_get(json, "engines") && json_get(json, "bounds") && saved_cycles(json, &cycles);
 }
 
 static Pair pair_of(const Json *a, const Json *b, const char *key, const char *label)

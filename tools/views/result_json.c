@@ -274,3 +274,17 @@ void json_schedule(Arena *arena, JsonWriter *json, const Result *result, Window 
         write_nodes(json, result, p, ids[p], window);
     json_end(json);
 }
+
+bool saved_cycles(const Json *result, uint64_t *cycles)
+{
+    if (json_get(result, "cycles"))
+        return json_find_uint(result, "cycles", cycles);
+    return json_find_uint(json_first(json_get(result, "loops")), "ii", cycles);
+}
+
+uint64_t saved_bound(const Json *result)
+{
+    if (json_get(result, "lower_bound"))
+        return json_get_uint(result, "lower_bound");
+    return json_get_uint(json_first(json_get(result, "loops")), "lower_ii");
+}

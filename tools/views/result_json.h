@@ -1,7 +1,7 @@
 /* A Result as JSON. Each function adds keys to the object that is open. See docs/json.md. */
 #pragma once
 
-#include "sim/support/json_writer.h"
+#include "sim/support/json_tree.h"
 #include "tools/views/facts.h"
 #include "tools/views/names.h"
 
@@ -16,3 +16,8 @@ void json_buffers(JsonWriter *json, const Result *result, Strings names);
 
 /* "schedule", with the operations that issue within the window. */
 void json_schedule(Arena *arena, JsonWriter *json, const Result *result, Window window);
+
+/* Read back from such an object: its cycles and bound, or a loop graph's II and the bound on that.
+ */
+bool saved_cycles(const Json *result, uint64_t *cycles);
+uint64_t saved_bound(const Json *result);
