@@ -169,9 +169,11 @@ static void retime_value(Ready *r, uint32_t node, const Touch *t)
 {
     uint32_t x = t->value, *last = &r->last[x];
     int32_t words = (int32_t)r->graph->value_words.items[x];
-    if (!r->pressure.open[x] && !t->writes)
+    /* A lane that nothing writes may be read, to spill its vector, before the others are written.
+     */
+    if (!r->pressure.open[x] && r->touchers[r->first[x]] % 2 == 0)
         return;
-    if (!r->pressure.open[x])
+    if (!r->pressure.open[x] && t->writes)
         profile_add(&r->ahead, r->place[r->touchers[r->first[x]] / 2], -words);
     if (r->touchers[*last] / 2 != node)
         return;
