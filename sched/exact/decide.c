@@ -5,7 +5,9 @@
 #include "sched/schedule/pressure.h"
 
 enum {
+    USUAL_ENCODING = 130000,
     LARGEST_ENCODING = 1000000,
+    FEWEST_CONFLICTS = 1000,
     MOST_ORDERED_NODES = 1500,
     NARROWING_STEPS = 4000000,
     WORTH_TOTALS = 5000,  /* conflicts */
@@ -16,6 +18,13 @@ enum {
 bool is_decidable(const Trial *trial)
 {
     return encoding_size(trial) <= LARGEST_ENCODING;
+}
+
+uint32_t conflicts_worth(const Trial *trial, uint32_t conflicts)
+{
+    uint64_t size = MAX(encoding_size(trial), USUAL_ENCODING);
+    uint64_t worth = (uint64_t)conflicts * USUAL_ENCODING / size * USUAL_ENCODING / size;
+    return worth < FEWEST_CONFLICTS ? 0 : (uint32_t)worth;
 }
 
 static unsigned totals_flag(uint32_t conflicts)

@@ -6,6 +6,9 @@
 /* Whether the trial is small enough for the solver. If not, the answer is always unknown. */
 bool is_decidable(const Trial *trial);
 
+/* A conflict costs more in a large trial, so fewer are worth as much. Too few to start on is 0. */
+uint32_t conflicts_worth(const Trial *trial, uint32_t conflicts);
+
 /* With unlimited scratch. It gives up after about `conflicts` of the solver's conflicts. */
 Answer decide(Arena *arena, const Trial *trial, uint32_t conflicts, uint32_t *cycle);
 

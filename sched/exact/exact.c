@@ -59,24 +59,42 @@ static void take_solution(Exact *x)
     x->best->length = length;
 }
 
+static Answer ask(Exact *x, Arena *tmp, Trial *trial, bool within_budget)
+{
+    if (!trial_narrow(tmp, trial, NARROWING_STEPS))
+        return ANSWER_NO;
+    if (!is_decidable(trial))
+        return ANSWER_UNKNOWN;
+    x->decidable = true;
+    uint32_t conflicts = conflicts_worth(trial, x->conflicts);
+    if (conflicts == 0)
+        return ANSWER_UNKNOWN;
+    return within_budget ? decide_within(tmp, trial, x->graph, x->budget, conflicts, x->cycle)
+                         : decide(tmp, trial, conflicts, x->cycle);
+}
+
 /* Asks whether the whole graph fits in `length` cycles. Returns false if that is still unknown. */
 static bool try_length(Exact *x, uint32_t length, bool within_budget)
 {
     Arena *tmp = arena_child(x->arena);
     Trial trial = trial_new(tmp, x->windows, (int32_t)length, x->best->cycle);
-    Answer answer = ANSWER_NO;
-    if (trial_narrow(tmp, &trial, NARROWING_STEPS)) {
-        x->decidable |= is_decidable(&trial);
-        answer = within_budget
-                     ? decide_within(tmp, &trial, x->graph, x->budget, x->conflicts, x->cycle)
-                     : decide(tmp, &trial, x->conflicts, x->cycle);
-    }
+    Answer answer = ask(x, tmp, &trial, within_budget);
     if (answer == ANSWER_YES)
         take_solution(x);
     else if (answer == ANSWER_NO)
         *(within_budget ? &x->fitting_bound : &x->best->lower_bound) = length + 1;
     arena_free(tmp);
     return answer != ANSWER_UNKNOWN;
+}
+
+/* Lengths from the bound up, in strides that grow while they succeed. */
+static void raise_bound(Exact *x)
+{
+    for (uint32_t stride = 1; stride && may_prove(x) && x->best->lower_bound + 1 < x->shortest;) {
+        uint32_t bound = x->best->lower_bound;
+        stride = MIN(stride, (x->shortest - bound) / 2);
+        stride = try_length(x, bound + stride - 1, false) ? 2 * stride : stride > 1;
+    }
 }
 
 /* Frees the nodes that issue in the cycles `first` to `last`, pins those before where they are, and
@@ -133,10 +151,9 @@ static void run_round(Exact *x)
 {
     while (may_prove(x) && try_length(x, x->shortest - 1, false))
         continue;
-    shorten_stretches(x);
-    while (may_prove(x) && x->best->lower_bound + 1 < x->shortest &&
-           try_length(x, x->best->lower_bound, false))
-        continue;
+    for (int i = 0; i < 2 && x->stretch <= LONGEST_STRETCH; i++, x->stretch *= 2)
+        shorten_stretches(x);
+    raise_bound(x);
     while (x->shortest < x->best->length && may_shorten(x) &&
            try_length(x, x->best->length - 1, true))
         continue;
@@ -167,9 +184,8 @@ void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *opti
         x.decidable = false;
         run_round(&x);
         hope = (x.decidable && x.conflicts < MOST_CONFLICTS) ||
-               x.stretch < MIN(LONGEST_STRETCH, graph->nodes.count);
+               x.stretch <= MIN(LONGEST_STRETCH, graph->nodes.count);
         x.conflicts = (uint32_t)MIN((uint64_t)x.conflicts * CONFLICT_GROWTH, MOST_CONFLICTS);
-        x.stretch = MIN(2 * x.stretch, LONGEST_STRETCH);
     }
     schedule->scratch_limited = x.shortest < schedule->length;
     arena_free(x.arena);
