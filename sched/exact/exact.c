@@ -1,11 +1,13 @@
 /* The exact scheduler works in rounds, each allowed more work than the last. A round asks for a
  * schedule one cycle shorter, then tries to cut a cycle out of one stretch of the schedule at a
- * time, then tries to raise the bound. Work is counted in steps and conflicts, never in seconds. */
+ * time, then tries to raise the bound. A graph that falls into pieces has a round
+ * on each piece first. Work is counted in steps and conflicts, never in seconds. */
 #include "sched/schedule/exact.h"
 
 #include <string.h>
 
 #include "sched/exact/decide.h"
+#include "sched/exact/split.h"
 #include "sched/schedule/pressure.h"
 
 enum {
@@ -30,7 +32,8 @@ typedef struct {
     uint32_t fitting_bound; /* no schedule within the budget is shorter */
     uint32_t *cycle;
     uint32_t conflicts, stretch; /* this round's allowances */
-    bool decidable;              /* the solver could take a whole trial in this round */
+    bool hopeful;                /* more conflicts might settle what this round left open */
+    bool pieces_open;            /* then the solver is not put to the whole */
 } Exact;
 
 static bool stopped(const Exact *x)
@@ -53,7 +56,8 @@ static void take_solution(Exact *x)
 {
     uint32_t length = graph_length(x->graph, x->cycle);
     x->shortest = MIN(x->shortest, length);
-    if (x->budget && schedule_peak(x->arena, x->graph, x->cycle, length) > x->budget)
+    if (length >= x->best->length ||
+        (x->budget && schedule_peak(x->arena, x->graph, x->cycle, length) > x->budget))
         return;
     memcpy(x->best->cycle, x->cycle, x->graph->nodes.count * sizeof *x->cycle);
     x->best->length = length;
@@ -63,9 +67,9 @@ static Answer ask(Exact *x, Arena *tmp, Trial *trial, bool within_budget)
 {
     if (!trial_narrow(tmp, trial, NARROWING_STEPS))
         return ANSWER_NO;
-    if (!is_decidable(trial))
+    if (x->pieces_open || !is_decidable(trial))
         return ANSWER_UNKNOWN;
-    x->decidable = true;
+    x->hopeful = true;
     uint32_t conflicts = conflicts_worth(trial, x->conflicts);
     if (conflicts == 0)
         return ANSWER_UNKNOWN;
@@ -159,19 +163,17 @@ static void run_round(Exact *x)
         continue;
 }
 
-void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
-                   Schedule *schedule)
+static Exact exact_new(Arena *arena, const Graph *graph, const ScheduleOptions *options,
+                       Schedule *schedule)
 {
-    Exact x = {.graph = graph,
+    Exact x = {.arena = arena_child(arena),
+               .graph = graph,
                .options = options,
                .budget = graph->touches.count ? options->budget : 0,
                .best = schedule,
                .shortest = schedule->length - schedule->scratch_limited,
                .conflicts = FIRST_CONFLICTS,
                .stretch = FIRST_STRETCH};
-    if (!may_shorten(&x))
-        return;
-    x.arena = arena_child(arena);
     x.cycle = NEW_ARRAY(x.arena, uint32_t, graph->nodes.count);
     x.windows = windows_new(x.arena, graph, options->control);
     /* The solver counts neighbours in this order together, so they should belong together. */
@@ -180,10 +182,58 @@ void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *opti
     windows_recurse(x.arena, x.windows);
     uint32_t counted = (uint32_t)windows_jam(x.windows).crowd.cycles;
     schedule->lower_bound = MAX(schedule->lower_bound, MAX(counted, graph->critical_path));
+    return x;
+}
+
+/* The pieces' bounds add up, to the whole's and to the margins of the nodes between them. */
+static void add_up_bounds(Exact *x, Pieces pieces)
+{
+    int32_t *const *margin = x->windows->margin, total = 0, before = 0;
+    for (uint32_t i = 0; i < pieces.count; i++)
+        total += (int32_t)pieces.items[i].schedule.lower_bound;
+    x->best->lower_bound = MAX(x->best->lower_bound, (uint32_t)total);
+    for (uint32_t i = 1; i < pieces.count; i++) {
+        uint32_t cut = x->graph->order[pieces.items[i].first];
+        before += (int32_t)pieces.items[i - 1].schedule.lower_bound;
+        margin[HEAD][cut] = MAX(margin[HEAD][cut], before);
+        margin[HEIGHT][cut] = MAX(margin[HEIGHT][cut], total - before);
+    }
+}
+
+static void run_round_on_pieces(Exact *x, Pieces pieces)
+{
+    uint32_t length = 0;
+    x->pieces_open = false;
+    for (Piece *p = pieces.items; p < pieces.items + pieces.count; p++) {
+        if (p->schedule.length > p->schedule.lower_bound && !stopped(x)) {
+            Exact part = exact_new(x->arena, p->graph, x->options, &p->schedule);
+            part.conflicts = x->conflicts;
+            part.stretch = x->stretch;
+            run_round(&part);
+            x->hopeful |= part.hopeful && may_prove(&part);
+            x->pieces_open |= may_prove(&part);
+            arena_free(part.arena);
+        }
+        length += p->schedule.length;
+    }
+    add_up_bounds(x, pieces);
+    if (length < x->shortest && join_pieces(x->arena, x->graph, pieces, x->shortest - 1, x->cycle))
+        take_solution(x);
+}
+
+void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
+                   Schedule *schedule)
+{
+    if (schedule->length <= schedule->lower_bound || control_stopped(options->control, "proving"))
+        return;
+    Exact x = exact_new(arena, graph, options, schedule);
+    Pieces pieces = split_graph(x.arena, graph, schedule->cycle);
     for (bool hope = true; hope && (may_shorten(&x) || may_prove(&x));) {
-        x.decidable = false;
+        x.hopeful = false;
+        if (pieces.count)
+            run_round_on_pieces(&x, pieces);
         run_round(&x);
-        hope = (x.decidable && x.conflicts < MOST_CONFLICTS) ||
+        hope = (x.hopeful && x.conflicts < MOST_CONFLICTS) ||
                x.stretch <= MIN(LONGEST_STRETCH, graph->nodes.count);
         x.conflicts = (uint32_t)MIN((uint64_t)x.conflicts * CONFLICT_GROWTH, MOST_CONFLICTS);
     }

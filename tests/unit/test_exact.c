@@ -3,6 +3,7 @@
 #include "sched/exact/decide.h"
 #include "sched/exact/dominance.h"
 #include "sched/exact/encode.h"
+#include "sched/exact/split.h"
 #include "sched/schedule/exact.h"
 #include "sched/schedule/list.h"
 #include "sched/schedule/pressure.h"
@@ -134,11 +135,73 @@ static void scratch_lengthens_the_schedule_but_not_the_bound(void **state)
     assert_true(limited > 10);
 }
 
+/* Small graphs in a row, with a node between each two. A few edges are missing, or reach across. */
+static Graph *graphs_in_series(Fixture *f, Random *random, uint32_t parts)
+{
+    Graph *g = graph_on_engines(f, 1, 2, 1);
+    for (uint32_t cut = NONE; parts--;) {
+        const Graph *part = small_graph(f, random, 5);
+        uint32_t first = g->nodes.count, next = first + part->nodes.count;
+        for (uint32_t v = 0; v < part->nodes.count; v++) {
+            PUSH(f->arena, &g->nodes, part->nodes.items[v]);
+            EACH_SUCCESSOR (e, part, v)
+                push_edge(f, g, first + v, first + e->to, e->latency, 0);
+            if (cut != NONE && random_below(random, 12))
+                push_edge(f, g, cut, first + v, random_below(random, 3), 0);
+            if (parts && random_below(random, 12))
+                push_edge(f, g, first + v, next, random_below(random, 3), 0);
+        }
+        if (parts)
+            cut = push_node(f, g, random_below(random, 3), 1, 1 + random_below(random, 3));
+    }
+    if (g->nodes.count > 1)
+        push_edge(f, g, 0, g->nodes.count - 1, random_below(random, 12), 0);
+    assert_true(graph_finish(f->arena, g));
+    return g;
+}
+
+static void pieces_add_up_to_a_true_bound(void **state)
+{
+    uint32_t split = 0;
+    for (uint32_t seed = 0; seed < test_rounds(60); seed++) {
+        Fixture f = {arena_new(), ((Fixture *)*state)->diags};
+        const Graph *g = graphs_in_series(&f, &(Random){seed}, 2 + seed % 3);
+        Schedule s = improve_serial(&f, g, (ScheduleOptions){0});
+        assert_int_equal(s.lower_bound, s.length);
+        assert_false(s.length && fits_under(&f, g, s.length - 1, ""));
+        Pieces pieces = split_graph(f.arena, g, s.cycle);
+        uint32_t total = 0;
+        for (uint32_t i = 0; i < pieces.count; i++)
+            total += pieces.items[i].schedule.length;
+        assert_int_equal(total, pieces.count ? s.length : 0);
+        split += pieces.count > 0;
+        arena_free(f.arena);
+    }
+    assert_true(split > 10);
+}
+
 static bool count_down(void *context, const char *stage)
 {
     (void)stage;
     uint32_t *left = context;
     return *left && --*left;
+}
+
+/* Two hundred chains of three nodes, one at a time, are far too many to take whole. */
+static void stretches_shorten_a_large_graph(void **state)
+{
+    Fixture *f = *state;
+    Graph *g = graph_on_engines(f, 1, 1, 1);
+    for (uint32_t v = 0; v < 600; v++) {
+        push_node(f, g, v % 3, 2, 1);
+        if (v % 3)
+            push_edge(f, g, v - 1, v, 2, 0);
+    }
+    assert_true(graph_finish(f->arena, g));
+    uint32_t polls = 6000;
+    Control control = {.progress = count_down, .context = &polls};
+    Schedule s = improve_serial(f, g, (ScheduleOptions){.control = &control});
+    assert_in_range(s.length, s.lower_bound, 1195);
 }
 
 static void stopping_at_any_moment_leaves_a_true_result(void **state)
@@ -229,6 +292,8 @@ int main(void)
         TEST(the_rules_agree_with_the_bare_solver),
         TEST(a_poor_schedule_becomes_the_optimum),
         TEST(scratch_lengthens_the_schedule_but_not_the_bound),
+        TEST(pieces_add_up_to_a_true_bound),
+        TEST(stretches_shorten_a_large_graph),
         TEST(stopping_at_any_moment_leaves_a_true_result),
         TEST(a_sparse_graph_is_left_alone_or_improved),
         TEST(counters_allow_just_the_right_counts),
