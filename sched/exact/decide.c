@@ -162,7 +162,7 @@ static bool limit_scratch(Fitting *f, Arena *tmp, Sat *sat, const Encoding *enco
         for (uint32_t i = 0; i < size; i++)
             PUSH(tmp, &words, live[x]);
     }
-    f->size += open * (f->budget - MIN(certain, f->budget) + 1);
+    f->size += open * (f->budget - MIN(certain, f->budget)) + f->graph->nodes.count;
     if (f->size > LARGEST_ENCODING)
         return false;
     sat_at_most(sat, words.items, words.count, f->budget);

@@ -19,6 +19,7 @@ enum {
     FIRST_STRETCH = 40, /* nodes */
     LONGEST_STRETCH = 1280,
     STRETCH_CONFLICTS = 1000,
+    STRETCH_SHARE = 6, /* a stretch gets this fraction of a round's conflicts */
 };
 
 typedef struct {
@@ -31,9 +32,10 @@ typedef struct {
     uint32_t shortest;      /* some schedule is this short, though it may break the budget */
     uint32_t fitting_bound; /* no schedule within the budget is shorter */
     uint32_t *cycle;
-    uint32_t conflicts, stretch; /* this round's allowances */
-    bool hopeful;                /* more conflicts might settle what this round left open */
-    bool pieces_open;            /* then the solver is not put to the whole */
+    uint32_t conflicts; /* this round's allowance */
+    uint32_t stretch;   /* the smallest size of stretch that may yet be shortened */
+    bool hopeful;       /* more conflicts might settle what this round left open */
+    bool pieces_open;   /* then the solver is not put to the whole */
 } Exact;
 
 static bool stopped(const Exact *x)
@@ -103,7 +105,7 @@ static void raise_bound(Exact *x)
 
 /* Frees the nodes that issue in the cycles `first` to `last`, pins those before where they are, and
  * pins those after one cycle earlier. */
-static bool try_stretch(Exact *x, uint32_t first, uint32_t last)
+static Answer try_stretch(Exact *x, uint32_t first, uint32_t last)
 {
     Arena *tmp = arena_child(x->arena);
     Windows pinned = *x->windows;
@@ -119,44 +121,68 @@ static bool try_stretch(Exact *x, uint32_t first, uint32_t last)
         pinned.margin[HEIGHT][v] = MAX(pinned.margin[HEIGHT][v], length - to);
         open &= pinned.margin[HEAD][v] + pinned.margin[HEIGHT][v] <= length;
     }
+    Answer answer = ANSWER_NO;
     if (open && windows_jam(&pinned).crowd.cycles <= length) {
         Trial trial = trial_new(tmp, &pinned, length, x->best->cycle);
-        open = trial_narrow(tmp, &trial, 0) &&
-               decide_within(tmp, &trial, x->graph, x->budget, STRETCH_CONFLICTS, x->cycle) ==
-                   ANSWER_YES;
-        if (open)
-            take_solution(x);
+        uint32_t conflicts = MAX(x->conflicts / STRETCH_SHARE, STRETCH_CONFLICTS);
+        if (trial_narrow(tmp, &trial, 0)) {
+            conflicts = conflicts_worth(&trial, conflicts);
+            answer = conflicts
+                         ? decide_within(tmp, &trial, x->graph, x->budget, conflicts, x->cycle)
+                         : ANSWER_UNKNOWN;
+            x->hopeful |= answer == ANSWER_UNKNOWN && is_decidable(&trial);
+        }
     }
+    if (answer == ANSWER_YES)
+        take_solution(x);
     arena_free(tmp);
-    return x->best->length <= (uint32_t)length;
+    return answer;
 }
 
-/* Stretches overlap by half. They are taken from both ends in turn, since most waste lies there. */
-static void shorten_stretches(Exact *x)
+/* Stretches overlap by half. They are taken from both ends in turn, since most waste lies there.
+ * Returns whether none of them can be shortened. */
+static bool shorten_stretches(Exact *x, uint32_t size)
 {
-    uint32_t n = x->graph->nodes.count, steps = 2 * n / x->stretch;
-    Arena *tmp = arena_child(x->arena);
-    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, n);
-    for (uint32_t step = 0; step < steps && n > x->stretch && may_shorten(x);) {
-        Arena *sorting = arena_child(tmp);
+    uint32_t n = x->graph->nodes.count, steps = n > size ? 2 * n / size : 0;
+    bool settled = true;
+    for (uint32_t step = 0; step < steps && may_shorten(x);) {
+        Arena *tmp = arena_child(x->arena);
+        uint64_t *keys = NEW_ARRAY(tmp, uint64_t, n);
         for (uint32_t v = 0; v < n; v++)
             keys[v] = x->best->cycle[v];
-        const uint32_t *order = sorted_indices(sorting, keys, n);
-        uint32_t inset = MIN(step / 2 * (x->stretch / 2), n - x->stretch);
-        uint32_t start = step % 2 ? n - x->stretch - inset : inset;
-        step += !try_stretch(x, start ? x->best->cycle[order[start]] : 0,
-                             x->best->cycle[order[start + x->stretch - 1]]);
-        arena_free(sorting);
+        const uint32_t *order = sorted_indices(tmp, keys, n);
+        uint32_t inset = MIN(step / 2 * (size / 2), n - size);
+        uint32_t start = step % 2 ? n - size - inset : inset;
+        uint32_t length = x->best->length;
+        Answer answer = try_stretch(x, start ? x->best->cycle[order[start]] : 0,
+                                    x->best->cycle[order[start + size - 1]]);
+        settled &= answer == ANSWER_NO;
+        step += x->best->length == length;
+        arena_free(tmp);
     }
-    arena_free(tmp);
+    return settled;
+}
+
+/* Goes on from the smallest size that is still in doubt, up to the first that stays so. */
+static void shorten_by_stretches(Exact *x)
+{
+    for (; x->stretch <= MIN(LONGEST_STRETCH, x->graph->nodes.count); x->stretch *= 2) {
+        uint32_t length;
+        bool settled;
+        do {
+            length = x->best->length;
+            settled = shorten_stretches(x, x->stretch);
+        } while (x->best->length < length);
+        if (!settled)
+            return;
+    }
 }
 
 static void run_round(Exact *x)
 {
     while (may_prove(x) && try_length(x, x->shortest - 1, false))
         continue;
-    for (int i = 0; i < 2 && x->stretch <= LONGEST_STRETCH; i++, x->stretch *= 2)
-        shorten_stretches(x);
+    shorten_by_stretches(x);
     raise_bound(x);
     while (x->shortest < x->best->length && may_shorten(x) &&
            try_length(x, x->best->length - 1, true))
@@ -208,7 +234,6 @@ static void run_round_on_pieces(Exact *x, Pieces pieces)
         if (p->schedule.length > p->schedule.lower_bound && !stopped(x)) {
             Exact part = exact_new(x->arena, p->graph, x->options, &p->schedule);
             part.conflicts = x->conflicts;
-            part.stretch = x->stretch;
             run_round(&part);
             x->hopeful |= part.hopeful && may_prove(&part);
             x->pieces_open |= may_prove(&part);
@@ -233,8 +258,7 @@ void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *opti
         if (pieces.count)
             run_round_on_pieces(&x, pieces);
         run_round(&x);
-        hope = (x.hopeful && x.conflicts < MOST_CONFLICTS) ||
-               x.stretch <= MIN(LONGEST_STRETCH, graph->nodes.count);
+        hope = x.hopeful && x.conflicts < MOST_CONFLICTS;
         x.conflicts = (uint32_t)MIN((uint64_t)x.conflicts * CONFLICT_GROWTH, MOST_CONFLICTS);
     }
     schedule->scratch_limited = x.shortest < schedule->length;
