@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sched/ir/lanes.h"
+#include "sim/machine/lanes.h"
 #include "sim/support/map.h"
 
 typedef struct {

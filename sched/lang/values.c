@@ -1,8 +1,8 @@
 /* Operations on words and vectors: computed if all sources are known, and built otherwise. */
 #include <string.h>
 
-#include "sched/ir/lanes.h"
 #include "sched/lang/vm.h"
+#include "sim/machine/lanes.h"
 
 uint32_t *lend_lanes(Vm *vm)
 {

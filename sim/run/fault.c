@@ -30,9 +30,12 @@ static bool slot_fault(const Program *program, const SlotEvent *event, const cha
                         values_read(diags->arena, program, event));
 }
 
-bool fault_division(const Program *program, const SlotEvent *event, uint32_t lane, Diags *diags)
+bool fault_division(const Program *program, const SlotEvent *event, Diags *diags)
 {
     slot_fault(program, event, "division by zero", diags);
+    uint32_t lane = 0;
+    while (event->sources[1][lane])
+        lane++;
     if (op_is_vector(program->slots.items[event->slot].op))
         return diag_remedy(diags, "the divisor of lane %u is zero", lane);
     return false;

@@ -3,7 +3,7 @@
 
 #include "sim/run/simulate.h"
 
-bool fault_division(const Program *program, const SlotEvent *event, uint32_t lane, Diags *diags);
+bool fault_division(const Program *program, const SlotEvent *event, Diags *diags);
 bool fault_address(const Program *program, const SlotEvent *event, uint64_t address,
                    const State *state, Diags *diags);
 bool fault_missing(const Program *program, uint64_t cycle, uint32_t bundle, Diags *diags);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/machine/lanes.h"
 #include "sim/machine/memory_timing.h"
 #include "sim/run/fault.h"
 
@@ -55,41 +56,16 @@ static void read_sources(const Stepper *stepper, Issue *issue)
     }
 }
 
-#define AS_LANE_LOOP(id, name, flags, value)            \
-    case OP_##id:                                       \
-        for (uint32_t lane = 0; lane < width; lane++) { \
-            uint32_t x = left[lane], y = right[lane];   \
-            result[lane] = value;                       \
-        }                                               \
-        break;
-
-/* Most slots are of this kind, so they get one dispatch for all their lanes. */
-static void compute_binary(Op scalar, const uint32_t *left, const uint32_t *right, uint32_t width,
-                           uint32_t *result)
-{
-    switch (scalar) {
-        BINARY_OPS(AS_LANE_LOOP)
-    default:
-        break;
-    }
-}
-
 static bool compute(const Stepper *stepper, Issue *issue, Diags *diags)
 {
-    const OpInfo *info = &op_info[issue->slot->op];
+    const Slot *slot = issue->slot;
     issue->event.result = issue->result;
-    if (op_is_binary(issue->slot->op) && !(info->flags & OPF_DIVIDES)) {
-        compute_binary(info->scalar, issue->event.sources[0], issue->event.sources[1], issue->width,
-                       issue->result);
-        return true;
-    }
-    for (uint32_t lane = 0; lane < issue->width; lane++) {
-        uint32_t sources[MAX_SOURCES];
-        for (unsigned k = 0; k < info->source_count; k++)
-            sources[k] = issue->event.sources[k][info->sources[k] == 'v' ? lane : 0];
-        if (!op_compute(issue->slot->op, sources, issue->slot->literal, &issue->result[lane]))
-            return fault_division(stepper->program, &issue->event, lane, diags);
-    }
+    if (op_info[slot->op].source_count > 1)
+        return lanes_compute(slot->op, issue->event.sources, issue->width, issue->result) ||
+               fault_division(stepper->program, &issue->event, diags);
+    op_compute(slot->op, issue->event.sources[0], slot->literal, issue->result);
+    for (uint32_t lane = 1; lane < issue->width; lane++) /* of a splat */
+        issue->result[lane] = issue->result[0];
     return true;
 }
 

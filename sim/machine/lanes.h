@@ -1,4 +1,4 @@
-/* Arithmetic on whole vectors, for evaluating on the host. */
+/* Arithmetic on whole vectors, for the evaluators and the plain simulator. */
 #pragma once
 
 #include "sim/machine/ops.h"

@@ -1,4 +1,4 @@
-#include "sched/ir/lanes.h"
+#include "sim/machine/lanes.h"
 
 #define AS_LANES_CASE(id, name, flags, value)  \
     case OP_##id:                              \
