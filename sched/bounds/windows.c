@@ -1,6 +1,8 @@
 /* Windows, and their narrowing by recursion. */
 #include "sched/bounds/windows.h"
 
+#include "sched/schedule/heap.h"
+
 enum {
     POLL_SHIFT = 16,
     STEPS_PER_RELATIVE = 4,
@@ -13,9 +15,10 @@ enum {
 
 /* A walk over one node's nearest relatives, in topological order away from it. */
 typedef struct Walk {
+    Arena *arena;
     uint32_t *rank;    /* each node's place in the graph's order */
     int32_t *distance; /* along the longest path found, or -1 */
-    uint32_t *heap, waiting;
+    KeyHeap waiting;
     uint32_t *reached, count;
     uint32_t *reach[2]; /* how many relatives each margin was worked out from; NONE for all */
     uint32_t *share;    /* the weight that a node passes along each of its edges */
@@ -82,42 +85,21 @@ Jam windows_jam(Windows *w)
     return worst;
 }
 
-static void heap_push(Walk *walk, uint32_t key)
-{
-    uint32_t i = walk->waiting++;
-    for (; i && walk->heap[(i - 1) / 2] < key; i = (i - 1) / 2)
-        walk->heap[i] = walk->heap[(i - 1) / 2];
-    walk->heap[i] = key;
-}
-
-static uint32_t heap_pop(Walk *walk)
-{
-    uint32_t top = walk->heap[0], last = walk->heap[--walk->waiting], i = 0;
-    for (uint32_t child; (child = 2 * i + 1) < walk->waiting; i = child) {
-        child += child + 1 < walk->waiting && walk->heap[child + 1] > walk->heap[child];
-        if (walk->heap[child] <= last)
-            break;
-        walk->heap[i] = walk->heap[child];
-    }
-    walk->heap[i] = last;
-    return top;
-}
-
 /* Follows the edges of at most `reach` nodes. Any subset of the relatives gives a true bound, and
  * so does any path's length. Returns the edges followed. */
 static int64_t walk_from(Windows *w, Side side, uint32_t v, uint32_t reach)
 {
     Walk *walk = w->walk;
-    uint32_t flip = side == HEAD ? 0 : NONE;
+    uint32_t flip = side == HEAD ? NONE : 0;
     int64_t steps = 0;
     while (walk->count)
         walk->distance[walk->reached[--walk->count]] = -1;
-    walk->waiting = 0;
+    walk->waiting.count = 0;
     walk->distance[v] = 0;
     walk->reached[walk->count++] = v;
-    heap_push(walk, walk->rank[v] ^ flip);
-    for (; walk->waiting && reach; reach--) {
-        uint32_t u = w->graph->order[heap_pop(walk) ^ flip];
+    key_heap_push(walk->arena, &walk->waiting, walk->rank[v] ^ flip);
+    for (; walk->waiting.count && reach; reach--) {
+        uint32_t u = w->graph->order[key_heap_pop(&walk->waiting) ^ flip];
         Links links = window_links(w->graph, side, u, false);
         for (const Edge *e = links.begin; e < links.end; e++, steps++) {
             uint32_t other = link_node(links, e);
@@ -125,7 +107,7 @@ static int64_t walk_from(Windows *w, Side side, uint32_t v, uint32_t reach)
                 continue;
             if (walk->distance[other] < 0) {
                 walk->reached[walk->count++] = other;
-                heap_push(walk, walk->rank[other] ^ flip);
+                key_heap_push(walk->arena, &walk->waiting, walk->rank[other] ^ flip);
             }
             walk->distance[other] = MAX(walk->distance[other], walk->distance[u] + e->latency);
         }
@@ -209,8 +191,8 @@ Cause windows_cause(Windows *w, Side side, uint32_t v)
 static int64_t refine(Windows *w, Side side, uint32_t v, uint32_t reach)
 {
     int64_t steps = walk_from(w, side, v, reach) + STEPS_PER_RELATIVE * (int64_t)w->walk->count;
-    w->walk->reach[side][v] = w->walk->waiting ? reach : NONE;
-    w->walk->cut_short |= w->walk->waiting > 0;
+    w->walk->reach[side][v] = w->walk->waiting.count ? reach : NONE;
+    w->walk->cut_short |= w->walk->waiting.count > 0;
     w->margin[side][v] = MAX(w->margin[side][v], walked_jam(w, side).crowd.cycles);
     windows_spend(w, steps);
     return steps;
@@ -330,7 +312,7 @@ static Walk *walk_new(Arena *arena, const Graph *g)
         walk->rank[g->order[i]] = i;
     walk->distance = (int32_t *)words_filled(arena, n, NONE);
     walk->share = NEW_ARRAY(arena, uint32_t, n);
-    walk->heap = NEW_ARRAY(arena, uint32_t, n);
+    walk->arena = arena;
     walk->reached = NEW_ARRAY(arena, uint32_t, n);
     walk->reach[HEAD] = NEW_ARRAY(arena, uint32_t, n);
     walk->reach[HEIGHT] = NEW_ARRAY(arena, uint32_t, n);

@@ -11,9 +11,13 @@
 /* cgraph's parser and error level are global. */
 static pthread_mutex_t cgraph_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* cgraph forgets a name that starts with %, so such a string reaches it with this in front. */
+enum { SHIELD = '\1' };
+
 typedef struct {
     DotToken token, previous;
-    size_t left; /* bytes of the token, and of a space after it, that cgraph has yet to get */
+    char bytes[DOT_LONGEST_TOKEN + 2]; /* the token, and a space that ends it */
+    size_t size, fed;
 } Feed;
 
 typedef struct {
@@ -25,22 +29,35 @@ typedef struct {
     enum { PARSED, MALFORMED, SECOND_GRAPH } outcome;
 } Parse;
 
+static void load_next_token(Feed *feed)
+{
+    feed->previous = feed->token;
+    DotToken t = feed->token = dot_next(feed->token);
+    size_t shielded = t.kind == DOT_STRING && (t.start[1] == '%' || t.start[1] == SHIELD) &&
+                      !dot_is_sign(feed->previous, '+');
+    feed->bytes[0] = *t.start;
+    memcpy(feed->bytes + shielded, t.start, t.size);
+    if (shielded)
+        feed->bytes[1] = SHIELD;
+    feed->bytes[t.size + shielded] = ' ';
+    feed->size = t.kind == DOT_END ? 0 : t.size + shielded + 1;
+    feed->fed = 0;
+}
+
 static int feed_token(void *channel, char *buffer, int room)
 {
     Feed *feed = channel;
-    if (feed->left == 0 && feed->token.kind != DOT_END) {
-        feed->previous = feed->token;
-        feed->token = dot_next(feed->token);
-        feed->left = feed->token.kind == DOT_END ? 0 : feed->token.size + 1;
-    }
-    size_t size = MIN(feed->left, (size_t)MAX(room, 0));
-    if (size == 0)
-        return 0;
-    memcpy(buffer, feed->token.start + feed->token.size + 1 - feed->left, size);
-    feed->left -= size;
-    if (feed->left == 0)
-        buffer[size - 1] = ' ';
+    if (feed->fed == feed->size && feed->token.kind != DOT_END)
+        load_next_token(feed);
+    size_t size = MIN(feed->size - feed->fed, (size_t)MAX(room, 0));
+    memcpy(buffer, feed->bytes + feed->fed, size);
+    feed->fed += size;
     return (int)size;
+}
+
+static const char *unshielded(const char *text)
+{
+    return text + (*text == SHIELD);
 }
 
 static const char *attribute(Arena *arena, void *object, const char *key)
@@ -48,6 +65,7 @@ static const char *attribute(Arena *arena, void *object, const char *key)
     const char *value = agget(object, (char *)key);
     if (!value || !*value)
         return "";
+    value = unshielded(value);
     value += strspn(value, " \t\n");
     size_t size = strlen(value);
     while (size && strchr(" \t\n", value[size - 1]))
@@ -66,7 +84,7 @@ static void copy_graph(void *context)
     for (Agnode_t *n = agfstnode(g); n; n = agnxtnode(g, n)) {
         *map_at(&index, AGSEQ(n)) = parse->file->nodes.count;
         PUSH(arena, &parse->file->nodes,
-             (DotNode){.name = arena_strdup(arena, agnameof(n)),
+             (DotNode){.name = arena_strdup(arena, unshielded(agnameof(n))),
                        .label = attribute(arena, n, "label"),
                        .op = attribute(arena, n, "op"),
                        .engine = attribute(arena, n, "engine"),

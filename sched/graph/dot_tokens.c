@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { LONGEST_TOKEN = 16000 }; /* cgraph's scanner has a buffer of 16 KiB */
-
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -119,7 +117,7 @@ static bool screen_token(DotToken token, Diags *diags)
                            : *token.start == '<' ? ">"
                                                  : "\"");
     }
-    if (token.size > LONGEST_TOKEN) {
+    if (token.size > DOT_LONGEST_TOKEN) {
         diag_unreadable(diags, token.at, "Graphviz cannot read a name or string this long");
         return diag_remedy(diags, "split it, as in \"one\" + \"two\"");
     }

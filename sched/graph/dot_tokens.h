@@ -3,6 +3,8 @@
 
 #include "sim/support/control.h"
 
+enum { DOT_LONGEST_TOKEN = 16000 }; /* cgraph's scanner has a buffer of 16 KiB */
+
 typedef enum {
     DOT_END,
     DOT_WORD,     /* a bare name, keyword or number */

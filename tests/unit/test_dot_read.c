@@ -66,6 +66,19 @@ static void rulers_are_skipped_but_plain_operations_are_not(void **state)
     assert_reported(f, "node '1' and its edges are left out");
 }
 
+static void names_come_back_as_written(void **state)
+{
+    static const char *const names[] = {"first", "%add", "%3", "say \"hi\"", "a%b", "\1x", "é"};
+    Fixture *f = *state;
+    const Graph *g = read_ok(f,
+                             "digraph { node [label=add]; first -> \"%add\" -> \"%3\";"
+                             "\"say \\\"hi\\\"\" \"a%b\" \"\1x\" é -> \"%add\" }",
+                             NULL, NULL);
+    assert_int_equal(g->nodes.count, COUNT_OF(names));
+    for (uint32_t v = 0; v < COUNT_OF(names); v++)
+        assert_string_equal(g->nodes.items[v].name, names[v]);
+}
+
 /* A good file follows each bad one, since cgraph keeps state between files. */
 static void bad_files_get_a_place_and_a_remedy(void **state)
 {
@@ -133,6 +146,7 @@ int main(void)
         TEST(labels_take_their_timing_from_the_machine),
         TEST(slots_stand_in_for_a_machine),
         TEST(rulers_are_skipped_but_plain_operations_are_not),
+        TEST(names_come_back_as_written),
         TEST(bad_files_get_a_place_and_a_remedy),
         TEST(sizes_have_limits),
     };
