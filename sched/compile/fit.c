@@ -132,6 +132,7 @@ bool fit_loop(Arena *arena, const Block *block, Graph *graph, uint32_t room,
     if (has_evicted_home(block))
         return false;
     *fitted = (Fitted){.block = block, .graph = graph, .missing = OP_COUNT};
+    options.budget = room;
     for (uint32_t least_ii = 1, tries = 0; tries < 16; tries++) {
         Arena *trial = arena_child(arena);
         const LoopSchedule *schedule = schedule_loop(trial, graph, least_ii, &options);

@@ -8,7 +8,14 @@
 #include "sched/schedule/list.h"
 #include "sched/schedule/modulo_exact.h"
 
-enum { PATIENCE = 6, STEPS_PER_EFFORT = 100000, STEPS_PER_NODE = 1000, FIRST_CONFLICTS = 5000 };
+enum {
+    PATIENCE = 6,
+    STEPS_PER_EFFORT = 100000,
+    STEPS_PER_NODE = 1000,
+    FIRST_CONFLICTS = 5000,
+    STEPS_PER_OFFER = 6,
+    IDLE_PER_EFFORT = 10
+};
 
 typedef struct {
     Arena *tmp;
@@ -16,7 +23,7 @@ typedef struct {
     const ScheduleOptions *options;
     Components components;
     uint32_t n, least_ii;
-    bool short_of_words; /* the caller asked for more than the least II */
+    uint32_t ample_words; /* so many live words need not be avoided */
     Random random;
     int64_t work;
     uint32_t *cycle; /* of the attempt in hand */
@@ -44,16 +51,23 @@ static uint32_t ii_without_overlap(const Graph *graph, const uint32_t *cycle, ui
     return ii;
 }
 
+/* Words beyond what surely fits count first. Then comes the length of one iteration, which the
+ * whole loop pays once, and last the words again. */
+static uint64_t cost_in_hand(const Pipeliner *p, uint32_t ii)
+{
+    uint64_t words = MIN(steady_peak(p->tmp, p->graph, ii, p->cycle), UINT16_MAX);
+    uint64_t excess = words > p->ample_words ? words - p->ample_words : 0;
+    return excess << 48 | (uint64_t)graph_length(p->graph, p->cycle) << 16 | words;
+}
+
 /* Polishes the valid schedule in hand, and keeps it if it is the best so far. */
 static void offer(Pipeliner *p, uint32_t ii)
 {
     align_loop(p->tmp, p->graph, ii, p->cycle);
     shorten_lifetimes(p->tmp, p->graph, ii, p->cycle);
     align_loop(p->tmp, p->graph, ii, p->cycle);
-    uint64_t words = steady_peak(p->tmp, p->graph, ii, p->cycle) + 1;
-    uint64_t length = graph_length(p->graph, p->cycle);
-    uint64_t cost = p->short_of_words ? (words << 32) + length : words * (length + ii);
-    if (ii < p->best->ii || (ii == p->best->ii && cost < p->best_cost)) {
+    uint64_t cost = cost_in_hand(p, ii);
+    if (ii < p->best->ii || (ii == p->best->ii && cost <= p->best_cost)) {
         memcpy(p->best->cycle, p->cycle, p->n * sizeof *p->cycle);
         p->best->ii = ii;
         p->best_cost = cost;
@@ -192,17 +206,64 @@ static void try_frugal_orders(Pipeliner *p)
 }
 
 /* A good straight schedule often needs only its end folded over its start. */
-static void try_folding(Pipeliner *p)
+static void try_folding(Pipeliner *p, uint32_t budget)
 {
     ScheduleOptions options = {.effort = (p->options->effort + 9) / 10,
                                .seed = p->options->seed,
+                               .budget = budget,
                                .lower_bound = p->best->ii,
                                .control = p->options->control};
     const Schedule *straight = schedule_graph(p->tmp, p->graph, &options);
+    if (!straight)
+        return;
     uint64_t *keys = NEW_ARRAY(p->tmp, uint64_t, p->n);
     for (uint32_t v = 0; v < p->n; v++)
         keys[v] = straight->cycle[v];
     try_order(p, p->best->ii, sorted_indices(p->tmp, keys, p->n), straight->cycle);
+}
+
+/* Places the nodes again in roughly the best schedule's order, and not far before their cycles. */
+static void try_variation(Pipeliner *p)
+{
+    Arena *tmp = arena_child(p->tmp);
+    const uint32_t *cycle = p->best->cycle;
+    uint32_t ii = p->best->ii, *floor = NEW_ARRAY(tmp, uint32_t, p->n);
+    uint32_t noise = 2U << random_below(&p->random, 6), pace = random_below(&p->random, 9);
+    uint32_t bumps = random_below(&p->random, 2) ? 0 : 1 + random_below(&p->random, 4);
+    uint64_t *keys = NEW_ARRAY(tmp, uint64_t, p->n);
+    for (uint32_t i = 0; i < p->n; i++) {
+        uint32_t v = p->graph->order[i];
+        keys[v] = MAX(keys[v], 2 * (uint64_t)cycle[v] + random_below(&p->random, noise));
+        floor[v] = (uint32_t)((uint64_t)cycle[v] * pace / 8);
+        EACH_SUCCESSOR (e, p->graph, v)
+            if (e->distance == 0)
+                keys[e->to] = MAX(keys[e->to], keys[v]);
+    }
+    /* A node that waits a little longer may leave a hole that suits a later one. */
+    for (; bumps > 0; bumps--) {
+        uint32_t v = random_below(&p->random, p->n);
+        floor[v] = cycle[v] + 1 + random_below(&p->random, MIN(ii, 8));
+    }
+    try_order(p, ii, sorted_indices(tmp, keys, p->n), floor);
+    arena_free(tmp);
+}
+
+/* Looks for a shorter or more frugal schedule with the same II. */
+static void refine(Pipeliner *p)
+{
+    p->work = (int64_t)p->options->effort * STEPS_PER_EFFORT;
+    for (uint32_t idle = 0;
+         idle / IDLE_PER_EFFORT < p->options->effort && p->work > 0 && !stopped(p); idle++) {
+        uint64_t before = p->best_cost;
+        if (before >> 16 <= p->graph->critical_path)
+            return;
+        if (random_below(&p->random, 8) == 0)
+            restart(p, p->best->ii, false);
+        else
+            try_variation(p);
+        p->work -= STEPS_PER_OFFER * (int64_t)p->n;
+        idle = p->best_cost >> 16 < before >> 16 ? 0 : idle;
+    }
 }
 
 static void pipeline(Pipeliner *p)
@@ -219,10 +280,24 @@ static void pipeline(Pipeliner *p)
     }
     if (p->options->scheduler == SCHEDULER_EXACT)
         lower_by_solving(p);
-    if (searching || p->short_of_words)
+    if (searching || p->best_cost >> 48)
         try_frugal_orders(p);
-    if (searching && !stopped(p))
-        try_folding(p);
+    if (searching && !stopped(p)) {
+        uint32_t budget = p->options->budget;
+        try_folding(p, budget / 2);
+        if (p->best_cost >> 48)
+            try_folding(p, budget - budget / 4);
+        refine(p);
+    }
+}
+
+/* Giving each value its own words in each unrolled round wastes some. A caller that asks for more
+ * than the least II has found the words too few already. */
+static uint32_t ample_words(uint32_t budget, bool retrying)
+{
+    if (retrying)
+        return budget / 2;
+    return budget ? budget - budget / 3 : NONE;
 }
 
 LoopSchedule *schedule_loop(Arena *arena, const Graph *graph, uint32_t least_ii,
@@ -240,7 +315,7 @@ LoopSchedule *schedule_loop(Arena *arena, const Graph *graph, uint32_t least_ii,
                    .components = find_components(tmp, graph),
                    .n = n,
                    .least_ii = MAX(least_ii, loop->lower_ii),
-                   .short_of_words = least_ii > loop->lower_ii,
+                   .ample_words = ample_words(options->budget, least_ii > loop->lower_ii),
                    .random = {options->seed},
                    .cycle = NEW_ARRAY(tmp, uint32_t, n),
                    .best = loop};

@@ -20,6 +20,7 @@ typedef struct {
 LoopBounds loop_bounds(Arena *arena, const Graph *graph);
 
 /* The smallest II that it finds from `least_ii` up, with value lifetimes kept short. It always
- * succeeds. The options' budget, lower bound and hint do not apply. */
+ * succeeds. The options' budget only guides the choice among schedules with that II, and their
+ * lower bound and hint do not apply. */
 LoopSchedule *schedule_loop(Arena *arena, const Graph *graph, uint32_t least_ii,
                             const ScheduleOptions *options);
