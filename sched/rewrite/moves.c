@@ -336,7 +336,8 @@ void mover_price(Mover *m, uint32_t id, uint32_t block_start, Price *prices)
             m->possible && m->price.on[0].busy < 0 &&
             (!m->tuning->for_latency || m->latency <= work.latency)) {
             prices[i] = m->price;
-            prices[i].latency = m->latency;
+            /* Left out where it would only cut a class in two. */
+            prices[i].latency = m->tuning->by_timetable ? m->latency : 0;
         }
     }
 }
