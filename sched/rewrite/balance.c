@@ -40,6 +40,24 @@ static int64_t heaviest_load(const Plan *plan)
     return most;
 }
 
+/* Most moves do not apply, so only the others are hashed. */
+static uint32_t class_number(Interner *kinds, const Price *prices)
+{
+    uint32_t key[MOVE_COUNT * (2 + 2 * PRICE_ENGINES)] = {0}, size = 0;
+    for (uint32_t move = 0; move < MOVE_COUNT; move++) {
+        const Price *price = &prices[move];
+        if (price->count == 0)
+            continue;
+        key[size++] = move << 16 | price->count;
+        key[size++] = price->latency;
+        for (uint32_t i = 0; i < price->count; i++) {
+            key[size++] = price->on[i].engine;
+            key[size++] = (uint32_t)price->on[i].busy;
+        }
+    }
+    return intern(kinds, key, size * sizeof *key);
+}
+
 /* The block from `start`, with nothing moved yet. */
 static Plan survey(Arena *arena, const Code *code, Mover *mover, uint32_t start)
 {
@@ -53,7 +71,7 @@ static Plan survey(Arena *arena, const Code *code, Mover *mover, uint32_t start)
         plan.busy[work.engine] += work.busy;
         Price prices[MOVE_COUNT];
         mover_price(mover, id, start, prices);
-        uint32_t index = plan.class_of[id - start] = intern(&kinds, prices, sizeof prices);
+        uint32_t index = plan.class_of[id - start] = class_number(&kinds, prices);
         if (index == plan.classes.count)
             PUSH(arena, &plan.classes, (Class){.prices = COPY_ARRAY(arena, prices, MOVE_COUNT)});
         plan.classes.items[index].size++;

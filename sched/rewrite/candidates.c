@@ -50,6 +50,7 @@ typedef struct {
     Candidates list;
     Map seen; /* hashes */
     uint64_t instructions;
+    uint32_t families;
 } Collection;
 
 static uint64_t code_hash(const Code *code)
@@ -73,12 +74,17 @@ static bool collect(Collection *c, const Pipeline *pipeline)
         return false;
     c->instructions += pipeline->code->insts.count;
     uint64_t bound = compile_least_cycles(c->arena, pipeline->code, c->control);
-    PUSH(c->arena, &c->list, (Candidate){*pipeline, bound});
+    PUSH(c->arena, &c->list, (Candidate){*pipeline, bound, c->families});
     return true;
 }
 
 static void collect_balances(Collection *c, const Pipeline *simple)
 {
+    /* Simple code that was seen before would only give the same candidates again. */
+    if (!simple->code ||
+        map_tally(&c->seen, ~code_hash(simple->code) - simple->tuning.for_latency) > 1)
+        return;
+    c->families++;
     for (size_t i = 0; i < COUNT_OF(balances); i++) {
         Pipeline balanced = *simple;
         balanced.arena = NULL;
@@ -133,21 +139,12 @@ static uint32_t best_table_share(Collection *c, const Code *code, Tuning tuning)
     return low + (at_near <= at_far ? near : far);
 }
 
-static bool has(const Code *code, InstKind kind, Op op)
-{
-    for (uint32_t id = 0; id < code->insts.count; id++)
-        if (code->insts.items[id].kind == kind &&
-            (kind != INST_OP || code->insts.items[id].op == op))
-            return true;
-    return false;
-}
-
 /* Trades loads for selects as far as the bound gains, and a little less, which packs more easily.
  */
 static void collect_tables(Collection *c, const Code *code, Tuning tuning)
 {
     if (!tuning_allows(&tuning, REWRITE_TABLE) || code->insts.count > MOST_FOR_TABLES ||
-        !has(code, INST_OP, OP_GATHER))
+        !code_contains(code, INST_OP, OP_GATHER))
         return;
     uint32_t share = best_table_share(c, code, tuning);
     for (uint32_t less = 0; share && less <= 1; less++) {
@@ -179,7 +176,7 @@ Candidates candidates_make(Arena *arena, const Code *code, const Code *plain, ui
         if (c.instructions > MOST_INSTRUCTIONS || control_stopped(control, "rewriting"))
             break;
         if ((style->needs && !(style->needs & effective)) ||
-            (style->unroll && !has(code, INST_LOOP, OP_COUNT)))
+            (style->unroll && !code_contains(code, INST_LOOP, OP_COUNT)))
             continue;
         Pipeline simple = {.code = code, .tuning = style_tuning(style, code, enabled)};
         pipeline_simplify(arena, &simple);

@@ -53,6 +53,9 @@ static inline bool is_associative(Op op)
            op == OP_MIN || op == OP_MAX;
 }
 
+/* Whether any instruction is of `kind` and, if that is INST_OP, does `op`. */
+bool code_contains(const Code *code, InstKind kind, Op op);
+
 /* How many operands name each value. */
 uint32_t *count_uses(Arena *arena, const Code *code);
 

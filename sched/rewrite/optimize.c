@@ -7,7 +7,7 @@
 #include "sched/verify/verify.h"
 
 /* So many candidates are compiled in any case, and more while they stay small. */
-enum { LEAST_HEATS = 2, MOST_HEATS = 24, INSTRUCTIONS_IN_HEATS = 60000 };
+enum { LEAST_HEATS = 2, MOST_HEATS = 24, INSTRUCTIONS_IN_HEATS = 50000 };
 enum { HEAT_EFFORT_SHARE = 8, FINALISTS = 2, INSTRUCTIONS_IN_FINALS = 50000 };
 
 typedef struct {
@@ -108,8 +108,11 @@ static const uint64_t *run_heats(Contest *c, Candidates candidates)
     uint64_t *cycles = NEW_ARRAY(c->arena, uint64_t, candidates.count), instructions = 0;
     for (uint32_t i = 0, heats = 0; i < candidates.count; i++) {
         const Candidate *candidate = &candidates.items[order[i]];
-        bool enough = c->best && heats >= LEAST_HEATS &&
-                      (heats >= MOST_HEATS || instructions > INSTRUCTIONS_IN_HEATS);
+        /* The leader's close relatives are the likeliest to beat it. */
+        uint32_t patience = c->winner && c->winner->family == candidate->family ? 2 : 1;
+        bool enough =
+            c->best && heats >= LEAST_HEATS &&
+            (heats >= patience * MOST_HEATS || instructions > patience * INSTRUCTIONS_IN_HEATS);
         cycles[order[i]] = UINT64_MAX;
         if (enough || !can_win(c, candidate) || (heats > 0 && is_over(c)))
             continue;

@@ -5,6 +5,8 @@
 /* A forwarded value can show that more addresses are equal, and so on. */
 enum { MOST_FORWARDING_ROUNDS = 3 };
 
+enum { LOOP_REWRITES = 1 << REWRITE_HOIST | 1 << REWRITE_CARRY | 1 << REWRITE_UNROLL };
+
 static PassFunction *const passes[REWRITE_COUNT] = {
     [REWRITE_FOLD] = rewrite_fold,         [REWRITE_COMMON] = rewrite_common,
     [REWRITE_FORWARD] = rewrite_forward,   [REWRITE_DEAD_STORES] = rewrite_dead_stores,
@@ -47,6 +49,8 @@ static bool run_pass(Arena *parent, Pipeline *p, PassFunction *function, uint32_
 
 static bool run(Arena *parent, Pipeline *p, RewriteId id)
 {
+    if (p->code && LOOP_REWRITES >> id & 1 && !code_contains(p->code, INST_LOOP, OP_COUNT))
+        return false;
     return run_pass(parent, p, passes[id], 1U << id);
 }
 

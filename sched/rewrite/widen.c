@@ -126,6 +126,8 @@ static void emit_vector(const Widening *w, const Vector *vector)
 static void widen(Pass *pass, Op op)
 {
     uint32_t count = pass->from->insts.count;
+    if (!code_contains(pass->from, INST_OP, op))
+        return;
     Widening w = {.pass = pass,
                   .op = op,
                   .addresses = code_addresses(pass->tmp, pass->from),
