@@ -50,7 +50,6 @@ typedef struct {
     Candidates list;
     Map seen; /* hashes */
     uint64_t instructions;
-    uint32_t families;
 } Collection;
 
 static uint64_t code_hash(const Code *code)
@@ -74,7 +73,7 @@ static bool collect(Collection *c, const Pipeline *pipeline)
         return false;
     c->instructions += pipeline->code->insts.count;
     uint64_t bound = compile_least_cycles(c->arena, pipeline->code, c->control);
-    PUSH(c->arena, &c->list, (Candidate){*pipeline, bound, c->families});
+    PUSH(c->arena, &c->list, (Candidate){*pipeline, bound, bound});
     return true;
 }
 
@@ -84,7 +83,7 @@ static void collect_balances(Collection *c, const Pipeline *simple)
     if (!simple->code ||
         map_tally(&c->seen, ~code_hash(simple->code) - simple->tuning.for_latency) > 1)
         return;
-    c->families++;
+    uint32_t first = c->list.count;
     for (size_t i = 0; i < COUNT_OF(balances); i++) {
         Pipeline balanced = *simple;
         balanced.arena = NULL;
@@ -95,6 +94,12 @@ static void collect_balances(Collection *c, const Pipeline *simple)
         pipeline_balance(c->arena, &balanced);
         if (!collect(c, &balanced) && balanced.arena)
             arena_free(balanced.arena);
+    }
+    /* A timetable leaves the engines less even, but only where they could not be kept busy. */
+    for (uint32_t i = first + 1; i < c->list.count; i++) {
+        Candidate *candidate = &c->list.items[i];
+        if (candidate->pipeline.tuning.by_timetable)
+            candidate->promise = MIN(candidate->bound, c->list.items[first].bound);
     }
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     Pipeline pipeline; /* at its end */
     uint64_t bound;    /* on Compiled.cycles */
-    uint32_t family;   /* the same in those that differ only in balancing */
+    uint64_t promise;  /* what it is ranked by: at most the bound */
 } Candidate;
 
 typedef ARRAY(Candidate) Candidates;

@@ -75,12 +75,12 @@ static uint64_t enter_candidate(Contest *c, const Candidate *candidate, Schedule
     return cycles;
 }
 
-/* By bound, then by size. One at a time, only the size counts. */
+/* By promise, then by size. One at a time, only the size counts. */
 static const uint32_t *rank(Arena *arena, Candidates candidates, Scheduler scheduler)
 {
     uint64_t *keys = NEW_ARRAY(arena, uint64_t, candidates.count);
     for (uint32_t i = 0; i < candidates.count; i++) {
-        uint64_t bound = scheduler == SCHEDULER_SERIAL ? 0 : candidates.items[i].bound;
+        uint64_t bound = scheduler == SCHEDULER_SERIAL ? 0 : candidates.items[i].promise;
         keys[i] = MIN(bound, (1ULL << 38) - 1) << 26 |
                   MIN(candidates.items[i].pipeline.code->insts.count, (1U << 26) - 1);
     }
@@ -108,11 +108,8 @@ static const uint64_t *run_heats(Contest *c, Candidates candidates)
     uint64_t *cycles = NEW_ARRAY(c->arena, uint64_t, candidates.count), instructions = 0;
     for (uint32_t i = 0, heats = 0; i < candidates.count; i++) {
         const Candidate *candidate = &candidates.items[order[i]];
-        /* The leader's close relatives are the likeliest to beat it. */
-        uint32_t patience = c->winner && c->winner->family == candidate->family ? 2 : 1;
-        bool enough =
-            c->best && heats >= LEAST_HEATS &&
-            (heats >= patience * MOST_HEATS || instructions > patience * INSTRUCTIONS_IN_HEATS);
+        bool enough = c->best && heats >= LEAST_HEATS &&
+                      (heats >= MOST_HEATS || instructions > INSTRUCTIONS_IN_HEATS);
         cycles[order[i]] = UINT64_MAX;
         if (enough || !can_win(c, candidate) || (heats > 0 && is_over(c)))
             continue;
