@@ -60,6 +60,12 @@ class Sweep(VliwTest):
         self.assertNotIn("cycles", report["points"][0])
         self.assertEqual(report["best"]["at"], {"engines.load.slots": 1})
 
+    def test_a_broken_input_gets_its_full_message(self):
+        self.write("bad.vk", "kernel { let x = ; }")
+        self.refused("sweep", "bad.vk", "n=1,2", "--save", "s.jsonl", status=2,
+                     saying="bad.vk:1:")
+        self.refused("merge", "s.jsonl", status=2, saying="every point failed")
+
     def test_several_inputs_add_up(self):
         report = self.json("sweep", "sums.vk", "expression", "loop.vk", "k=1,2", "-p", "n=5")
         for point in report["points"]:

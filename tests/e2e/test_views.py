@@ -73,7 +73,10 @@ class Views(VliwTest):
                 self.assertEqual(missing, set())
 
     def test_run_fits_one_screen(self):
-        for args in ["eytzinger", "--scheduler", "list"], ["loop.vk"], ["masked.vk"]:
+        slots = ",".join(f"port{i}=1" for i in range(40))
+        nodes = " ".join(f"n{i} [engine=port{i}]" for i in range(40))
+        self.write("ports.dot", f'digraph {{ slots="{slots}" {nodes} }}')
+        for args in ["eytzinger", "--scheduler", "list"], ["loop.vk"], ["masked.vk"], ["ports.dot"]:
             lines = self.vliw("run", *args).stdout.splitlines()
             self.assertLessEqual(len(lines), 32)
             self.assertLessEqual(max(map(len, lines)), 100)

@@ -62,6 +62,24 @@ static bool open_save_file(Cli *cli, Sweep *sweep, RunOptions *options)
     return options->save != NULL;
 }
 
+/* If no point ran, the fault is likely in the input: run the first again for its full message. */
+static bool anything_ran(Cli *cli, const Plan *plan, const Sweep *sweep)
+{
+    for (uint32_t i = 0; i < sweep->count; i++)
+        if (sweep->points[i].state != POINT_FAILED)
+            return true;
+    for (uint32_t i = 0; i < plan->inputs.count; i++) {
+        Job job = plan_job(cli->arena, plan, sweep, 0, i);
+        cli->control.deadline = deadline_after(plan->seconds, job.schedule.scheduler);
+        if (!job_run(cli->arena, &job, cli->diags)) {
+            diag_note(cli->diags, NOWHERE, "every point failed; that was the first, %s",
+                      sweep_settings(cli->arena, sweep, 0));
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool sweep_points(Cli *cli)
 {
     Plan plan = {0};
@@ -88,7 +106,7 @@ static bool sweep_points(Cli *cli)
                                              : "with --save FILE, a sweep can be resumed");
         cli->status = INTERRUPTED_STATUS;
     }
-    return sweep_report(cli, &sweep);
+    return anything_ran(cli, &plan, &sweep) && sweep_report(cli, &sweep);
 }
 
 static const Flag flags[] = {

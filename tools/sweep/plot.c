@@ -183,9 +183,11 @@ static void draw_markers(Text *out, const Sweep *sweep, Box box, Bands x, const 
     const char *label = arena_printf(out->arena, "best: %s", with_commas(out->arena, cycles));
     double at = band_middle(x, sweep->best), level = scale_at(y, (double)cycles);
     double half = text_pixels(label, 15) / 2;
+    double below =
+        MAX(level + 32, scale_at(y, (double)sweep->points[sweep->best].lower_bound) + 28);
     marker(out, at, level, 10, "fill=\"none\" stroke=\"" BEST_COLOR "\" stroke-width=\"2.5\"", "");
     chart_text(out, MIN(MAX(at, box.left + half), box.right - half),
-               level + (level + 42 < box.bottom ? 32 : -20), "middle",
+               below + 10 < box.bottom ? below : level - 20, "middle",
                "font-size=\"15\" font-weight=\"bold\" fill=\"" BEST_COLOR "\"", label);
 }
 

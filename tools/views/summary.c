@@ -6,7 +6,14 @@
 #include "tools/views/table.h"
 #include "tools/views/timeline.h"
 
-enum { INDENT = 2, LABEL_WIDTH = 15, BAR_WIDTH = 10, MOST_LOOPS = 6, MOST_LANE_LINES = 3 };
+enum {
+    INDENT = 2,
+    LABEL_WIDTH = 15,
+    BAR_WIDTH = 10,
+    MOST_ENGINES = 8,
+    MOST_LOOPS = 6,
+    MOST_LANE_LINES = 3
+};
 
 static void heading(Text *out, Style style, const char *title)
 {
@@ -92,7 +99,7 @@ static void write_measure(Text *out, Style style, const Facts *facts)
     figure(out, style, facts, facts->loop_graph ? "II" : "cycles", facts->cycles,
            text_string(&how));
     if (result->stall_cycles)
-        figure(out, style, facts, "  of them stalls", result->stall_cycles,
+        figure(out, style, facts, "stalls in them", result->stall_cycles,
                "memory conflicts, which no bound counts");
 }
 
@@ -131,19 +138,35 @@ static void scratch_row(Arena *arena, Table *table, const Result *result, const 
               timeline->columns, result->scratch_limited ? COLOR_WARN : COLOR_PLAIN);
 }
 
+/* Of very many engines, only the busiest get a row. */
+static bool engine_shown(const Result *result, uint32_t engine)
+{
+    uint32_t busier = 0;
+    uint64_t own = result->engines[engine].min_cycles;
+    for (uint32_t e = 0; e < result->machine->engine_count; e++)
+        busier += result->engines[e].min_cycles > own ||
+                  (result->engines[e].min_cycles == own && e < engine);
+    return busier < MOST_ENGINES;
+}
+
 static Table *engine_table(Arena *arena, const Facts *facts, uint32_t columns)
 {
     const Result *result = facts->result;
     Timeline timeline = timeline_of(arena, facts, columns);
     Table *table = table_new(arena);
-    table_columns(table, "engine|>slots|>ops|>overhead|>min cycles|busy|over time");
+    table_columns(table, "engine|>slots|>ops|>overhead|>min cycles|busy");
+    table_column(table, result->stall_cycles ? "over time, less stalls" : "over time", false);
     for (uint32_t e = 0; e < result->machine->engine_count; e++) {
+        if (!engine_shown(result, e))
+            continue;
         engine_counts(arena, table, result, e);
         use_cells(arena, table, engine_utilization(facts, e), timeline.busy[e], timeline.columns,
                   e == result->bottleneck ? COLOR_ACCENT : COLOR_PLAIN);
     }
     if (result->kind != INPUT_GRAPH)
         scratch_row(arena, table, result, &timeline);
+    if (result->machine->engine_count > MOST_ENGINES)
+        table_remark(table, "'vliw bounds' and --json list the less busy engines too");
     return table;
 }
 
@@ -254,9 +277,10 @@ static void write_what_ifs(Text *out, Style style, const Facts *facts)
     text_printf(&text, "With one more slot, the %sbound of %s becomes:",
                 facts->quick_bound < facts->lower_bound ? "quick " : "",
                 with_commas(out->arena, facts->quick_bound));
-    for (uint32_t e = 0; e < machine->engine_count; e++)
-        text_printf(&text, "%s %s %s", e ? "," : "", machine->engines[e].name,
-                    with_commas(out->arena, facts->with_extra_slot[e]));
+    for (uint32_t e = 0, shown = 0; e < machine->engine_count; e++)
+        if (engine_shown(facts->result, e) || facts->with_extra_slot[e] < facts->quick_bound)
+            text_printf(&text, "%s %s %s", shown++ ? "," : "", machine->engines[e].name,
+                        with_commas(out->arena, facts->with_extra_slot[e]));
     text_puts(&text, ".");
     write_wrapped(out, style, INDENT, text_string(&text));
 }
