@@ -23,7 +23,7 @@ static const char *const sizes[][2] = {
     {"fir", "n=0|n=1 taps=1|n=19 taps=11|n=19 taps=3 reuse=0"},
     {"forest",
      "samples=0|samples=1 trees=1 depth=0 features=1|samples=9 cached=0|samples=5 cached=9"},
-    {"gcd", "n=0|n=1 bits=1|n=19 bits=32|n=33 bits=2"},
+    {"gcd", "n=0|n=1 bits=1|n=19 bits=32|n=99 bits=3|n=1 early=1|n=70 bits=32 early=1"},
     {"matmul", "n=0|n=1|n=5 rows=1 columns=1|n=9 rows=2 columns=9"},
     {"pipeline", "n=0|n=1|n=0 rolled=1|n=3 rolled=1"},
     {"prefix-sum", "n=0|n=1|n=19 block=1|n=19 block=5|n=3 block=99"},
