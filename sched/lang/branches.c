@@ -93,14 +93,17 @@ void regions_leave(Vm *vm, uint32_t first, const char *what)
                 vm->region->is_machine_loop ? "inside a run-time loop" : "under a run-time mask");
 }
 
-Value region_merge(Vm *vm, const Saved *saved, Mask mask, Value on, Value off)
+Value region_merge(Vm *vm, const char *name, Mask mask, Value on, Value off)
 {
     if (is_number(on) && is_number(off))
-        return build_name(vm, mask_pick(vm, mask, on, off), saved->name);
+        return build_name(vm, mask_pick(vm, mask, on, off), name);
+    Mask known = mask_of(vm, mask.value, mask.negated);
+    if (mask_is_on(known) || mask_is_off(known))
+        return mask_is_on(known) ? on : off;
     if (!value_same(vm, on, off))
         vm_fail(vm, "only words and vectors can be chosen at run time: choose their elements",
                 "%s would be a different list or buffer depending on a run-time condition",
-                saved->name ? arena_printf(vm->arena, "'%s'", saved->name) : "the result");
+                name ? arena_printf(vm->arena, "'%s'", name) : "the result");
     return on;
 }
 
@@ -132,7 +135,7 @@ static Value merge_sides(Vm *vm, const Saved *saved, SiteKind kind, Value condit
         return value_binary(vm, OP_AND, condition, saved->other);
     if (kind == SITE_OR && value_is_boolean(vm, condition))
         return value_binary(vm, OP_OR, condition, second);
-    return region_merge(vm, saved, (Mask){condition, false}, saved->other, second);
+    return region_merge(vm, saved->name, (Mask){condition, false}, saved->other, second);
 }
 
 static void end_branch(Vm *vm, bool both_ran)

@@ -171,7 +171,7 @@ void step_again(Vm *vm)
             continue;
         Value merged = mask_is_on(region->own)
                            ? *place
-                           : region_merge(vm, saved, region->own, *place, saved->other);
+                           : region_merge(vm, saved->name, region->own, *place, saved->other);
         value_store(vm, place, value_spread(vm, merged));
     }
     vm_jump(vm);

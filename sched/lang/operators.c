@@ -44,6 +44,16 @@ static void step_ternary(Vm *vm)
                                            : value_select(vm, sources[0], sources[1], sources[2])));
 }
 
+static void step_choose(Vm *vm)
+{
+    Value condition = vm_number(vm, vm->step->a, "a condition");
+    Value a = vm_read(vm, vm->step->b), b = vm_read(vm, vm->step->c);
+    if (condition.kind == VALUE_WORD)
+        vm_result(vm, condition.word ? a : b);
+    else
+        vm_result(vm, build_as_written(vm, region_merge(vm, NULL, (Mask){condition, false}, a, b)));
+}
+
 static Value read_kind(Vm *vm, ValueKind kind, const char *what)
 {
     Value value = vm_read(vm, vm->step->a);
@@ -262,16 +272,13 @@ static void step_assert(Vm *vm)
 }
 
 static void (*const handlers[STEP_COUNT])(Vm *) = {
-    [STEP_MOVE] = step_move,           [STEP_TRUTH] = step_truth,
-    [STEP_LIST] = step_list,           [STEP_INDEX] = step_index,
-    [STEP_SET_INDEX] = step_set_index, [STEP_VLOAD] = step_vload,
-    [STEP_VSTORE] = step_vstore,       [STEP_VEC] = step_vec,
-    [STEP_SPLAT] = step_splat,         [STEP_IOTA] = step_iota,
-    [STEP_MADD] = step_ternary,        [STEP_SELECT] = step_ternary,
-    [STEP_ANY] = step_any_or_all,      [STEP_ALL] = step_any_or_all,
-    [STEP_PUSH] = step_push,           [STEP_LEN] = step_len,
-    [STEP_RANDOM] = step_random,       [STEP_SORT] = step_sort,
-    [STEP_GIVEN] = step_given,         [STEP_ASSERT] = step_assert};
+    [STEP_MOVE] = step_move,      [STEP_TRUTH] = step_truth,    [STEP_CHOOSE] = step_choose,
+    [STEP_LIST] = step_list,      [STEP_INDEX] = step_index,    [STEP_SET_INDEX] = step_set_index,
+    [STEP_VLOAD] = step_vload,    [STEP_VSTORE] = step_vstore,  [STEP_VEC] = step_vec,
+    [STEP_SPLAT] = step_splat,    [STEP_IOTA] = step_iota,      [STEP_MADD] = step_ternary,
+    [STEP_SELECT] = step_ternary, [STEP_ANY] = step_any_or_all, [STEP_ALL] = step_any_or_all,
+    [STEP_PUSH] = step_push,      [STEP_LEN] = step_len,        [STEP_RANDOM] = step_random,
+    [STEP_SORT] = step_sort,      [STEP_GIVEN] = step_given,    [STEP_ASSERT] = step_assert};
 
 void step_operator(Vm *vm)
 {

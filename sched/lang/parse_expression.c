@@ -243,6 +243,21 @@ static Ref parse_binary(Parser *p, unsigned level)
     return left;
 }
 
+/* A choice between two names or numbers needs no branch: its IF, MOVE and ELSE become one step. */
+static Ref end_choice(Parser *p, uint32_t second, Ref value, uint32_t result)
+{
+    const Step *steps = p->script->steps.items, *test = &steps[second - 2], *move = test + 1;
+    if (second + 1 < p->script->steps.count || test->kind != STEP_IF || move->kind != STEP_MOVE ||
+        test->site != steps[second].site) {
+        end_side(p, second, value);
+        return register_ref(result);
+    }
+    Token at = {.line = test->line, .column = test->column};
+    Step choose = {.kind = STEP_CHOOSE, .a = test->a, .b = move->a, .c = value};
+    p->script->steps.count = second - 2;
+    return parser_emit_result(p, &at, result, choose);
+}
+
 /* expression = (binary "?" expression ":")* binary */
 Ref parse_expression(Parser *p)
 {
@@ -257,10 +272,8 @@ Ref parse_expression(Parser *p)
         parser_expect(p, ":");
         value = parse_binary(p, LEVEL_OR);
     }
-    while (p->open_branches.count > outer) {
-        end_side(p, p->open_branches.items[--p->open_branches.count], value);
-        value = register_ref(result);
-    }
+    while (p->open_branches.count > outer)
+        value = end_choice(p, p->open_branches.items[--p->open_branches.count], value, result);
     p->nesting--;
     return value;
 }

@@ -52,6 +52,7 @@ typedef enum {
     BUILTINS(AS_STEP)   /* dest = f(a, b, c) */
     STEP_MOVE,          /* dest = a */
     STEP_TRUTH,         /* dest = a != 0 */
+    STEP_CHOOSE,        /* dest = a ? b : c, where b and c take no steps */
     STEP_LIST,          /* dest = [] */
     STEP_INDEX,         /* dest = a[b] */
     STEP_SET_INDEX,     /* a[b] = c; dest is 1 if a is a variable that may change */

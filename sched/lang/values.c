@@ -16,7 +16,8 @@ void value_store(Vm *vm, Value *place, Value value)
     uint32_t *own = place->lanes;
     if (value.kind == VALUE_VECTOR) {
         own = own ? own : NEW_ARRAY(vm->arena, uint32_t, vm->lanes);
-        memmove(own, value.lanes, vm->lanes * sizeof *own);
+        for (uint32_t k = 0, count = vm->lanes; k < count; k++)
+            own[k] = value.lanes[k];
     }
     *place = (Value){value.kind, true, value.lane, value.word, own};
 }

@@ -99,17 +99,19 @@ void vm_result(Vm *vm, Value value)
 
 static void enter_function(Vm *vm, const Function *function)
 {
-    while (vm->registers.count <= vm->base + function->registers)
+    while (vm->registers.count <= vm->base + function->registers) {
+        if (vm->calls.count && vm->registers.count > control_limit(vm->control, LIMIT_MEMORY_WORDS))
+            vm_refuse(vm, LIMIT_MEMORY_WORDS);
         PUSH(vm->arena, &vm->registers, (Value){0});
+    }
     vm->next = &vm->script->steps.items[function->entry];
 }
 
 static void step_call(Vm *vm)
 {
-    if (vm->calls.count >= control_limit(vm->control, LIMIT_RECURSION))
+    if (vm->calls.count >= vm->most_calls)
         vm_refuse(vm, LIMIT_RECURSION);
-    if (vm->registers.count > control_limit(vm->control, LIMIT_MEMORY_WORDS))
-        vm_refuse(vm, LIMIT_MEMORY_WORDS);
+
     PUSH(vm->arena, &vm->calls, (Call){vm->step, vm->base, vm_round(vm)});
     vm->base += vm->step->a;
     enter_function(vm, &vm->script->functions.items[vm->step->b]);
@@ -117,7 +119,8 @@ static void step_call(Vm *vm)
 
 static void step_return(Vm *vm)
 {
-    regions_leave(vm, 0, "return");
+    if (vm_open_site(vm) != NONE)
+        regions_leave(vm, 0, "return");
     if (vm->calls.count == 0) {
         vm->next = NULL;
         return;
@@ -175,6 +178,24 @@ static inline const Step *give_word(const Frame *frame, const Step *step, uint32
     return step + 1;
 }
 
+/* A word, a list or a buffer. */
+static inline const Step *give_plain(const Frame *frame, const Step *step, const Value *value)
+{
+    uint8_t kind = value->kind;
+    if (kind != VALUE_WORD && kind != VALUE_LIST && kind != VALUE_BUFFER)
+        return NULL;
+    give_word(frame, step, value->word);
+    frame->registers[step->dest].kind = kind;
+    return step + 1;
+}
+
+static inline const Step *plain_length(const Vm *vm, const Frame *frame, const Step *step)
+{
+    const Value *a = frame_value(frame, step->a);
+    return a->kind == VALUE_LIST ? give_word(frame, step, vm->lists.all.items[a->word].values.count)
+                                 : NULL;
+}
+
 static inline uint32_t *plain_word(const Vm *vm, const Frame *frame, const Step *step)
 {
     const Value *base = frame_value(frame, step->a), *index = frame_value(frame, step->b);
@@ -189,6 +210,13 @@ static inline uint32_t *plain_word(const Vm *vm, const Frame *frame, const Step 
 
 static inline const Step *plain_load(const Vm *vm, const Frame *frame, const Step *step)
 {
+    const Value *base = frame_value(frame, step->a), *index = frame_value(frame, step->b);
+    if (base->kind == VALUE_LIST && index->kind == VALUE_WORD) {
+        const List *list = &vm->lists.all.items[base->word];
+        return index->word < list->values.count
+                   ? give_plain(frame, step, &list->values.items[index->word])
+                   : NULL;
+    }
     const uint32_t *word = plain_word(vm, frame, step);
     return word ? give_word(frame, step, *word) : NULL;
 }
@@ -202,12 +230,10 @@ static inline const Step *plain_store(const Vm *vm, const Frame *frame, const St
     return step + 1;
 }
 
-static inline const Step *plain_move(const Frame *frame, const Step *step)
+static inline const Step *plain_truth(const Frame *frame, const Step *step)
 {
     const Value *a = frame_value(frame, step->a);
-    if (a->kind != VALUE_WORD)
-        return NULL;
-    return give_word(frame, step, step->kind == STEP_TRUTH ? a->word != 0 : a->word);
+    return a->kind == VALUE_WORD ? give_word(frame, step, a->word != 0) : NULL;
 }
 
 static inline const Step *plain_test(const Frame *frame, const Step *step)
@@ -240,8 +266,11 @@ static inline const Step *plain_step(const Vm *vm, const Frame *frame, const Ste
     switch (step->kind) {
         BINARY_OPS(AS_PLAIN_CASE)
     case STEP_MOVE:
+        return give_plain(frame, step, frame_value(frame, step->a));
     case STEP_TRUTH:
-        return plain_move(frame, step);
+        return plain_truth(frame, step);
+    case STEP_LEN:
+        return plain_length(vm, frame, step);
     case STEP_INDEX:
         return plain_load(vm, frame, step);
     case STEP_SET_INDEX:
@@ -311,6 +340,7 @@ Vm *vm_new(Arena *arena, const Script *script, const Machine *machine, const Con
                .control = control,
                .diags = diags,
                .lanes = machine->lanes,
+               .most_calls = control_limit(control, LIMIT_RECURSION),
                .steps_left = (int64_t)MIN(control_limit(control, LIMIT_STEPS), INT64_MAX),
                .globals = NEW_ARRAY(arena, Value, script->globals.count),
                .region = NEW(arena, Region),

@@ -167,6 +167,7 @@ typedef struct {
     ARRAY(Value) registers;
     uint32_t base; /* the running function's first register */
     ARRAY(Call) calls;
+    uint64_t most_calls;
     ARRAY(uint32_t *) spare_lanes; /* lent until the step ends */
     uint32_t lanes_lent;
     Lists lists;
@@ -346,7 +347,7 @@ void region_close(Vm *vm);
 void regions_leave(Vm *vm, uint32_t first, const char *what);
 
 /* The value of a variable that is `on` where the mask is on, and `off` elsewhere. */
-Value region_merge(Vm *vm, const Saved *saved, Mask mask, Value on, Value off);
+Value region_merge(Vm *vm, const char *name, Mask mask, Value on, Value off);
 void step_if(Vm *vm);
 void step_else(Vm *vm);
 void step_end(Vm *vm);

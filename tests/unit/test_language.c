@@ -91,6 +91,7 @@ static void straight_code_has_its_meaning(void **state)
         {"for i in 3..-1 step -2 { y[i] = i; } for i in 2..2 { y[0] = 9; }", "0 1 0 3"},
         {"for i in 0..9 { if i == 1 { continue; } if i == 3 { break; } y[i] = 7; }", "7 0 7 0"},
         {"let step = 2, out = 3, temp = 4; for i in 0..out step step { y[i] = temp; }", "4 0 4 0"},
+        {"let a = [1], b = [2]; y[0] = (0 ? a : b)[0]; y[1] = (1 ? a : 0 ? b : a)[0];", "2 1 0 0"},
         {"let l = [3, 1, 2, 0]; sort(l); vstore(y, 0, vec(l));", "0 1 2 3"},
         {"kernel { y[0] = f(N); put(y, len(one)); } const N = 5;"
          "fn f(n) { if n == 0 { return one; } return n * f(n - 1); } fn put(b, i) { b[i] = 8; }",

@@ -112,6 +112,7 @@ static void faults_and_misuse_are_invalid(void **state)
         {"let l = []; if one { l = [1]; }", "'l' would be a different list"},
         {"let l = []; loop i in 0..2 { l = [1]; }", "'l' would be a different list"},
         {"for i in 0..2 { if one { break; } }", "cannot break under a run-time mask"},
+        {"let a = [], b = [], c = one ? a : b;", "the result would be a different list"},
         {"y[0] = random();", "only setup may call random"},
         {"sort(y);", "only setup and reference may sort a buffer"},
         {"in a; fn f() { if a { return 1; } } kernel { f(); }",
