@@ -114,12 +114,13 @@ static const Json *result_of(Cli *side, uint32_t shared_flags)
 
 static bool diff(Cli *cli)
 {
+    const char *const *texts = cli->arguments.items + cli->arguments.count - SIDE_COUNT;
     const char *shared_input = cli->arguments.count > SIDE_COUNT ? cli->arguments.items[0] : NULL;
     const char *names[SIDE_COUNT];
     const Json *results[SIDE_COUNT];
     Cli sides[SIDE_COUNT];
     for (unsigned s = 0; s < SIDE_COUNT; s++) {
-        const char *text = cli->arguments.items[s + (shared_input != NULL)];
+        const char *text = texts[s];
         if (!read_side(cli, shared_input, text, &sides[s]))
             return false;
         names[s] = shared_input

@@ -132,9 +132,8 @@ const Command sweep_command = {
     .groups = {&sweep_flags, JOB_FLAGS, &sweep_format_flags, &output_flags},
     .examples = {{"sweep eytzinger cached=0..7", "model, bound and cycles at each value"},
                  {"sweep eytzinger cached=0..7 engines.load.slots=1,2,4 -o map.svg", "a heat map"},
-                 {"sweep eytzinger add lanes=2..16:x2 engines.load.slots=1..3 --set cost.lane=2 "
-                  "--set cost.slot=1",
-                  "which machine for two kernels, and at what cost"},
+                 {"sweep add pipeline lanes=2..16:x2 engines.load.slots=1..3",
+                  "which machine suits two kernels"},
                  {"sweep eytzinger cached=0..7 --shard 1/4 --save part1.jsonl",
                   "a quarter of the work, safe from a kill"}},
     .run = sweep_points,

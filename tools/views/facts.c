@@ -131,7 +131,7 @@ static LineWorks count_lines(Arena *arena, const Result *result)
             if (line == 0)
                 continue;
             uint32_t *at = map_at(&index, line);
-            if (*at == NONE) {
+            if (*at >= lines.count) {
                 *at = lines.count;
                 uint64_t *ops = NEW_ARRAY(arena, uint64_t, result->machine->engine_count);
                 PUSH(arena, &lines, (LineWork){line, "", ops});

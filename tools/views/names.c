@@ -69,10 +69,11 @@ const char ***node_ids(Arena *arena, const Result *result)
         const Graph *graph = part_graph(&result->parts.items[p]);
         for (uint32_t v = 0; v < graph->nodes.count; v++) {
             const char *name = base_name(graph, v);
-            PUSH(tmp, &name_of, intern(&names, name, strlen(name)));
-            if (LAST(&name_of) == uses.count)
+            uint32_t index = intern(&names, name, strlen(name));
+            PUSH(tmp, &name_of, index);
+            while (index >= uses.count)
                 PUSH(tmp, &uses, (NameUse){0});
-            uses.items[LAST(&name_of)].uses++;
+            uses.items[index].uses++;
         }
     }
     const char ***ids = NEW_ARRAY(arena, const char **, result->parts.count);
