@@ -188,18 +188,28 @@ static void prove_part(const Compiler *c, Part *part, const Fitted *fitted, uint
         part->lower_bound = schedule_graph(c->tmp, part->essential, &options)->lower_bound;
 }
 
+static double rounds_of(const Draft *draft, uint32_t loop)
+{
+    uint32_t known = draft->code->insts.items[draft->loops.items[loop].inst].literal;
+    return known == NONE ? GUESSED_ROUNDS : known;
+}
+
+/* For one entry into the innermost loop whose body is block `b`. */
+static double loop_cycles(const Draft *draft, Parts parts, uint32_t b)
+{
+    return parts.items[b].length +
+           (rounds_of(draft, draft->loop_of.items[b]) - 1) * parts.items[b].ii;
+}
+
 static uint64_t estimate_cycles(const Draft *draft, Parts parts)
 {
     double total = 0;
     for (uint32_t b = 0; b < parts.count; b++) {
-        const Part *part = &parts.items[b];
-        double cycles = part->length;
-        for (uint32_t l = draft->loop_of.items[b]; l != NONE; l = draft->loops.items[l].parent) {
-            uint32_t known = draft->code->insts.items[draft->loops.items[l].inst].literal;
-            double rounds = known == NONE ? GUESSED_ROUNDS : known;
-            bool own = part->ii && l == draft->loop_of.items[b];
-            cycles = own ? cycles + (rounds - 1) * part->ii : cycles * rounds;
-        }
+        uint32_t l = draft->loop_of.items[b];
+        double cycles = parts.items[b].ii ? loop_cycles(draft, parts, b) : parts.items[b].length;
+        for (l = parts.items[b].ii ? draft->loops.items[l].parent : l; l != NONE;
+             l = draft->loops.items[l].parent)
+            cycles *= rounds_of(draft, l);
         total += cycles;
     }
     return (uint64_t)MIN(MAX(total, 0), 1e18);
@@ -268,6 +278,31 @@ static Compiled *compile_blocks(Compiler *c)
     return NULL;
 }
 
+/* With few rounds, or an II that scratch has raised, overlapping the rounds may not pay. Loops
+ * that could be faster without it are compiled that way too. */
+static Compiled *reconsider_pipelining(Compiler *c, Compiled *pipelined)
+{
+    const Draft *draft = c->draft;
+    bool worth_trying = false;
+    for (uint32_t b = 0; b < draft->blocks.count; b++) {
+        uint32_t l = draft->loop_of.items[b];
+        if (!draft->blocks.items[b].pipelined || !c->pipelined[draft->loops.items[l].inst])
+            continue;
+        double least = rounds_of(draft, l) * pipelined->parts.items[b].lower_bound;
+        if (pipelined->parts.items[b].stages > 1 &&
+            least < loop_cycles(draft, pipelined->parts, b)) {
+            c->pipelined[draft->loops.items[l].inst] = false;
+            worth_trying = true;
+        }
+    }
+    if (!worth_trying)
+        return pipelined;
+    c->diags = diags_new(c->tmp);
+    c->unpipelined = pipelined->scratch_limited;
+    Compiled *plain = compile_blocks(c);
+    return plain && plain->cycles < pipelined->cycles ? plain : pipelined;
+}
+
 Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions *options,
                        Diags *diags)
 {
@@ -278,6 +313,8 @@ Compiled *compile_code(Arena *arena, const Code *lowered, const ScheduleOptions 
                   .diags = diags};
     Compiled *compiled =
         bound_blocks(&c, BOUNDS_FULL, options->control) ? compile_blocks(&c) : NULL;
+    if (compiled && options->scheduler != SCHEDULER_SERIAL && options->scheduler != SCHEDULER_LIST)
+        compiled = reconsider_pipelining(&c, compiled);
     arena_free(c.tmp);
     return compiled && verify_program(arena, lowered, compiled->program, diags) ? compiled : NULL;
 }

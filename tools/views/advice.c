@@ -37,6 +37,19 @@ static bool loops_are_optimal(const Result *result)
     return any;
 }
 
+/* A loop whose II is above its bound because a round may not start before the previous one's test.
+ */
+static const Part *loop_waiting_for_test(Arena *arena, const Result *result)
+{
+    for (uint32_t p = 0; result->kind == INPUT_KERNEL && p < result->parts.count; p++) {
+        const Part *part = &result->parts.items[p];
+        if (part->ii > loop_lower_ii(part) && part->graph->loop &&
+            loop_bounds(arena, part->graph).recurrence_ii == part->ii)
+            return part;
+    }
+    return NULL;
+}
+
 static void on_schedule(Adviser *a)
 {
     const Result *result = a->result;
@@ -51,6 +64,7 @@ static void on_schedule(Adviser *a)
     gap -= result->stall_cycles;
     bool notable = (double)gap > NOTABLE_GAP * (double)a->facts->lower_bound;
     const char *cycles = counted(a->arena, gap, "cycle");
+    const Part *waiting = notable ? loop_waiting_for_test(a->arena, result) : NULL;
     if (result->scratch_limited || result->spills)
         say(a,
             "Scratch is short%s, which costs up to %s: keep fewer values live, or see what "
@@ -61,6 +75,12 @@ static void on_schedule(Adviser *a)
     else if (result->scheduler == SCHEDULER_SERIAL || result->scheduler == SCHEDULER_LIST)
         say(a, "The %s scheduler is a baseline: --scheduler search could save up to %s.",
             scheduler_name(result->scheduler), cycles);
+    else if (waiting)
+        say(a,
+            "Each round of the loop at line %u waits for the one before to decide whether to go "
+            "on: "
+            "put more independent work in a round.",
+            waiting->line);
     else if (notable && loops_are_optimal(result))
         say(a,
             "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
