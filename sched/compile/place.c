@@ -10,6 +10,7 @@ typedef struct {
     uint32_t *last_use;  /* a PHI's `next` counts as used at the REPEAT */
     uint32_t *use_count; /* likewise for each value */
     uint32_t *free_from; /* for a join placed over older values: their last use */
+    uint32_t *lost_at;   /* for a join that a loop starts from: the LOOP that overwrites it, or 0 */
     uint32_t *repeat;    /* of each LOOP and PHI */
 } Placer;
 
@@ -138,8 +139,11 @@ static void place_phis(Placer *p, uint32_t loop, bool pipelined)
         give_home(p, id);
         Place place = p->placement.places[id];
         Operand first = inst_at(p, id)->operands[0], next = inst_at(p, id)->operands[1];
-        if (first.kind == OPERAND_VALUE && p->use_count[first.id] == 1)
+        if (first.kind == OPERAND_VALUE && p->use_count[first.id] == 1) {
             try_place(p, first, place, p->block[loop], 0);
+            if (p->placement.places[first.id].home == place.home)
+                p->lost_at[first.id] = loop;
+        }
         try_place(p, next, place, p->block[p->repeat[id]], pipelined ? 0 : p->last_use[id]);
     }
 }
@@ -149,8 +153,11 @@ static void place_join(Placer *p, uint32_t id)
     if (!is_placed(p, id))
         give_home(p, id);
     Place place = p->placement.places[id];
-    for (uint32_t k = 0; k < inst_at(p, id)->operand_count; k++, place.offset++)
-        try_place(p, inst_at(p, id)->operands[k], place, p->block[id], p->free_from[id]);
+    for (uint32_t k = 0; k < inst_at(p, id)->operand_count; k++, place.offset++) {
+        Operand word = inst_at(p, id)->operands[k];
+        if (!p->lost_at[id] || (!is_constant(word) && p->last_use[word.id] <= p->lost_at[id]))
+            try_place(p, word, place, p->block[id], p->free_from[id]);
+    }
 }
 
 /* A constant need not be spilled: it can be made again. */
@@ -177,6 +184,7 @@ Placement place_values(Arena *arena, const Code *code, const bool *pipelined)
                 .last_use = NEW_ARRAY(tmp, uint32_t, count),
                 .use_count = NEW_ARRAY(tmp, uint32_t, count),
                 .free_from = NEW_ARRAY(tmp, uint32_t, count),
+                .lost_at = NEW_ARRAY(tmp, uint32_t, count),
                 .repeat = NEW_ARRAY(tmp, uint32_t, count)};
     for (uint32_t id = 0; id < count; id++)
         p.placement.places[id].home = NONE;

@@ -160,6 +160,14 @@ static void pipelined_loops_are_right_for_every_short_trip_count(void **state)
             run_everywhere(f, text, arena_printf(f->arena, "n=%d known=%d", n, known));
 }
 
+static void a_word_outlasts_the_loop_variable_that_it_starts(void **state)
+{
+    run_everywhere(*state,
+                   "in x; out y[LANES], z; kernel { let a = x * 3, v = splat(0); v[1] = a;"
+                   "loop i in 0..3 { v = v * 5 + 1; z += a; } vstore(y, 0, v); }",
+                   "");
+}
+
 static void a_recurrence_over_two_rounds_sets_the_interval(void **state)
 {
     const char *text = "in x; out y; kernel { let a = x, b = a + 1;"
@@ -182,6 +190,7 @@ int main(void)
         TEST(the_tree_search_has_the_operations_of_its_model_and_few_more),
         TEST(pipelining_honours_dependences_between_rounds),
         TEST(pipelined_loops_are_right_for_every_short_trip_count),
+        TEST(a_word_outlasts_the_loop_variable_that_it_starts),
         TEST(a_recurrence_over_two_rounds_sets_the_interval),
     };
     return RUN_TESTS(tests);
