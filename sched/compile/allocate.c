@@ -10,6 +10,7 @@ typedef struct {
     const uint32_t *by_start;
     uint32_t count, limit;
     uint32_t *addresses;
+    Words reserved;
 } Allocator;
 
 void graph_lifetimes(const Graph *graph, const uint32_t *cycle, uint32_t start, Lifetime *lifetimes)
@@ -49,6 +50,8 @@ static void flip(uint64_t *bits, uint32_t at, uint32_t words)
 static uint32_t first_fit(const Allocator *a, bool wide, uint32_t first)
 {
     uint64_t *taken = NEW_ARRAY(a->tmp, uint64_t, a->limit / 64 + 1);
+    for (uint32_t i = 0; i < a->reserved.count; i++)
+        flip(taken, a->reserved.items[i], 1);
     KeyHeap ending = {0};
     uint32_t lowest_free = first, end = first;
     for (uint32_t i = 0; i < a->count; i++) {
@@ -92,6 +95,8 @@ static bool fill_gaps(const Allocator *a, uint32_t first)
 {
     Words *tenants = wide_tenants(a);
     uint32_t *free_from = NEW_ARRAY(a->tmp, uint32_t, a->limit);
+    for (uint32_t i = 0; i < a->reserved.count; i++)
+        free_from[a->reserved.items[i]] = NONE;
     for (uint32_t i = 0; i < a->count; i++) {
         uint32_t id = a->by_start[i], best = NONE, best_close = NONE;
         Lifetime life = a->lifetimes[id];
@@ -115,19 +120,26 @@ static bool fill_gaps(const Allocator *a, uint32_t first)
     return true;
 }
 
-uint32_t *allocate_scratch(Arena *arena, const Lifetime *lifetimes, uint32_t count, uint32_t first,
-                           uint32_t limit)
+uint32_t *allocate_around(Arena *arena, const Lifetime *lifetimes, uint32_t count, uint32_t first,
+                          Words reserved, uint32_t limit)
 {
     Arena *tmp = arena_child(arena);
     /* Of those that start together the longest go lowest, which keeps the free words together. */
     uint64_t *starts = NEW_ARRAY(tmp, uint64_t, count);
     for (uint32_t i = 0; i < count; i++)
         starts[i] = lifetimes[i].words ? (uint64_t)lifetimes[i].from << 32 | ~lifetimes[i].to : 0;
-    Allocator a = {tmp,   lifetimes, sorted_indices(tmp, starts, count),
-                   count, limit,     NEW_ARRAY(arena, uint32_t, count)};
+    Allocator a = {tmp,     lifetimes, sorted_indices(tmp, starts, count),
+                   count,   limit,     NEW_ARRAY(arena, uint32_t, count),
+                   reserved};
     uint32_t wide_end = first_fit(&a, true, first);
     bool fits =
         wide_end != NONE && (first_fit(&a, false, wide_end) != NONE || fill_gaps(&a, first));
     arena_free(tmp);
     return fits ? a.addresses : NULL;
+}
+
+uint32_t *allocate_scratch(Arena *arena, const Lifetime *lifetimes, uint32_t count, uint32_t first,
+                           uint32_t limit)
+{
+    return allocate_around(arena, lifetimes, count, first, (Words){0}, limit);
 }

@@ -17,3 +17,7 @@ void graph_lifetimes(const Graph *graph, const uint32_t *cycle, uint32_t start,
  * words always fit and are all of one size. */
 uint32_t *allocate_scratch(Arena *arena, const Lifetime *lifetimes, uint32_t count, uint32_t first,
                            uint32_t limit);
+
+/* The same, but around the `reserved` words, each of which is in that range and listed once. */
+uint32_t *allocate_around(Arena *arena, const Lifetime *lifetimes, uint32_t count, uint32_t first,
+                          Words reserved, uint32_t limit);

@@ -85,20 +85,6 @@ static bool bound_blocks(Compiler *c, BoundsDepth depth, const Control *control)
     return c->draft != NULL;
 }
 
-/* Options that stop after one of `shares` equal parts of the time that is left. */
-static ScheduleOptions with_share(Arena *arena, const ScheduleOptions *options, uint32_t shares)
-{
-    ScheduleOptions shared = *options;
-    if (options->scheduler == SCHEDULER_EXACT && options->control &&
-        options->control->deadline > 0) {
-        Control *control = COPY_ARRAY(arena, options->control, 1);
-        double now = seconds_now();
-        control->deadline = MIN(control->deadline, now + (control->deadline - now) / shares);
-        shared.control = control;
-    }
-    return shared;
-}
-
 /* Keeps shared homes in memory if some block would otherwise have too little room. */
 static void make_room(const Compiler *c, Draft *draft, Graph *const *graphs, Squeeze squeeze,
                       uint32_t scratch)
@@ -152,7 +138,7 @@ static Outcome fit_blocks(Compiler *c, Arena *arena, Draft *draft, Graph **graph
         SpillOptions space = {scratch - pinned[b], squeeze.padded, draft->memory_words,
                               c->code->layout.buffers.count};
         bool proves_itself = graphs[b] == c->parts.items[b].essential;
-        ScheduleOptions options = with_share(c->tmp, c->options, count - b + !proves_itself);
+        ScheduleOptions options = schedule_share(c->tmp, c->options, count - b + !proves_itself);
         options.scheduler = squeeze.serial ? SCHEDULER_SERIAL : options.scheduler;
         options.lower_bound = c->parts.items[b].lower_bound;
         options.hint = NULL;
@@ -178,7 +164,7 @@ static void prove_part(const Compiler *c, Part *part, const Fitted *fitted, uint
     }
     if (c->options->scheduler != SCHEDULER_EXACT)
         return;
-    ScheduleOptions options = with_share(c->tmp, c->options, shares);
+    ScheduleOptions options = schedule_share(c->tmp, c->options, shares);
     options.budget = 0;
     options.hint = NULL;
     options.lower_bound = part->lower_bound;

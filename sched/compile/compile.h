@@ -14,6 +14,7 @@ typedef struct {
     uint32_t line;  /* of the innermost of those */
     uint32_t first_bundle, bundle_count;
     uint32_t pinned_words; /* live throughout, besides the graph's values */
+    const uint32_t *live;  /* the live words in each cycle, if the graph has no values; or NULL */
     uint64_t executions;   /* how often the run went through it */
 
     /* Its work and true dependences alone. Bounds come from this. It may be `graph` itself. */

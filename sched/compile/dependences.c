@@ -112,15 +112,9 @@ static void skip_overhead(Builder *b, const Step *step)
             step->purpose == PURPOSE_COPY ? b->writer[word_of(b, step, 0) + i] : NONE;
 }
 
-/* Loads read at issue, and stores land later. Of stores that land together, the later issued wins,
- * then the later slot; and slots keep the order of their steps. */
 static void add_memory_edge(Builder *b, Ordering o)
 {
-    bool from_store = op_is(b->block->steps.items[o.from].slot.op, OPF_STORES);
-    bool to_store = op_is(b->block->steps.items[o.to].slot.op, OPF_STORES);
-    int first = from_store ? latency_of(b, o.from) : 0, second = to_store ? latency_of(b, o.to) : 0;
-    int latency = first - second + (first < second);
-    add_edge(b, o.from, o.to, o.real ? latency : first, EDGE_MEMORY, o.distance, o.real);
+    add_edge(b, o.from, o.to, ordering_latency(b->block, o), EDGE_MEMORY, o.distance, o.real);
 }
 
 static void add_touches(Builder *b, uint32_t index)

@@ -38,6 +38,8 @@ typedef struct {
     ARRAY(Word) words;
     ARRAY(Link) links;
     int64_t comparisons_left;
+    uint32_t pause, effect; /* the latest steps of those kinds, or NONE */
+    Words unpaused;         /* the stores since that pause */
 } Finder;
 
 static const Address *address_of(const Finder *f, uint32_t step)
@@ -141,6 +143,27 @@ static void order_access(Finder *f, Region *region, uint32_t step)
     PUSH(f->tmp, entries, entry);
 }
 
+/* The log keeps its order, and at a pause memory and the log must be as the steps leave them. */
+static void order_effects(Finder *f, uint32_t step)
+{
+    Op op = f->block->steps.items[step].slot.op;
+    if (!op_is(op, OPF_STORES | OPF_EFFECT))
+        return;
+    uint32_t before = op_is(op, OPF_STORES) ? f->pause : f->effect;
+    if (before != NONE)
+        PUSH(f->arena, &f->orderings, (Ordering){before, step, 0, true});
+    if (op_is(op, OPF_STORES))
+        PUSH(f->tmp, &f->unpaused, step);
+    else
+        f->effect = step;
+    if (op != OP_PAUSE)
+        return;
+    for (uint32_t i = 0; i < f->unpaused.count; i++)
+        PUSH(f->arena, &f->orderings, (Ordering){f->unpaused.items[i], step, 0, true});
+    f->unpaused.count = 0;
+    f->pause = step;
+}
+
 static void order_across_rounds(Finder *f, Words accesses)
 {
     for (uint32_t i = 0; i < accesses.count; i++) {
@@ -165,7 +188,9 @@ Orderings memory_orderings(Arena *arena, const Block *block)
                 .block = block,
                 .classes.map.arena = tmp,
                 .word_numbers.arena = tmp,
-                .comparisons_left = FREE_COMPARISONS};
+                .comparisons_left = FREE_COMPARISONS,
+                .pause = NONE,
+                .effect = NONE};
     /* Only regions that the block stores to need any order. */
     Map region_numbers = {.arena = tmp};
     ARRAY(Region) regions = {0};
@@ -184,9 +209,24 @@ Orderings memory_orderings(Arena *arena, const Block *block)
             order_access(&f, &regions.items[number], step);
             PUSH(tmp, &accesses, step);
         }
+        order_effects(&f, step);
     }
     if (block->pipelined)
         order_across_rounds(&f, accesses);
     arena_free(tmp);
     return f.orderings;
+}
+
+/* Loads read at issue, and stores land later. Of stores that land together, the later issued wins,
+ * then the later slot; and slots keep the order of their steps. A pause follows its own bundle. */
+int ordering_latency(const Block *block, Ordering o)
+{
+    Op from = block->steps.items[o.from].slot.op, to = block->steps.items[o.to].slot.op;
+    int first = op_is(from, OPF_STORES) ? block->machine->ops[from].latency : 0;
+    int second = op_is(to, OPF_STORES) ? block->machine->ops[to].latency : 0;
+    if (from == OP_PAUSE)
+        return 1;
+    if (to == OP_PAUSE)
+        return MAX(first - 1, 0);
+    return o.real ? first - second + (first < second) : first;
 }

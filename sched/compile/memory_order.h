@@ -1,4 +1,4 @@
-/* Which accesses of a block must keep their order. */
+/* Which accesses, pauses and writes to the log of a block must keep their order. */
 #pragma once
 
 #include "sched/compile/block.h"
@@ -14,3 +14,6 @@ typedef ARRAY(Ordering) Orderings;
 /* Sorted by `to`, with any that have a distance last. Orderings that follow from others may be
  * left out. Time and size are linear in the block, unless it is pipelined. */
 Orderings memory_orderings(Arena *arena, const Block *block);
+
+/* The least cycles from the one's issue to the other's. It may be negative. */
+int ordering_latency(const Block *block, Ordering ordering);

@@ -1,133 +1,25 @@
-/* Each word that feeds an address is described twice: as a linear form, which tells neighbours
- * apart exactly, and as a range, which separates unrelated ones. */
+/* Follows the forms of the words that feed addresses through a kernel's code. */
 #include "sched/ir/address.h"
 
-#include "sim/support/map.h"
-
-/* symbol + offset + stride * (the round of `loop`), between `low` and `high`. */
-typedef struct {
-    uint32_t symbol, offset, stride, loop;
-    uint32_t low, high;
-    uint32_t newest; /* the last instruction that the symbol depends on */
-} Form;
-
-typedef enum { SYMBOL_SUM, SYMBOL_PRODUCT, SYMBOL_ROUNDS } SymbolKind;
+#include "sched/ir/form.h"
 
 typedef struct {
     Arena *arena;
     const Code *code;
     const bool *wanted; /* by buffer */
-    Interner symbols;   /* built from others; they get the even numbers from 2 */
-    uint32_t unknowns;  /* they get the odd numbers */
-    Form **forms;       /* one for each lane, of the values that feed addresses */
-    uint32_t loop;      /* the innermost LOOP around the current instruction, or NONE */
+    Symbols symbols;
+    Form **forms;  /* one for each lane, of the values that feed addresses */
+    uint32_t loop; /* the innermost LOOP around the current instruction, or NONE */
 } Analysis;
 
-static uint32_t symbol(Analysis *a, SymbolKind kind, uint32_t x, uint32_t y)
-{
-    const uint32_t key[] = {kind, x, y};
-    return 2 * intern(&a->symbols, key, sizeof key) + 2;
-}
-
-static uint32_t symbol_sum(Analysis *a, uint32_t x, uint32_t y)
-{
-    return x && y ? symbol(a, SYMBOL_SUM, MIN(x, y), MAX(x, y)) : x + y;
-}
-
-static Form known(uint32_t word)
-{
-    return (Form){.offset = word, .low = word, .high = word};
-}
-
-static bool is_known(Form f)
-{
-    return f.symbol == 0 && f.stride == 0;
-}
-
-static Form unknown(Analysis *a, uint32_t id, uint32_t high)
-{
-    return (Form){.symbol = 2 * a->unknowns++ + 1, .high = high, .newest = id};
-}
-
-static Form with_range(Form f, uint64_t low, uint64_t high)
-{
-    bool unbroken = low >> 32 == high >> 32; /* both ends wrap equally often */
-    f.low = unbroken ? (uint32_t)low : 0;
-    f.high = unbroken ? (uint32_t)high : UINT32_MAX;
-    return f;
-}
-
-/* Seen from an inner loop, the progress of an outer one is just another unknown number. */
 static Form operand_form(Analysis *a, Operand operand, uint32_t lane)
 {
     if (is_constant(operand))
-        return known(operand.id);
+        return form_known(operand.id);
     if (operand.kind == OPERAND_LANE)
         lane = operand.lane;
     Form f = a->forms[operand.id][a->code->insts.items[operand.id].vector ? lane : 0];
-    if (f.stride && f.loop != a->loop) {
-        f.symbol = symbol_sum(a, f.symbol, symbol(a, SYMBOL_ROUNDS, f.loop, f.stride));
-        f.newest = MAX(f.newest, f.loop);
-        f.stride = 0;
-    }
-    return f;
-}
-
-static Form sum(Analysis *a, Form x, Form y)
-{
-    Form f = {.symbol = symbol_sum(a, x.symbol, y.symbol),
-              .offset = x.offset + y.offset,
-              .stride = x.stride + y.stride,
-              .loop = a->loop,
-              .newest = MAX(x.newest, y.newest)};
-    return with_range(f, (uint64_t)x.low + y.low, (uint64_t)x.high + y.high);
-}
-
-static Form scaled(Analysis *a, Form x, uint32_t factor)
-{
-    Form f = x;
-    f.symbol = x.symbol && factor != 1 ? symbol(a, SYMBOL_PRODUCT, x.symbol, factor) : x.symbol;
-    f.offset *= factor;
-    f.stride *= factor;
-    if (factor == UINT32_MAX)
-        return with_range(f, (1ULL << 32) - x.high, (1ULL << 32) - x.low);
-    return with_range(f, (uint64_t)x.low * factor, (uint64_t)x.high * factor);
-}
-
-static Form product(Analysis *a, Form x, Form y, uint32_t id)
-{
-    if (is_known(x) || is_known(y))
-        return is_known(y) ? scaled(a, x, y.offset) : scaled(a, y, x.offset);
-    return with_range(unknown(a, id, 0), (uint64_t)x.low * y.low, (uint64_t)x.high * y.high);
-}
-
-/* The largest result of an operator that is not linear. */
-static uint32_t highest(Op op, Form x, Form y)
-{
-    switch (op) {
-    case OP_AND:
-    case OP_MIN:
-        return MIN(x.high, y.high);
-    case OP_OR:
-    case OP_XOR:
-        return x.high | y.high ? UINT32_MAX >> __builtin_clz(x.high | y.high) : 0;
-    case OP_MAX:
-        return MAX(x.high, y.high);
-    case OP_SHR:
-        return y.low < 32 ? x.high >> y.low : 0;
-    case OP_DIV:
-        return x.high / MAX(y.low, 1);
-    case OP_REM:
-        return MIN(x.high, y.high - 1);
-    case OP_LT:
-    case OP_LE:
-    case OP_EQ:
-    case OP_NE:
-    case OP_SLT:
-        return 1;
-    default:
-        return UINT32_MAX;
-    }
+    return f.stride && f.loop != a->loop ? form_from_inside(&a->symbols, f) : f;
 }
 
 static Form op_form(Analysis *a, uint32_t id, uint32_t lane)
@@ -137,28 +29,7 @@ static Form op_form(Analysis *a, uint32_t id, uint32_t lane)
     for (uint32_t k = 0; k < inst->operand_count; k++)
         x[k] = operand_form(a, inst->operands[k], lane);
     Op op = op_scalar_form(inst->op);
-    switch (op) {
-    case OP_CONST:
-        return known(inst->literal);
-    case OP_SPLAT:
-        return x[0];
-    case OP_ADD_IMM:
-        return sum(a, x[0], known(inst->literal));
-    case OP_ADD:
-        return sum(a, x[0], x[1]);
-    case OP_SUB:
-        return sum(a, x[0], scaled(a, x[1], UINT32_MAX));
-    case OP_MUL:
-        return product(a, x[0], x[1], id);
-    case OP_MADD:
-        return sum(a, product(a, x[0], x[1], id), x[2]);
-    case OP_SELECT:
-        return inst->guard ? x[1] : unknown(a, id, MAX(x[1].high, x[2].high));
-    default:
-        if (op == OP_SHL && is_known(x[1]) && x[1].offset < 32)
-            return scaled(a, x[0], 1U << x[1].offset);
-        return unknown(a, id, highest(op, x[0], x[1]));
-    }
+    return op == OP_SELECT && inst->guard ? x[1] : form_of(&a->symbols, op, x, inst->literal, id);
 }
 
 /* Lane `lane` of `operand` as a word's operand, whichever it is. */
@@ -203,13 +74,13 @@ static Form phi_form(Analysis *a, uint32_t id, uint32_t lane)
 {
     uint32_t step, rounds = a->code->insts.items[a->loop].literal;
     if (!find_step(a->code, id, lane, &step))
-        return unknown(a, id, UINT32_MAX);
-    Form progress = {.stride = step, .high = UINT32_MAX};
+        return form_unknown(&a->symbols, id, UINT32_MAX);
+    Form progress = {.stride = step, .loop = a->loop, .high = UINT32_MAX};
     Form f = operand_form(a, a->code->insts.items[id].operands[0], lane);
     int64_t travel = (int64_t)(int32_t)step * (rounds - 1);
     int64_t low = f.low + MIN(travel, 0), high = f.high + MAX(travel, 0);
-    f = sum(a, f, progress);
-    return rounds != NONE && low >= 0 ? with_range(f, (uint64_t)low, (uint64_t)high) : f;
+    f = form_sum(&a->symbols, f, progress);
+    return rounds != NONE && low >= 0 ? form_with_range(f, (uint64_t)low, (uint64_t)high) : f;
 }
 
 static bool is_computed(const Inst *inst)
@@ -224,7 +95,7 @@ static Form value_form(Analysis *a, uint32_t id, uint32_t lane)
         return operand_form(a, inst->operands[lane], 0);
     if (inst->kind == INST_PHI)
         return phi_form(a, id, lane);
-    return is_computed(inst) ? op_form(a, id, lane) : unknown(a, id, UINT32_MAX);
+    return is_computed(inst) ? op_form(a, id, lane) : form_unknown(&a->symbols, id, UINT32_MAX);
 }
 
 /* Makes room for the forms of just the values that feed addresses. */
@@ -270,7 +141,8 @@ static Address span(const Analysis *a, const Inst *inst, Form first, Form last, 
 static Address access_address(Analysis *a, const Inst *inst)
 {
     uint32_t lanes = op_is_vector(inst->op) ? a->code->machine->lanes : 1;
-    Form first = sum(a, operand_form(a, inst->operands[0], 0), known(inst->literal));
+    Form first =
+        form_sum(&a->symbols, operand_form(a, inst->operands[0], 0), form_known(inst->literal));
     /* A gather or scatter is as good as a vector access if its lanes are neighbours. */
     bool linear = true;
     for (uint32_t k = 1; k < lanes && op_info[inst->op].sources[0] == 'v'; k++) {
@@ -278,10 +150,10 @@ static Address access_address(Analysis *a, const Inst *inst)
         linear &= f.symbol == first.symbol && f.stride == first.stride &&
                   f.offset + inst->literal == first.offset + k;
     }
-    Form last = sum(a, first, known(lanes - 1));
+    Form last = form_sum(&a->symbols, first, form_known(lanes - 1));
     /* Lane 0 may be masked off and wrap below zero while the others are in range. */
     if (last.high < first.high || last.low < first.low)
-        first = last = with_range(first, 0, UINT32_MAX);
+        first = last = form_with_range(first, 0, UINT32_MAX);
     last.offset = first.offset + lanes - 1;
     return span(a, inst, first, last, linear);
 }
@@ -297,7 +169,7 @@ static const Address **analyse(Arena *arena, const Code *code, unsigned chosen_b
     Analysis a = {.arena = tmp,
                   .code = code,
                   .wanted = wanted,
-                  .symbols.map.arena = tmp,
+                  .symbols = symbols_new(tmp),
                   .forms = NEW_ARRAY(tmp, Form *, code->insts.count),
                   .loop = NONE};
     choose_values(&a);

@@ -60,3 +60,16 @@ Schedule *schedule_graph(Arena *arena, const Graph *graph, const ScheduleOptions
     arena_free(tmp);
     return ok ? schedule : NULL;
 }
+
+ScheduleOptions schedule_share(Arena *arena, const ScheduleOptions *options, uint32_t shares)
+{
+    ScheduleOptions shared = *options;
+    if (options->scheduler == SCHEDULER_EXACT && options->control &&
+        options->control->deadline > 0) {
+        Control *control = COPY_ARRAY(arena, options->control, 1);
+        double now = seconds_now();
+        control->deadline = MIN(control->deadline, now + (control->deadline - now) / shares);
+        shared.control = control;
+    }
+    return shared;
+}

@@ -35,6 +35,9 @@ typedef struct {
  * A deadline or a cancellation only makes the result longer. */
 Schedule *schedule_graph(Arena *arena, const Graph *graph, const ScheduleOptions *options);
 
+/* Options that stop after one of `shares` equal parts of the time that is left. */
+ScheduleOptions schedule_share(Arena *arena, const ScheduleOptions *options, uint32_t shares);
+
 /* The most words that are live when the nodes run one at a time in `order`. */
 uint32_t order_peak(Arena *arena, const Graph *graph, const uint32_t *order);
 

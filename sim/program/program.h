@@ -94,6 +94,7 @@ typedef struct {
     Remarks labels, comments;         /* sorted by bundle */
     WordNames names;                  /* sorted by address */
     bool relies_on_latency[OP_COUNT]; /* its file says that it uses words still in flight */
+    uint32_t debug_slots;             /* that its file held; only their comments are kept */
     const State *data;                /* the default inputs that its file holds, or NULL */
 } Program;
 

@@ -304,9 +304,11 @@ static void on_debug(Reader *r, const JsonToken *token)
         return;
     uint32_t item = r->items++;
     if (item == 0) {
+        r->program->debug_slots++;
         r->is_comment = is_text(token, "comment");
         r->is_directives = is_text(token, TAKEHOME_DIRECTIVES);
     } else if (item == 1 && token->kind == JSON_STRING && r->is_directives) {
+        r->program->debug_slots--;
         r->directives = arena_strndup(r->arena, token->text, token->size);
     } else if (item == 1 && token->kind == JSON_STRING && r->is_comment) {
         Text text = {.arena = r->arena};

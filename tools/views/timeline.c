@@ -110,7 +110,9 @@ static void add_program(Timeline *timeline, const Result *result, const Span *sp
 static void add_pressure(Arena *tmp, Timeline *timeline, const Result *result, const Part *part,
                          const Span *spans)
 {
-    uint32_t *live = live_words(tmp, part->graph, part->cycle, part->length), peak = 0;
+    uint32_t *live = part->live ? COPY_ARRAY(tmp, part->live, part->length)
+                                : live_words(tmp, part->graph, part->cycle, part->length);
+    uint32_t peak = 0;
     for (uint32_t c = part->ii; part->ii && c < part->length; c++)
         live[c % part->ii] += live[c]; /* iterations overlap */
     for (uint32_t c = 0; c < part->length; c++) {
@@ -132,7 +134,7 @@ static void add_run(Arena *arena, Timeline *timeline, const Result *result)
     add_program(timeline, result, spans);
     for (uint32_t p = 0; p < result->parts.count; p++) {
         const Part *part = &result->parts.items[p];
-        if (!part->graph || !part->cycle || part->graph->value_words.count == 0)
+        if (!part->graph || !part->cycle || (!part->live && part->graph->value_words.count == 0))
             continue;
         if (!timeline->live)
             timeline->live = NEW_ARRAY(arena, uint32_t, timeline->columns);

@@ -1,0 +1,38 @@
+/* Which operations of a block to move from full engines to idle ones.
+ *
+ * Operations with the same moves at the same prices form a class. The plan says only how many of
+ * each class make each move: it keeps relieving the fullest engine that can give work to emptier
+ * ones, by the cheapest move. */
+#pragma once
+
+#include "sched/rewrite/moves.h"
+
+enum { STAY = MOVE_COUNT };
+
+typedef struct {
+    const Price *prices;
+    uint32_t size, seen;
+    uint32_t planned[MOVE_COUNT + 1], made[MOVE_COUNT + 1];
+} Class;
+
+typedef struct {
+    const Machine *machine;
+    Interner kinds; /* numbers the classes by their prices */
+    ARRAY(Class) classes;
+    Words class_of; /* each operation */
+    int64_t busy[MAX_ENGINES];
+} Plan;
+
+Plan plan_new(Arena *arena, const Machine *machine);
+
+/* Adds the next operation: it takes `busy` slot-cycles of `engine`, unless it makes a move. */
+void plan_add(Plan *plan, uint32_t engine, uint32_t busy, const Price prices[MOVE_COUNT]);
+
+/* Relieves the engines that carry at least `reach` percent of the heaviest load. */
+void plan_moves(Plan *plan, uint32_t reach);
+
+/* The cycles that the fullest engine needs. */
+uint64_t plan_cycles(const Plan *plan);
+
+/* Gives each operation a move or STAY, so that every stretch of them has its share. */
+void plan_spread_evenly(const Plan *plan, uint8_t *moves);
