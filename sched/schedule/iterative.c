@@ -5,6 +5,8 @@
 #include "sched/schedule/heap.h"
 #include "sched/schedule/table.h"
 
+enum { SCANS_PER_NODE = 1024 };
+
 typedef struct {
     Arena *tmp;
     const Graph *graph;
@@ -15,6 +17,7 @@ typedef struct {
     uint32_t *cycle;    /* NONE while unplaced */
     uint32_t *previous; /* where each node was placed last, or NONE */
     int64_t steps;
+    int64_t scanned; /* nodes looked at in search of a slot's holder */
 } Placer;
 
 static bool binds(const Placer *p, const Edge *e, uint32_t other)
@@ -36,7 +39,7 @@ static uint32_t occupant(Placer *p, uint8_t engine, uint32_t row)
 {
     const Attempt *a = p->attempt;
     uint32_t start = a->random ? random_below(a->random, a->count) : 0;
-    for (uint32_t i = a->count; i--; p->steps += i % 8 == 0) {
+    for (uint32_t i = a->count; i--; p->scanned++) {
         uint32_t v = a->priority[(start + i) % a->count];
         const Node *node = &p->graph->nodes.items[v];
         if (node->engine == engine && p->cycle[v] != NONE &&
@@ -91,6 +94,7 @@ static bool place(Placer *p, uint32_t v)
         evict(p, other);
     }
     table_take(p->table, claim, row);
+    p->steps += claim.hold / 8;
     p->cycle[v] = p->previous[v] = (uint32_t)cycle;
     EACH_SUCCESSOR (e, p->graph, v)
         if (binds(p, e, e->to) && p->cycle[e->to] < cycle + edge_lag(e, ii))
@@ -118,10 +122,11 @@ bool iterative_schedule(Arena *arena, const Graph *graph, const Attempt *attempt
     }
     bool ok = true;
     for (uint64_t left = (uint64_t)attempt->patience * attempt->count; ok && p.unplaced.count;) {
-        ok = left-- > 0 && place(&p, attempt->priority[key_heap_pop(&p.unplaced)]);
+        ok = left-- > 0 && p.scanned / SCANS_PER_NODE <= attempt->count &&
+             place(&p, attempt->priority[key_heap_pop(&p.unplaced)]);
         p.steps++;
     }
-    *work -= p.steps + n / 8 + attempt->ii / 64 + 20;
+    *work -= p.steps + p.scanned / 8 + n / 8 + attempt->ii / 64 + 20;
     arena_free(tmp);
     return ok;
 }

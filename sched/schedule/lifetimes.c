@@ -66,7 +66,7 @@ static void move_towards(Mover *m, uint32_t v, int64_t target)
         return;
     Claim claim = node_claim(m->graph, v);
     table_release(m->table, claim, row_of(m, from));
-    for (uint32_t k = 0; k < CYCLES_SCANNED && target != from; k++, target += step) {
+    for (uint32_t k = 0; k <= CYCLES_SCANNED / claim.hold && target != from; k++, target += step) {
         if (table_fits(m->table, claim, row_of(m, target))) {
             m->cycle[v] = (uint32_t)target;
             break;

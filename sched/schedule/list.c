@@ -7,7 +7,7 @@
 #include "sched/schedule/ready.h"
 #include "sched/schedule/table.h"
 
-typedef enum { EVENT_NODE_READY, EVENT_SLOT_FREE, EVENT_VALUE_LANDED } EventKind;
+typedef enum { EVENT_NODE_READY, EVENT_SLOT_FREE, EVENT_VALUE_LANDED, EVENT_RETRY } EventKind;
 enum { SUBJECT_BITS = 30 };
 
 typedef struct {
@@ -60,6 +60,8 @@ static void advance(Lister *l)
             break;
         case EVENT_VALUE_LANDED:
             l->lingering -= l->graph->value_words.items[subject];
+            break;
+        case EVENT_RETRY:
             break;
         }
     }
@@ -136,9 +138,11 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
         if (v != NONE && has_room_now(&l, v)) {
             issue(&l, v);
             issued++;
-        } else {
-            advance(&l);
+            continue;
         }
+        if (v != NONE)
+            post(&l, l.now + 1, EVENT_RETRY, 0);
+        advance(&l);
     }
     arena_free(tmp);
     return graph_length(graph, cycle);

@@ -67,6 +67,7 @@ static void offer(Pipeliner *p, uint32_t ii)
     shorten_lifetimes(p->tmp, p->graph, ii, p->cycle);
     align_loop(p->tmp, p->graph, ii, p->cycle);
     uint64_t cost = cost_in_hand(p, ii);
+    p->work -= STEPS_PER_OFFER * (p->n + ii / 8);
     if (ii < p->best->ii || (ii == p->best->ii && cost <= p->best_cost)) {
         memcpy(p->best->cycle, p->cycle, p->n * sizeof *p->cycle);
         p->best->ii = ii;
@@ -261,7 +262,6 @@ static void refine(Pipeliner *p)
             restart(p, p->best->ii, false);
         else
             try_variation(p);
-        p->work -= STEPS_PER_OFFER * (int64_t)p->n;
         idle = p->best_cost >> 16 < before >> 16 ? 0 : idle;
     }
 }

@@ -11,6 +11,8 @@
 #include "sched/schedule/profile.h"
 #include "sched/schedule/table.h"
 
+enum { MOST_TRIES = 16 };
+
 typedef struct {
     uint32_t node;
     int32_t lag;
@@ -46,6 +48,8 @@ struct Packer {
     int32_t *time;
 
     Profile live;
+    uint64_t retries;
+    uint32_t latest; /* the last time given to a node */
     Span *spans, *fresh_spans;
 
     uint32_t *keys, *spare, *buckets;
@@ -184,16 +188,21 @@ static uint32_t fit_words(Packer *p, uint32_t v, Direction direction, uint32_t t
                           uint32_t budget)
 {
     const Task *task = &p->views[direction].tasks[v];
-    while (time != NONE && (int64_t)time + task->tail <= p->horizon) {
+    for (uint32_t tries = 1; time != NONE && (int64_t)time + task->tail <= p->horizon; tries++) {
         bool rises = enter_live(p, v, direction, (int32_t)time, 1);
         uint32_t crowded = rises ? profile_last_above(&p->live, budget) : NONE;
         if (crowded == NONE) {
             record_spans(p, v, direction, (int32_t)time);
+            p->latest = MAX(p->latest, time);
             return time;
         }
         enter_live(p, v, direction, (int32_t)time, -1);
+        p->retries++;
         uint32_t lead = direction == FORWARD ? 0 : task->claim.hold;
-        time = table_first_fit(p->table, task->claim, MAX(time + 1 + lead, crowded + 1) - lead);
+        time = MAX(time + 1 + lead, crowded + 1) - lead;
+        /* A short life meets one crowded cycle after another, so do not try them all. */
+        time = table_first_fit(p->table, task->claim,
+                               tries < MOST_TRIES ? time : MAX(time, p->latest));
     }
     return NONE;
 }
@@ -203,6 +212,8 @@ static void reset(Packer *p, uint32_t budget)
     table_clear(p->table, p->dirty_rows);
     p->dirty_rows = p->table->rows;
     if (budget) {
+        p->latest = 0;
+        p->retries = 0;
         profile_clear(&p->live);
         memcpy(p->spans, p->fresh_spans, p->graph->value_words.count * sizeof *p->spans);
     }
@@ -235,6 +246,11 @@ uint32_t pack(Packer *packer, const uint32_t *order, Direction direction, uint32
         cycle[v] =
             (uint32_t)(direction == FORWARD ? time[v] : length - time[v] - view->tasks[v].tail);
     return direction == FORWARD ? (uint32_t)length : graph_length(packer->graph, cycle);
+}
+
+uint64_t pack_retries(const Packer *packer)
+{
+    return packer->retries;
 }
 
 /* A stable radix sort that allocates nothing, and mostly needs one pass. */

@@ -16,6 +16,9 @@ Packer *packer_new(Arena *arena, const Graph *graph, uint32_t horizon);
 uint32_t pack(Packer *packer, const uint32_t *order, Direction direction, uint32_t budget,
               uint32_t *cycle);
 
+/* How often the last packing found a slot but too few words. Each costs about as much as a node. */
+uint64_t pack_retries(const Packer *packer);
+
 /* Re-sorts a topological order to follow a schedule, for packing it again in `direction`. */
 void sort_by_cycle(Packer *packer, uint32_t *order, const uint32_t *cycle, Direction direction);
 

@@ -6,6 +6,8 @@
 
 #include "sched/schedule/profile.h"
 
+#define OPENED (NONE - 1)
+
 typedef struct {
     uint8_t engine;
     uint32_t words; /* the most that one of its nodes adds */
@@ -25,8 +27,9 @@ struct Ready {
     uint32_t *place; /* in the reference; NONE once the node is taken */
     uint32_t front;  /* the first place not yet taken */
     Pressure pressure;
-    Profile ahead;          /* live words at each step to come, less those that are live now */
-    uint32_t *touchers;     /* 2 * node + writes, by value and then by place */
+    Profile ahead;      /* live words at each step to come, less those that are live now */
+    uint32_t *touchers; /* 2 * node + writes, by value and then by place */
+    uint32_t *start;    /* the place of each value's first writer, NONE without one, or OPENED */
     uint32_t *first, *last; /* each value's first toucher, and its last one not yet taken */
 };
 
@@ -86,18 +89,21 @@ static void start_guard(Arena *arena, Ready *r)
     for (uint32_t x = 0; x < values; x++)
         r->first[x + 1] = r->first[x] + r->pressure.pending[x];
     r->last = COPY_ARRAY(arena, r->first, values);
+    r->start = words_filled(arena, values, NONE);
     for (uint32_t i = 0; i < n; i++) {
         r->place[r->reference[i]] = i;
-        EACH_TOUCH (t, g, r->reference[i])
+        EACH_TOUCH (t, g, r->reference[i]) {
             r->touchers[r->last[t->value]++] = 2 * t->node + t->writes;
+            r->start[t->value] = MIN(r->start[t->value], t->writes ? i : NONE);
+        }
     }
     r->ahead = profile_new(arena, n + 1);
     for (uint32_t x = 0; x < values; x++) {
-        if (r->last[x]-- == r->first[x] || r->touchers[r->first[x]] % 2 == 0)
-            continue; /* nothing writes it */
+        if (r->start[x] == NONE)
+            continue;
         int32_t words = (int32_t)g->value_words.items[x];
-        profile_stage(&r->ahead, r->place[r->touchers[r->first[x]] / 2], words);
-        profile_stage(&r->ahead, end_step(r, r->touchers[r->last[x]]), -words);
+        profile_stage(&r->ahead, r->start[x], words);
+        profile_stage(&r->ahead, end_step(r, r->touchers[--r->last[x]]), -words);
     }
     profile_settle(&r->ahead);
 }
@@ -131,7 +137,8 @@ void ready_add(Ready *ready, uint32_t node)
 /* The last place from which a node may add `words` now. */
 static uint32_t reach(const Ready *r, uint32_t words)
 {
-    uint32_t step = profile_first_above(&r->ahead, (int64_t)r->budget - r->pressure.live - words);
+    int64_t room = (int64_t)r->budget - r->pressure.live - words;
+    uint32_t step = room < 0 ? 0 : profile_first_above(&r->ahead, room);
     return MIN(MAX(step, r->front), NONE - 1);
 }
 
@@ -169,12 +176,10 @@ static void retime_value(Ready *r, uint32_t node, const Touch *t)
 {
     uint32_t x = t->value, *last = &r->last[x];
     int32_t words = (int32_t)r->graph->value_words.items[x];
-    /* A lane that nothing writes may be read, to spill its vector, before the others are written.
-     */
-    if (!r->pressure.open[x] && r->touchers[r->first[x]] % 2 == 0)
+    if (r->start[x] == NONE)
         return;
     if (!r->pressure.open[x] && t->writes)
-        profile_add(&r->ahead, r->place[r->touchers[r->first[x]] / 2], -words);
+        profile_add(&r->ahead, r->start[x], -words);
     if (r->touchers[*last] / 2 != node)
         return;
     profile_add(&r->ahead, end_step(r, r->touchers[*last]), words);
@@ -202,8 +207,11 @@ void ready_take(Ready *ready, uint32_t node)
         uint32_t x = t->value, pending = ready->pressure.pending[x];
         if (pending == 1)
             reconsider(ready, ready->pressure.others[x]);
-        else if (pending + 1 == ready->first[x + 1] - ready->first[x])
-            for (uint32_t i = ready->first[x]; i < ready->first[x + 1]; i++)
+        if (!t->writes || ready->start[x] == OPENED)
+            continue;
+        ready->start[x] = OPENED; /* its other writers now add no words */
+        for (uint32_t i = ready->first[x]; i < ready->first[x + 1]; i++)
+            if (ready->touchers[i] % 2)
                 reconsider(ready, ready->touchers[i] / 2);
     }
 }

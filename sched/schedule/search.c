@@ -150,6 +150,7 @@ static bool change_schedule(Search *s, bool shaken)
     copy_nodes(t, t->next.order, t->kept.order);
     copy_nodes(t, t->next.reference, t->kept.reference);
     Direction direction = random_below(&s->random, 2) ? FORWARD : BACKWARD;
+    t->overflows = shaken ? t->overflows : 0; /* to learn whether the budget is what limits it */
     if (shaken)
         sort_by_key(t->packer, t->next.order, s->keys,
                     perturb(s->graph, &t->kept, &s->random, s->keys));

@@ -92,7 +92,7 @@ static uint32_t first_long_fit(Table *table, Claim claim, uint32_t row)
             column->miss_hold = claim.hold;
             return row;
         }
-        row = conflict > row && claim.hold < table->rows ? conflict + 1 : row + 1;
+        row = conflict >= row ? conflict + 1 : NONE; /* every start up to it would meet it too */
     }
     return NONE;
 }

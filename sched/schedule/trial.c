@@ -8,7 +8,7 @@
 #include "sched/schedule/pressure.h"
 
 /* Costs per node, in steps. */
-enum { PEAK_STEPS = 1, BUDGET_STEPS = 4, FIT_STEPS = 8 };
+enum { PEAK_STEPS = 1, BUDGET_STEPS = 3, RETRY_STEPS = 3, FIT_STEPS = 8 };
 enum {
     OVERFLOWS_TOLERATED = 4, /* after so many, it no longer tries without the budget first */
     HOPE = 4, /* it goes on while this many more gains like the last would reach the kept length */
@@ -90,6 +90,7 @@ static void pack_within_budget(Trials *t, Direction direction)
     }
     copy_nodes(t, next->reference, next->order);
     next->length = pack(t->packer, next->order, direction, t->budget, next->cycle);
+    t->steps += RETRY_STEPS * pack_retries(t->packer);
     if (next->length > t->best->length)
         return;
     uint32_t peak = measure_peak(t);

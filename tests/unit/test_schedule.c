@@ -39,6 +39,10 @@ static Graph *random_code(Fixture *f, Random *random, uint32_t nodes)
             touch(f, g, kind < 3 && values ? values - 1 : new_value(f, g, kind % 2 ? 1 : 4), true);
         for (uint32_t k = random_below(random, 4); k > 0 && values > 0; k--)
             touch(f, g, values - 1 - random_below(random, MIN(values, reach)), false);
+        if (random_below(random, 16) == 0) /* a read of a lane that nothing writes */
+            touch(f, g, new_value(f, g, 4), false);
+        else if (v % 4 == 0 && g->edges.count && LAST(&g->edges).to == v)
+            g->edges.count--;
     }
     assert_true(graph_finish(f->arena, g));
     return g;
@@ -140,7 +144,7 @@ static void every_budget_from_the_smallest_is_kept(void **state)
 {
     Fixture *f = *state;
     Random random = {3};
-    for (uint32_t round = 0; round < 100; round++) {
+    for (uint32_t round = 0; round < 200; round++) {
         const Graph *g = random_code(f, &random, 2 + round % 50);
         uint32_t least = order_peak(f->arena, g, frugal_order(f->arena, g));
         assert_true(least <= order_peak(f->arena, g, g->order));
@@ -150,6 +154,76 @@ static void every_budget_from_the_smallest_is_kept(void **state)
         assert_true(by(f, g, SCHEDULER_SEARCH, budget)->length <= list->length);
         assert_int_equal(list->scratch_limited, by(f, g, SCHEDULER_LIST, 0)->length < list->length);
     }
+}
+
+/* The last reader takes one lane while the write of another is still in flight. */
+static void words_stay_taken_until_the_last_write_lands(void **state)
+{
+    Fixture *f = *state;
+    Graph *g = graph_on_engines(f, 1, 1, 1);
+    uint32_t pair = new_value(f, g, 2), result = new_value(f, g, 2);
+    push_node(f, g, 0, 1, 1);
+    touch(f, g, pair, true);
+    push_node(f, g, 1, 9, 1);
+    touch(f, g, pair, true);
+    uint32_t reader = push_node(f, g, 2, 1, 1);
+    touch(f, g, result, true);
+    touch(f, g, pair, false);
+    g->edges.items[0].latency = 1; /* from the slow writer */
+    assert_true(graph_finish(f->arena, g));
+    assert_int_equal(by(f, g, SCHEDULER_LIST, 2)->cycle[reader], 9);
+    assert_int_equal(by(f, g, SCHEDULER_SEARCH, 2)->cycle[reader], 9);
+}
+
+/* Chains of a load, four slow steps and a store, written one step of every chain at a time. */
+static void search_finishes_chains_early_when_words_are_short(void **state)
+{
+    enum { CHAINS = 60, STEPS = 6, BUDGET = 12 };
+    Fixture *f = *state;
+    Graph *g = graph_on_engines(f, 1, 4, 1);
+    for (uint32_t v = 0; v < CHAINS * STEPS; v++) {
+        uint32_t step = v / CHAINS;
+        push_node(f, g, step == 0 ? 0 : step + 1 < STEPS ? 1 : 2, 2, 1);
+        if (step + 1 < STEPS)
+            touch(f, g, new_value(f, g, 1), true);
+        if (step > 0)
+            touch(f, g, v - CHAINS, false);
+    }
+    assert_true(graph_finish(f->arena, g));
+    assert_int_equal(order_peak(f->arena, g, g->order), CHAINS);
+    assert_int_equal(order_peak(f->arena, g, frugal_order(f->arena, g)), 1);
+    const Schedule *tight = by(f, g, SCHEDULER_SEARCH, BUDGET),
+                   *ample = by(f, g, SCHEDULER_SEARCH, 0);
+    assert_int_equal(tight->length, CHAINS - 1 + 2 * STEPS);
+    assert_false(tight->scratch_limited);
+    assert_in_range(peak_of(f, g, ample), 10, BUDGET);
+    assert_true(by(f, g, SCHEDULER_SEARCH, 5)->scratch_limited);
+}
+
+static bool refuse_to_go_on(void *context, const char *stage)
+{
+    (void)stage;
+    ++*(uint32_t *)context;
+    return false;
+}
+
+static void a_hint_is_followed_and_a_stop_is_heeded(void **state)
+{
+    Fixture *f = *state;
+    Random random = {5};
+    uint32_t gains = 0, calls = 0;
+    for (uint32_t round = 0; round < 20; round++) {
+        const Graph *g = tangled_graph(f, &random, 60, 0);
+        const Schedule *good = checked(f, g, (ScheduleOptions){.effort = 3, .seed = 1});
+        ScheduleOptions hinted = {.effort = 1, .hint = good->cycle};
+        assert_true(checked(f, g, hinted)->length <= good->length);
+        Control control = {.progress = refuse_to_go_on, .context = &calls};
+        uint32_t stopped =
+            checked(f, g, (ScheduleOptions){.effort = 9, .control = &control})->length;
+        assert_int_equal(stopped, by(f, g, SCHEDULER_LIST, 0)->length);
+        gains += good->length < stopped;
+    }
+    assert_true(gains > 0 && calls > 0);
 }
 
 static void live_words_follow_the_rule(void **state)
@@ -192,6 +266,9 @@ int main(void)
         TEST(list_follows_the_textbook_rule),
         TEST(search_is_valid_repeatable_and_never_worse),
         TEST(every_budget_from_the_smallest_is_kept),
+        TEST(words_stay_taken_until_the_last_write_lands),
+        TEST(search_finishes_chains_early_when_words_are_short),
+        TEST(a_hint_is_followed_and_a_stop_is_heeded),
         TEST(live_words_follow_the_rule),
         TEST(empty_graphs_and_huge_timings),
     };
