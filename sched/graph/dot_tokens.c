@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { MOST_ARROWS = 2400 }; /* cgraph's parser keeps them all on its stack */
+
 static bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -134,12 +136,13 @@ typedef struct {
     uint64_t names;   /* within the braces so far */
     uint64_t operand; /* the names in the latest operand */
     uint64_t tails;   /* the names before an arrow that awaits its heads */
+    uint32_t arrows;  /* in the current statement */
 } Scope;
 
 static uint64_t add_operand(Scope *scope, uint64_t names)
 {
     uint64_t edges = scope->tails * names;
-    *scope = (Scope){scope->names + names, names, 0};
+    *scope = (Scope){scope->names + names, names, 0, scope->tails ? scope->arrows + 1 : 0};
     return edges;
 }
 
@@ -162,6 +165,10 @@ bool dot_screen(Arena *arena, const Source *source, const Control *control, Diag
             LAST(&scopes).tails = LAST(&scopes).operand;
         } else if (t.kind != DOT_SIGN && !in_list) {
             edges += add_operand(&LAST(&scopes), 1);
+        }
+        if (LAST(&scopes).arrows > MOST_ARROWS) {
+            diag_unreadable(diags, t.at, "Graphviz cannot read so many arrows in one statement");
+            return diag_remedy(diags, "split it, as in a -> b; b -> c");
         }
         if (scopes.count > control_limit(control, LIMIT_NESTING) + 1)
             return control_refuse(control, LIMIT_NESTING, t.at, diags);

@@ -137,6 +137,7 @@ static void sizes_have_limits(void **state)
 {
     assert_too_large(*state, "digraph ", "{", 100000, "levels of nesting");
     assert_too_large(*state, "digraph { ", "a", 20000, "this long");
+    assert_too_large(*state, "digraph { {a ", "-> a ", 3000, "so many arrows");
     assert_too_large(*state, "digraph { {", "a ", 10000, "too many edges");
 }
 

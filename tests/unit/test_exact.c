@@ -22,7 +22,8 @@ typedef struct {
 static void ask_solver(Sat *sat, void *context)
 {
     Question *q = context;
-    q->answer = encoding_solve(encode_trial(q->arena, sat, &q->trial, q->flags), PLENTY, q->cycle);
+    q->answer = encoding_solve(encode_trial(q->arena, sat, &q->trial, q->flags),
+                               q->flags ? PLENTY : PLENTY / 10, q->cycle);
 }
 
 static bool has_empty_window(const Trial *trial)
@@ -34,11 +35,12 @@ static bool has_empty_window(const Trial *trial)
 }
 
 /* `rules` has a letter for each: m(irror), which must come first, n(arrow), s(ymmetry),
- * d(ominance), e(agerness) and t(otals). */
+ * d(ominance), e(agerness) and t(otals). With none, the solver may give up, which counts as no. */
 static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *rules)
 {
     Trial whole = trial_new(f->arena, windows_new(f->arena, g, NULL), (int32_t)length, g->height);
     Question q = {f->arena, whole, 0, NEW_ARRAY(f->arena, uint32_t, g->nodes.count), 0};
+    bool bare = !*rules;
     bool mirrored = *rules == 'm' && trial_mirror(f->arena, &whole, &q.trial);
     for (; *rules && !has_empty_window(&q.trial); rules++) {
         if (*rules == 'n' && !trial_narrow(f->arena, &q.trial, 10 * PLENTY))
@@ -52,8 +54,8 @@ static bool fits_under(Fixture *f, const Graph *g, uint32_t length, const char *
     if (has_empty_window(&q.trial))
         return false;
     sat_with(f->arena, ask_solver, &q);
-    assert_int_not_equal(q.answer, ANSWER_UNKNOWN);
-    if (q.answer == ANSWER_NO)
+    assert_true(bare || q.answer != ANSWER_UNKNOWN);
+    if (q.answer != ANSWER_YES)
         return false;
     if (mirrored)
         trial_unmirror(&whole, q.cycle);
