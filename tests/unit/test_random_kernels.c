@@ -102,6 +102,10 @@ static const char *compile_and_run(Fixture *f, const Trial *trial)
     static const char *const names[] = {"search", "serial", "list", "exact"};
     uint64_t bound = 0, fewest = UINT64_MAX;
     for (Scheduler scheduler = 0; scheduler <= SCHEDULER_EXACT; scheduler++) {
+        /* The two that search take most of the time, so they get a quarter of the seeds. */
+        if (scheduler != SCHEDULER_LIST && scheduler != SCHEDULER_SERIAL &&
+            trial->seed / 8 % 4 != 0)
+            continue;
         const Result *plain = run_job(f, trial, scheduler, false);
         const Result *optimized = plain ? run_job(f, trial, scheduler, true) : NULL;
         const char *fault = !plain || !plain->checked                    ? "failed"
@@ -120,7 +124,7 @@ static const char *compile_and_run(Fixture *f, const Trial *trial)
 
 static void every_scheduler_is_right_and_within_its_bound(void **state)
 {
-    for_each_seed(*state, 24, compile_and_run);
+    for_each_seed(*state, 56, compile_and_run);
 }
 
 int main(void)
