@@ -1,10 +1,13 @@
 /* Chooses the scheduler. `search` starts from the list schedule, and `exact` from the search. */
 #include "sched/schedule/schedule.h"
 
+#include <string.h>
+
 #include "sched/schedule/exact.h"
 #include "sched/schedule/list.h"
 #include "sched/schedule/pressure.h"
 #include "sched/schedule/search.h"
+#include "sched/schedule/table.h"
 
 /* Source order if that fits the budget, else a more frugal order that does, else NULL. */
 static const uint32_t *fitting_order(Arena *arena, const Graph *graph, uint32_t budget)
@@ -23,20 +26,60 @@ static bool schedule_in_turn(Arena *tmp, const Graph *graph, uint32_t budget, Sc
     return order != NULL;
 }
 
+/* Whether a hint is a schedule in its own right, and no longer than `longest`. */
+static bool hint_holds(Arena *arena, const Graph *graph, const uint32_t *hint, uint32_t longest,
+                       uint32_t budget)
+{
+    bool holds = true;
+    for (uint32_t v = 0; v < graph->nodes.count && holds; v++) {
+        holds = (uint64_t)hint[v] + graph->nodes.items[v].latency <= longest;
+        EACH_SUCCESSOR (e, graph, v)
+            holds &= e->distance > 0 || (uint64_t)hint[v] + e->latency <= hint[e->to];
+    }
+    if (!holds)
+        return false;
+    uint32_t length = graph_length(graph, hint);
+    Arena *tmp = arena_child(arena);
+    Table *table = reservations_new(tmp, graph, length + UINT16_MAX);
+    for (uint32_t v = 0; v < graph->nodes.count && holds; v++) {
+        holds = table_fits(table, node_claim(graph, v), hint[v]);
+        table_take(table, node_claim(graph, v), hint[v]);
+    }
+    arena_free(tmp);
+    return holds && (!budget || schedule_peak(arena, graph, hint, length) <= budget);
+}
+
+/* The list schedule, guarded only if it must be. Its length is NONE if no order fits the budget.
+ * Returns the length without the guard. */
+static uint32_t schedule_by_height(Arena *arena, const Graph *graph, uint32_t budget,
+                                   Schedule *schedule)
+{
+    Arena *tmp = arena_child(arena);
+    const uint32_t *priority = height_priority(tmp, graph);
+    uint32_t unguarded = list_schedule(tmp, graph, priority, 0, NULL, schedule->cycle);
+    schedule->length = unguarded;
+    if (budget && schedule_peak(tmp, graph, schedule->cycle, unguarded) > budget) {
+        const uint32_t *reference = fitting_order(tmp, graph, budget);
+        schedule->length =
+            reference ? list_schedule(tmp, graph, priority, budget, reference, schedule->cycle)
+                      : NONE;
+    }
+    arena_free(tmp);
+    return unguarded;
+}
+
 static bool schedule_in_parallel(Arena *tmp, const Graph *graph, const ScheduleOptions *options,
                                  Schedule *schedule)
 {
-    uint32_t budget = options->budget;
-    const uint32_t *priority = height_priority(tmp, graph);
-    uint32_t shortest = list_schedule(tmp, graph, priority, 0, NULL, schedule->cycle);
-    schedule->length = shortest;
-    if (budget && schedule_peak(tmp, graph, schedule->cycle, shortest) > budget) {
-        const uint32_t *reference = fitting_order(tmp, graph, budget);
-        if (!reference)
-            return false;
-        schedule->length = list_schedule(tmp, graph, priority, budget, reference, schedule->cycle);
-    }
+    uint32_t shortest = schedule_by_height(tmp, graph, options->budget, schedule);
+    if (schedule->length == NONE)
+        return false;
     if (options->scheduler != SCHEDULER_LIST) {
+        const uint32_t *hint = options->hint;
+        if (hint && hint_holds(tmp, graph, hint, schedule->length, options->budget)) {
+            memcpy(schedule->cycle, hint, graph->nodes.count * sizeof *hint);
+            schedule->length = graph_length(graph, hint);
+        }
         uint32_t met = search_improve(tmp, graph, options, schedule);
         shortest = MIN(shortest, met);
     }
