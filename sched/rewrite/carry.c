@@ -67,14 +67,14 @@ static bool load_first(const Carrying *c, uint32_t id, Operand *first)
 static void find_carried(Carrying *c)
 {
     Pass *pass = c->pass;
-    uint32_t end = c->loop + 1;
+    Body body;
     c->stores.count = c->carried.count = 0;
-    for (; !ends_block(old_inst(pass, end)); end++)
-        if (inst_has(old_inst(pass, end), OPF_STORES))
-            PUSH(pass->tmp, &c->stores, end);
-    if (old_inst(pass, end)->kind != INST_REPEAT || c->stores.count > MOST_STORES)
+    if (!innermost_body(pass->from, c->loop, &body))
         return;
-    for (uint32_t id = c->loop; id < end; id++) {
+    for (uint32_t id = body.first; id < body.repeat; id++)
+        if (inst_has(old_inst(pass, id), OPF_STORES))
+            PUSH(pass->tmp, &c->stores, id);
+    for (uint32_t id = body.first; id < body.repeat && c->stores.count <= MOST_STORES; id++) {
         const Inst *inst = old_inst(pass, id);
         if ((!inst_is(inst, OP_LOAD) && !inst_is(inst, OP_VLOAD)) || !c->places[id].exact ||
             !c->addresses[id]->steady)
@@ -89,11 +89,7 @@ static void add_phis(const Carrying *c, bool *replaced)
 {
     for (uint32_t i = 0; i < c->carried.count; i++) {
         Carried carried = c->carried.items[i];
-        Inst phi = *old_inst(c->pass, carried.load);
-        phi.kind = INST_PHI;
-        phi.literal = 0;
-        Operand operands[] = {carried.first, constant_operand(0)};
-        pass_replace(c->pass, carried.load, code_add(c->pass->to, phi, operands, 2));
+        pass_replace(c->pass, carried.load, pass_add_phi(c->pass, carried.load, carried.first));
         replaced[carried.load] = true;
         c->pass->counts[REWRITE_CARRY]++;
     }
@@ -104,8 +100,7 @@ static void close_phis(Carrying *c)
     Pass *pass = c->pass;
     for (uint32_t i = 0; i < c->carried.count; i++) {
         Carried carried = c->carried.items[i];
-        pass->to->insts.items[pass->rebuild.map[carried.load].id].operands[1] =
-            new_operand(pass, carried.store, 1);
+        pass_close_phi(pass, pass->rebuild.map[carried.load], new_operand(pass, carried.store, 1));
     }
     c->carried.count = 0;
 }

@@ -9,6 +9,17 @@ bool code_contains(const Code *code, InstKind kind, Op op)
     return false;
 }
 
+bool innermost_body(const Code *code, uint32_t id, Body *body)
+{
+    const Inst *insts = code->insts.items;
+    if (insts[id].kind != INST_LOOP)
+        return false;
+    *body = (Body){id, id + 1, id + 1};
+    for (; !ends_block(&insts[body->repeat]); body->repeat++)
+        body->first += insts[body->repeat].kind == INST_PHI;
+    return insts[body->repeat].kind == INST_REPEAT;
+}
+
 uint32_t *count_uses(Arena *arena, const Code *code)
 {
     uint32_t *uses = NEW_ARRAY(arena, uint32_t, code->insts.count);

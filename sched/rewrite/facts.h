@@ -56,6 +56,14 @@ static inline bool is_associative(Op op)
 /* Whether any instruction is of `kind` and, if that is INST_OP, does `op`. */
 bool code_contains(const Code *code, InstKind kind, Op op);
 
+/* An innermost loop: its LOOP, the first instruction after its PHIs, and its REPEAT. */
+typedef struct {
+    uint32_t loop, first, repeat;
+} Body;
+
+/* Whether instruction `id` is the LOOP of one. */
+bool innermost_body(const Code *code, uint32_t id, Body *body);
+
 /* How many operands name each value. */
 uint32_t *count_uses(Arena *arena, const Code *code);
 

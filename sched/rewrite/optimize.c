@@ -92,6 +92,13 @@ static bool can_win(const Contest *c, const Candidate *candidate)
     return !c->best || candidate->bound < c->best->cycles;
 }
 
+/* Where scratch is short, the back end schedules the same code several times. */
+static uint64_t work_for(const Contest *c, const Candidate *candidate)
+{
+    uint64_t instructions = candidate->pipeline.code->insts.count;
+    return c->best && c->best->scratch_limited ? 4 * instructions : instructions;
+}
+
 static bool is_over(const Contest *c)
 {
     return verify_failed(c->diags) || control_stopped(c->options->control, "rewriting");
@@ -114,7 +121,7 @@ static const uint64_t *run_heats(Contest *c, Candidates candidates)
         if (enough || !can_win(c, candidate) || (heats > 0 && is_over(c)))
             continue;
         cycles[order[i]] = enter_candidate(c, candidate, options, 3);
-        instructions += candidate->pipeline.code->insts.count;
+        instructions += work_for(c, candidate);
         heats++;
     }
     return cycles;
@@ -135,7 +142,7 @@ static void run_finals(Contest *c, Candidates candidates, const uint64_t *cycles
         if (proven || !can_win(c, candidate))
             continue;
         enter_candidate(c, candidate, *c->options, FINALISTS - finals++);
-        instructions += candidate->pipeline.code->insts.count;
+        instructions += work_for(c, candidate);
     }
 }
 

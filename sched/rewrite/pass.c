@@ -44,6 +44,19 @@ void pass_keep(Pass *pass, uint32_t id)
         pass->block_start = pass->to->insts.count;
 }
 
+Operand pass_add_phi(Pass *pass, uint32_t like, Operand first)
+{
+    Inst phi = *old_inst(pass, like);
+    phi.kind = INST_PHI;
+    phi.literal = 0;
+    return code_add(pass->to, phi, (Operand[]){first, first}, 2);
+}
+
+void pass_close_phi(Pass *pass, Operand phi, Operand next)
+{
+    pass->to->insts.items[phi.id].operands[1] = next;
+}
+
 void pass_rejoin(Pass *pass, uint32_t id)
 {
     Operand words[MAX_LANES] = {0};

@@ -34,8 +34,9 @@ typedef struct {
 typedef void PassFunction(Pass *pass);
 
 PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_temps,
-    rewrite_unroll, rewrite_table, rewrite_strength, rewrite_widen_loads, rewrite_widen_stores,
-    rewrite_pack, rewrite_fuse, rewrite_rebalance, rewrite_hoist, rewrite_carry, rewrite_balance;
+    rewrite_induction, rewrite_late_test, rewrite_unroll, rewrite_table, rewrite_strength,
+    rewrite_widen_loads, rewrite_widen_stores, rewrite_pack, rewrite_fuse, rewrite_rebalance,
+    rewrite_hoist, rewrite_carry, rewrite_balance;
 
 /* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
 Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,
@@ -59,6 +60,10 @@ static inline Operand new_operand(const Pass *pass, uint32_t id, unsigned k)
 /* Old instruction `id` is copied, or else stands for `value` from now on. */
 void pass_keep(Pass *pass, uint32_t id);
 void pass_replace(Pass *pass, uint32_t id, Operand value);
+
+/* A new PHI in the shape of old instruction `like`, which gets its `next` later. */
+Operand pass_add_phi(Pass *pass, uint32_t like, Operand first);
+void pass_close_phi(Pass *pass, Operand phi, Operand next);
 
 /* Copies a JOIN, unless its words now form a vector by themselves. */
 void pass_rejoin(Pass *pass, uint32_t id);

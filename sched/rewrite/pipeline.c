@@ -5,15 +5,19 @@
 /* A forwarded value can show that more addresses are equal, and so on. */
 enum { MOST_FORWARDING_ROUNDS = 3 };
 
-enum { LOOP_REWRITES = 1 << REWRITE_HOIST | 1 << REWRITE_CARRY | 1 << REWRITE_UNROLL };
+enum {
+    LOOP_REWRITES = 1 << REWRITE_HOIST | 1 << REWRITE_CARRY | 1 << REWRITE_UNROLL |
+                    1 << REWRITE_INDUCTION | 1 << REWRITE_LATE_TEST
+};
 
 static PassFunction *const passes[REWRITE_COUNT] = {
-    [REWRITE_FOLD] = rewrite_fold,         [REWRITE_COMMON] = rewrite_common,
-    [REWRITE_FORWARD] = rewrite_forward,   [REWRITE_DEAD_STORES] = rewrite_dead_stores,
-    [REWRITE_STRENGTH] = rewrite_strength, [REWRITE_PACK] = rewrite_pack,
-    [REWRITE_FUSE] = rewrite_fuse,         [REWRITE_REBALANCE] = rewrite_rebalance,
-    [REWRITE_HOIST] = rewrite_hoist,       [REWRITE_CARRY] = rewrite_carry,
-    [REWRITE_UNROLL] = rewrite_unroll,     [REWRITE_TABLE] = rewrite_table,
+    [REWRITE_FOLD] = rewrite_fold,           [REWRITE_COMMON] = rewrite_common,
+    [REWRITE_FORWARD] = rewrite_forward,     [REWRITE_DEAD_STORES] = rewrite_dead_stores,
+    [REWRITE_STRENGTH] = rewrite_strength,   [REWRITE_PACK] = rewrite_pack,
+    [REWRITE_FUSE] = rewrite_fuse,           [REWRITE_REBALANCE] = rewrite_rebalance,
+    [REWRITE_HOIST] = rewrite_hoist,         [REWRITE_CARRY] = rewrite_carry,
+    [REWRITE_INDUCTION] = rewrite_induction, [REWRITE_LATE_TEST] = rewrite_late_test,
+    [REWRITE_UNROLL] = rewrite_unroll,       [REWRITE_TABLE] = rewrite_table,
     [REWRITE_TEMPS] = rewrite_temps};
 
 static void adopt(Pipeline *p, Arena *arena, const Code *code)
@@ -78,6 +82,7 @@ static bool widen(Arena *parent, Pipeline *p)
 
 void pipeline_simplify(Arena *parent, Pipeline *p)
 {
+    run(parent, p, REWRITE_LATE_TEST);
     clean(parent, p);
     if (p->tuning.unroll > 1 && run(parent, p, REWRITE_UNROLL))
         clean(parent, p);
@@ -100,6 +105,10 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
     changed = clean(parent, p);
     /* So do the single loads and stores that gathers and scatters have become. */
     changed |= widen(parent, p);
+    if (run(parent, p, REWRITE_INDUCTION)) {
+        clean(parent, p);
+        changed = true;
+    }
     if (changed)
         lower(parent, p);
 }

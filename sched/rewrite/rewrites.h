@@ -33,6 +33,11 @@
       " by what the round before stored")                                                         \
     X(UNROLL, "unroll", "do several rounds of a loop of known length as one", "unrolled", "loop", \
       "")                                                                                         \
+    X(INDUCTION, "induction", "step an address or other linear value by one addition a round",    \
+      "stepped", "linear value", " by addition")                                                  \
+    X(LATE_TEST, "late-test",                                                                     \
+      "let a masked while start a round before it knows that one is needed", "let", "loop",       \
+      " test a round late")                                                                       \
     X(SPLIT, "split", "spread a vector operation over idle scalar slots", "split",                \
       "vector operation", " over scalar slots")                                                   \
     X(SELECT, "select", "turn a select into arithmetic on an idle engine, or the reverse",        \

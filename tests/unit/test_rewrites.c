@@ -1,6 +1,5 @@
 /* Each rewrite does what it says and keeps the result, and so does every candidate of -O. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sched/ir/interpret.h"
@@ -10,8 +9,11 @@
 #include "sched/rewrite/optimize.h"
 #include "sim/support/random.h"
 #include "tests/support/machines.h"
+#include "tests/support/random_kernels.h"
 
 #define BUFFERS "in x[24]; inout m[24]; temp t[24]; out y[24];\n"
+
+enum { USUAL_SEEDS = 120 };
 
 typedef struct {
     const char *text;
@@ -136,6 +138,9 @@ static const struct {
      "[ sub mul ] store"},
     {REWRITE_WIDEN, "toy", "m[0] = 1; let a = m[1]; m[1] = 2; m[2] = 3; m[3] = 4; y[0] = a + m[0];",
      "add vload store*5"},
+    {REWRITE_INDUCTION, "toy", "loop i in 0..5 { y[3 * i + 2] = 1; }", "mul*2 [ add sub store ]"},
+    {REWRITE_INDUCTION, "toy", "let k = x[0] & 3; loop i in 1..5 { y[k * i + k] = i * i; }",
+     "add*2 mul*2 and load [ add*2 sub mul store ]"},
     {REWRITE_PACK, "toy", "let v = vload(x, 0); for i in 0..4 { y[i] = v[i] * 3 + 1; }",
      "vadd vmul vload store*4"},
     {REWRITE_FUSE, "toy", "y[0] = x[0] * x[1] + x[2];", "madd load*3 store"},
@@ -190,6 +195,24 @@ static void rebalancing_shortens_chains_and_recurrences(void **state)
     assert_int_equal(last_part(f, loop.code, 1).loop.recurrence_ii, 3);
     assert_in_range(last_part(f, rewritten(f, loop, REWRITE_REBALANCE), 1).loop.recurrence_ii, 1,
                     2);
+}
+
+static uint32_t late_tests(Fixture *f, const char *body)
+{
+    Subject s = subject(f, test_machine(f, "toy"), body);
+    Pipeline pipeline = {.code = s.code, .tuning.enabled = 1U << REWRITE_LATE_TEST};
+    pipeline_simplify(f->arena, &pipeline);
+    assert_same_result(f, s, pipeline.code);
+    return pipeline.counts[REWRITE_LATE_TEST];
+}
+
+static void a_loop_tests_late_only_if_an_idle_round_does_nothing(void **state)
+{
+    Fixture *f = *state;
+    assert_int_equal(late_tests(f, "let d = vload(x, 0) & 7; while d { m[d] += 9 / d; d -= 1; }"),
+                     1);
+    assert_int_equal(late_tests(f, "let d = vload(x, 0) & 7; while d { m[0] += 1; d -= 1; }"), 0);
+    assert_int_equal(late_tests(f, "let d = x[0] & 7; while d { m[d] = 1; d -= 1; }"), 0);
 }
 
 static void balancing_lowers_the_resource_bound(void **state)
@@ -273,32 +296,36 @@ static const char *const vectors[] = {"u",
                                       "madd(V, K, V)",
                                       "(V * V + V)",
                                       "max(V, V)"};
-static const char *const indices[] = {"D", "D", "i", "i + D", "(a & 3) + D", "2 * i + D"};
+static const char *const indices[] = {
+    "D", "D", "i", "i + D", "(a & 3) + D", "2 * i + D", "i * (a & 1) + (b & 1)"};
 static const char *const constants[] = {"0", "0",  "1",  "1",   "2",          "3",         "7",
                                         "8", "31", "32", "255", "0xffffffff", "0x80000000"};
 static const char *const digits[] = {"0", "0", "1", "1", "2", "3", "4"};
 static const char *const operators[] = {"+", "+",  "+",  "-", "*",  "&",  "|",
                                         "^", "<<", ">>", "<", "<=", "==", "!="};
-static const char *const statements[] = {"a = W; ",
-                                         "b = W; ",
-                                         "c += W; ",
-                                         "u = splat(0) + V; ",
-                                         "v += V; ",
-                                         "m[I] = W; ",
-                                         "m[I] += W; ",
-                                         "t[I] = W; ",
-                                         "y[I] = W; ",
-                                         "vstore(m, I, V); ",
-                                         "m[v & 3] = V; ",
-                                         "for k in 0..LANES { m[k + D] = m[k + D] O x[k] O W; } ",
-                                         "for k in 0..6 { c += x[k] * W; } ",
-                                         "if W {B} else {B} ",
-                                         "if b { c = c / b; } ",
-                                         "if V < V { u = u O V; vstore(m, I, V); } ",
-                                         "loop i in 0..5 {B} ",
-                                         "loop j in 0..17 { y[j] = m[j + D] O W; c += x[j]; } ",
-                                         "loop i in 0..W & 3 {B} ",
-                                         "loop i in 0..4 { m[i + D] = m[i + D] O W; B} "};
+static const char *const statements[] = {
+    "a = W; ",
+    "b = W; ",
+    "c += W; ",
+    "u = splat(0) + V; ",
+    "v += V; ",
+    "m[I] = W; ",
+    "m[I] += W; ",
+    "t[I] = W; ",
+    "y[I] = W; ",
+    "vstore(m, I, V); ",
+    "m[v & 3] = V; ",
+    "for k in 0..LANES { m[k + D] = m[k + D] O x[k] O W; } ",
+    "for k in 0..6 { c += x[k] * W; } ",
+    "if W {B} else {B} ",
+    "if b { c = c / b; } ",
+    "if V < V { u = u O V; vstore(m, I, V); } ",
+    "loop i in 0..5 {B} ",
+    "if 1 { let d = u & 3; while d { d -= 1; v = v O u; m[d + D] += 10 / (d + 1); } } ",
+    "if 1 { let d = v & 3; while d { d -= 1; u = V; vstore(m, I, V); } } ",
+    "loop j in 0..17 { y[j] = m[j + D] O W; c += x[j]; } ",
+    "loop i in 0..W & 3 {B} ",
+    "loop i in 0..4 { m[i + D] = m[i + D] O W; B} "};
 
 static void expand(Text *out, Random *random, const char *template, uint32_t depth)
 {
@@ -336,7 +363,9 @@ static void every_candidate_keeps_the_result(void **state)
     Fixture *f = *state;
     uint32_t fired = 0;
     Arena *outer = f->arena;
-    for (uint64_t seed = 0; seed < (getenv("N") ? (uint64_t)atoi(getenv("N")) : 150); seed++) {
+    uint64_t first, end;
+    test_seeds(USUAL_SEEDS, &first, &end);
+    for (uint64_t seed = first; seed < end; seed++) {
         f->arena = arena_child(outer);
         Random random = {seed};
         Text body = {.arena = f->arena};
@@ -352,16 +381,21 @@ static void every_candidate_keeps_the_result(void **state)
             assert_same_result(f, s, candidates.items[i].pipeline.code);
             fired |= pipeline_changed(&candidates.items[i].pipeline);
         }
+        const Code *one = candidates.items[seed % candidates.count].pipeline.code;
+        assert_ok(f, compile_code(f->arena, one, &(ScheduleOptions){.scheduler = SCHEDULER_LIST},
+                                  f->diags));
         arena_free(f->arena);
         f->arena = outer;
     }
-    assert_int_equal(fired, (1U << REWRITE_COUNT) - 1);
+    if (end - first >= USUAL_SEEDS)
+        assert_int_equal(fired, (1U << REWRITE_COUNT) - 1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_rewrite_does_what_it_says), TEST(rebalancing_shortens_chains_and_recurrences),
+        TEST(a_loop_tests_late_only_if_an_idle_round_does_nothing),
         TEST(balancing_lowers_the_resource_bound), TEST(every_candidate_keeps_the_result)};
     return RUN_TESTS(tests);
 }

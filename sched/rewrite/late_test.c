@@ -1,0 +1,156 @@
+/* late-test: a masked `while` goes on if any lane was active in this round, and not in the next.
+ * Then no round waits for the test at the end of the one before. The price is one more round, with
+ * every lane off, so the loop changes only if such a round provably does nothing. */
+#include "sched/rewrite/pass.h"
+
+/* What each value of the body is in a round with no lane active. */
+typedef struct {
+    const Code *code;
+    Body body;
+    Operand *equals;
+    bool *spare; /* whether it is an address that leads to the spare word */
+} IdleRound;
+
+/* The vector whose lanes, all of them, are or-ed into `word`; or NONE. */
+static uint32_t any_lane_of(const Code *code, Operand word)
+{
+    Operand pending[MAX_LANES + 1] = {word};
+    uint32_t vector = NONE, lanes = code->machine->lanes, leaves = 0;
+    uint64_t seen = 0;
+    for (uint32_t count = 1; count > 0;) {
+        Operand x = pending[--count];
+        if (x.kind == OPERAND_LANE && (vector == NONE || vector == x.id)) {
+            vector = x.id;
+            seen |= 1ULL << x.lane;
+            leaves++;
+        } else if (x.kind == OPERAND_VALUE && inst_is(&code->insts.items[x.id], OP_OR) &&
+                   leaves + count + 2 <= lanes) {
+            pending[count++] = code->insts.items[x.id].operands[0];
+            pending[count++] = code->insts.items[x.id].operands[1];
+        } else {
+            return NONE;
+        }
+    }
+    return (uint32_t)__builtin_popcountll(seen) == lanes ? vector : NONE;
+}
+
+static bool is_inside(const IdleRound *idle, Operand x)
+{
+    return !is_constant(x) && x.id > idle->body.loop;
+}
+
+static Operand when_idle(const IdleRound *idle, Operand x)
+{
+    if (!is_inside(idle, x))
+        return x;
+    Operand whole = idle->equals[x.id - idle->body.loop];
+    return x.kind == OPERAND_LANE ? code_lane(idle->code, whole, x.lane) : whole;
+}
+
+static bool is_spare(const IdleRound *idle, Operand x)
+{
+    return is_inside(idle, x) && idle->spare[x.id - idle->body.loop];
+}
+
+static Operand idle_value(const IdleRound *idle, uint32_t id)
+{
+    const Inst *inst = &idle->code->insts.items[id];
+    if (!is_arithmetic(inst) && !inst_is(inst, OP_SPLAT))
+        return value_operand(id);
+    Operand x[MAX_SOURCES] = {0};
+    uint32_t words[MAX_SOURCES] = {0}, word;
+    bool known = true;
+    for (unsigned k = 0; k < inst->operand_count; k++) {
+        x[k] = when_idle(idle, inst->operands[k]);
+        words[k] = x[k].id;
+        known &= is_constant(x[k]);
+    }
+    Op op = op_scalar_form(inst->op);
+    if (known && op_compute(op, words, 0, &word))
+        return constant_operand(word);
+    if (op == OP_SELECT && (is_constant(x[0]) || same_operand(x[1], x[2])))
+        return is_word(x[0], 0) ? x[2] : x[1];
+    if ((op == OP_AND || op == OP_MUL) && (is_word(x[0], 0) || is_word(x[1], 0)))
+        return constant_operand(0);
+    return value_operand(id);
+}
+
+/* Follows instruction `id` through the idle round. False if it could fault or be seen. */
+static bool is_harmless(IdleRound *idle, uint32_t id)
+{
+    const Inst *inst = &idle->code->insts.items[id];
+    idle->equals[id - idle->body.loop] = idle_value(idle, id);
+    idle->spare[id - idle->body.loop] =
+        inst->guard && is_word(when_idle(idle, inst->operands[0]), 0);
+    if (inst_has(inst, OPF_DIVIDES)) {
+        Operand divisor = when_idle(idle, inst->operands[1]);
+        return is_constant(divisor) && divisor.id != 0;
+    }
+    return inst_has(inst, OPF_MEMORY) ? is_spare(idle, inst->operands[0])
+                                      : !inst_has(inst, OPF_EFFECT);
+}
+
+static bool idle_round_does_nothing(const Pass *pass, Body body, uint32_t mask)
+{
+    const Code *code = pass->from;
+    uint32_t size = body.repeat - body.loop;
+    IdleRound idle = {code, body, NEW_ARRAY(pass->tmp, Operand, size),
+                      NEW_ARRAY(pass->tmp, bool, size)};
+    for (uint32_t id = body.loop + 1; id < body.first; id++)
+        idle.equals[id - body.loop] = id == mask ? constant_operand(0) : value_operand(id);
+    for (uint32_t id = body.first; id < body.repeat; id++)
+        if (!is_harmless(&idle, id))
+            return false;
+    for (uint32_t id = body.repeat + 1;
+         id < code->insts.count && old_inst(pass, id)->kind == INST_RESULT; id++) {
+        Operand phi = old_inst(pass, id)->operands[0];
+        if (!same_operand(when_idle(&idle, old_inst(pass, phi.id)->operands[1]),
+                          when_idle(&idle, phi)))
+            return false;
+    }
+    return is_word(when_idle(&idle, old_inst(pass, mask)->operands[1]), 0);
+}
+
+/* The PHI whose lanes the loop at `id` may test in place of those of its next value, or NONE. */
+static uint32_t find_mask(const Pass *pass, uint32_t id)
+{
+    Body body;
+    if (!innermost_body(pass->from, id, &body) || old_inst(pass, id)->literal != NONE)
+        return NONE;
+    uint32_t next = any_lane_of(pass->from, old_inst(pass, body.repeat)->operands[0]);
+    for (uint32_t phi = id + 1; next != NONE && phi < body.first; phi++)
+        if (same_operand(old_inst(pass, phi)->operands[1], value_operand(next)))
+            return phi != next && idle_round_does_nothing(pass, body, phi) ? phi : NONE;
+    return NONE;
+}
+
+static Operand emit_any_lane(Pass *pass, uint32_t like, Operand vector)
+{
+    Operand words[MAX_LANES] = {0};
+    uint32_t count = pass->machine->lanes;
+    for (uint32_t k = 0; k < count; k++)
+        words[k] = code_lane(pass->to, vector, k);
+    for (; count > 1; count -= count / 2)
+        for (uint32_t k = 0; k < count / 2; k++)
+            words[k] =
+                pass_emit(pass, like, (Expr){OP_OR, false, {words[k], words[count - 1 - k]}});
+    return words[0];
+}
+
+void rewrite_late_test(Pass *pass)
+{
+    for (uint32_t id = 0, mask = NONE; id < pass->from->insts.count; id++) {
+        InstKind kind = old_inst(pass, id)->kind;
+        if (kind == INST_LOOP)
+            mask = find_mask(pass, id);
+        if (kind != INST_REPEAT || mask == NONE) {
+            pass_keep(pass, id);
+            continue;
+        }
+        Operand again = emit_any_lane(pass, id, pass->rebuild.map[mask]);
+        pass_keep(pass, id);
+        LAST(&pass->to->insts).operands[0] = again;
+        pass->counts[REWRITE_LATE_TEST]++;
+        mask = NONE;
+    }
+}

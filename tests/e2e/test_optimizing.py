@@ -1,0 +1,70 @@
+"""-O from the command line: its records, its switches and its promises."""
+import re
+import unittest
+
+from harness import ROOT, VliwTest
+
+THROUGH_TEMP = """in x; temp t; out y;
+kernel { t = x * 3; y = t + 1; }
+"""
+
+
+def rewrites(report):
+    return {change["rewrite"] for change in report["optimization"]["changes"]}
+
+
+class Optimizing(VliwTest):
+    def test_the_searches_hold_their_records(self):
+        records = {"eytzinger": 1275, "eytzinger-tuned": 1270, "blocked-search": 841}
+        for kernel, most in records.items():
+            report = self.json("run", kernel, "-O", "--effort", 1)
+            self.assertTrue(report["checked"])
+            self.assertLessEqual(report["cycles"], most, kernel)
+
+    def test_a_rewrite_can_be_left_out(self):
+        self.assertEqual(rewrites(self.json("run", "expression", "-O")), {"fuse"})
+        for name in "fuse", "all":
+            report = self.json("run", "expression", "-O", "--disable", name)
+            self.assertEqual((report["cycles"], rewrites(report)), (9, set()))
+
+    def test_code_is_dumped_after_a_rewrite(self):
+        done = self.vliw("run", "expression", "-O", "--dump-after", "fuse")
+        self.assertIn("// after fuse: fused 1 addition into madd", done.stderr)
+        self.assertIn("= madd %", done.stderr)
+        done = self.vliw("run", "expression", "-O", "--dump-after", "hoist")
+        self.assertIn("no such rewrite", done.stderr)
+
+    def test_a_misspelt_rewrite_gets_a_suggestion(self):
+        for flag in "--disable", "--dump-after":
+            self.refused("run", "expression", "-O", flag, "fuze", status=2, saying="'fuse'")
+
+    def test_the_manual_lists_the_same_rewrites_as_the_help(self):
+        section = self.vliw("run", "--help").stdout.split("Rewrites of -O")[1]
+        manual = (ROOT / "docs/optimizing.md").read_text(encoding="utf-8")
+        self.assertEqual(set(re.findall(r"^  (\S+)", section, re.M)),
+                         set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.M)))
+
+    def test_a_temp_is_stored_only_if_it_is_looked_at(self):
+        args = ["run", self.write("k.vk", THROUGH_TEMP), "-O", "--in",
+                "x=" + self.write("x.json", [5]), "--print"]
+        self.assertIn("temps", rewrites(self.json(*args, "y")))
+        self.assertEqual(self.json(*args, "t,y")["buffers"], {"t": [15], "y": [16]})
+
+    def test_a_tiny_time_limit_still_gives_a_checked_result(self):
+        report = self.json("run", "fir", "-O", "--time-limit", "0.000001")
+        self.assertTrue(report["checked"])
+        self.assertLessEqual(report["cycles"], report["optimization"]["cycles_before"])
+
+    def test_no_scheduler_gets_slower(self):
+        for scheduler in "serial", "list", "search", "exact":
+            args = ["run", "dot-product", "-p", "n=16", "-m", "dsp", "--scheduler", scheduler]
+            self.assertLessEqual(self.json(*args, "-O")["cycles"], self.json(*args)["cycles"])
+
+    def test_a_while_loop_need_not_wait_for_its_test(self):
+        report = self.json("run", "gcd", "-O")
+        self.assertIn("late-test", rewrites(report))
+        self.assertEqual(report["loops"][0]["ii"], 5)
+
+
+if __name__ == "__main__":
+    unittest.main()
