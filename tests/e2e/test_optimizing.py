@@ -15,7 +15,7 @@ def rewrites(report):
 
 class Optimizing(VliwTest):
     def test_the_searches_hold_their_records(self):
-        records = {"eytzinger": 1275, "eytzinger-tuned": 1270, "blocked-search": 841}
+        records = {"eytzinger": 1275, "eytzinger-tuned": 1265, "blocked-search": 841}
         for kernel, most in records.items():
             report = self.json("run", kernel, "-O", "--effort", 1)
             self.assertTrue(report["checked"])
@@ -61,7 +61,7 @@ class Optimizing(VliwTest):
             self.assertLessEqual(self.json(*args, "-O")["cycles"], self.json(*args)["cycles"])
 
     def test_a_while_loop_need_not_wait_for_its_test(self):
-        report = self.json("run", "gcd", "-O")
+        report = self.json("run", "gcd", "-p", "early=1", "-p", "n=64", "-O")
         self.assertIn("late-test", rewrites(report))
         self.assertEqual(report["loops"][0]["ii"], 5)
 
