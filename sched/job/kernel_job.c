@@ -46,6 +46,19 @@ static bool matches_reference(Arena *tmp, const Kernel *kernel, const Compiled *
            diag_remedy(diags, "the kernel ran as written, so it and its reference disagree");
 }
 
+/* A run that faults names an address. The evaluator names the buffer and the index. */
+static bool explain_fault(Arena *tmp, const Kernel *kernel, State *before, const RunStats *stats,
+                          const Control *control, Diags *diags)
+{
+    Diags *better = diags_new(tmp);
+    if (stats->cycles < control_limit(control, LIMIT_CYCLES) &&
+        !kernel_evaluate(tmp, kernel, before, better)) {
+        diags_truncate(diags, diags->list.count - 1);
+        diags_append(diags, better);
+    }
+    return false;
+}
+
 State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compiled,
                      const State *before, const Observer *observer, const Control *control,
                      RunStats *stats, Diags *diags)
@@ -56,7 +69,8 @@ State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compile
     /* The evaluator explains a bad index best, but an endless loop should meet the cycle limit. */
     bool may_not_end = has_loop(compiled->code, true);
     bool ok = (may_not_end || kernel_evaluate(tmp, kernel, direct, diags)) &&
-              simulate(arena, compiled->program, after, observer, control, stats, diags) &&
+              (simulate(arena, compiled->program, after, observer, control, stats, diags) ||
+               (may_not_end && explain_fault(tmp, kernel, direct, stats, control, diags))) &&
               (!may_not_end || kernel_evaluate(tmp, kernel, direct, diags));
     ok = ok && (same_results(compiled, after, direct, "direct evaluation", diags) ||
                 diag_remedy(diags, "this is a fault in vliwkit itself; please report it"));

@@ -74,6 +74,27 @@ static void remember_shape(Vm *vm)
     PUSH(vm->arena, &vm->builder->shapes, shape);
 }
 
+static bool leads_lanes(const Saved *saved)
+{
+    return saved->resident && saved->carry == CARRY_VECTOR;
+}
+
+/* What its PHI takes: before the loop, or else now. */
+static Value carried_value(Vm *vm, const Saved *saved, bool before)
+{
+    Value words[MAX_LANES] = {0};
+    for (uint32_t k = 0; k < (leads_lanes(saved) ? vm->lanes : 1); k++)
+        words[k] = before ? saved[k].before : *saved_place(vm, &saved[k]);
+    return leads_lanes(saved) ? value_join(vm, words) : words[0];
+}
+
+static void set_carried(Vm *vm, const Saved *saved, Value value)
+{
+    for (uint32_t k = 0; k < (leads_lanes(saved) ? vm->lanes : 1); k++)
+        value_store(vm, saved_place(vm, &saved[k]),
+                    leads_lanes(saved) ? value_lane(vm, value, k) : value);
+}
+
 static Value add_phi(Vm *vm, Value first, bool vector, const char *name)
 {
     Inst phi = build_inst(vm, INST_PHI);
@@ -91,9 +112,12 @@ void carry_start_body(Vm *vm, uint32_t count)
     /* The splats and joins of first values are made now, so that only PHIs follow the LOOP. */
     for (uint32_t k = 0; k < count; k++)
         build_operand(vm, loop->first[k], loop->by_lane);
-    for (uint32_t i = 0; i < region->saved.count; i++)
-        if (region->saved.items[i].carry == CARRY_VECTOR)
-            build_operand(vm, region->saved.items[i].before, true);
+    for (uint32_t i = 0; i < region->saved.count; i++) {
+        Saved *saved = &region->saved.items[i];
+        value_store(vm, &saved->other, carried_value(vm, saved, true));
+        if (saved->carry == CARRY_VECTOR)
+            build_operand(vm, saved->other, true);
+    }
     Inst head = build_inst(vm, INST_LOOP);
     head.literal = loop->rounds;
     Operand enter = build_operand(vm, loop->enter, false);
@@ -102,10 +126,10 @@ void carry_start_body(Vm *vm, uint32_t count)
         loop->phi[k] = add_phi(vm, loop->first[k], loop->by_lane, NULL).word;
     for (uint32_t i = 0; i < region->saved.count; i++) {
         Saved *saved = &region->saved.items[i];
-        if (saved->carry) {
-            Value phi = add_phi(vm, saved->before, saved->carry == CARRY_VECTOR, saved->name);
+        if (saved->carry >= CARRY_WORD) {
+            Value phi = add_phi(vm, saved->other, saved->carry == CARRY_VECTOR, saved->name);
             saved->phi = phi.word;
-            value_store(vm, saved_place(vm, saved), phi);
+            set_carried(vm, saved, phi);
         }
     }
 }
@@ -122,13 +146,31 @@ static Carry needed_carry(Vm *vm, const Saved *saved)
     return is_vector(now) || is_vector(saved->before) ? CARRY_VECTOR : CARRY_WORD;
 }
 
+/* Whether `saved` and the words after it are new to the loop, and hold the lanes of one vector. */
+static bool starts_resident_vector(const Vm *vm, const Saved *saved, uint32_t entries)
+{
+    for (uint32_t k = 0; k < MIN(entries, vm->lanes); k++) {
+        Value lane = {
+            .kind = VALUE_RUN_WORD, .lane = (uint8_t)k, .word = saved_place(vm, saved)->word};
+        if (!saved[k].resident || saved[k].carry || saved[k].index != saved->index + k ||
+            !value_same(vm, *saved_place(vm, &saved[k]), lane))
+            return false;
+    }
+    return entries >= vm->lanes && !value_same(vm, *saved_place(vm, saved), saved->before);
+}
+
 bool carry_widen(Vm *vm, bool anyway)
 {
     Region *region = vm->region;
     bool again = anyway;
     for (uint32_t i = 0; i < region->saved.count; i++) {
         Saved *saved = &region->saved.items[i];
-        Carry needed = needed_carry(vm, saved);
+        if (starts_resident_vector(vm, saved, region->saved.count - i)) {
+            for (uint32_t k = 0; k < vm->lanes; k++)
+                saved[k].carry = k ? CARRY_LANE : CARRY_VECTOR;
+            again = true;
+        }
+        Carry needed = saved->carry == CARRY_LANE ? CARRY_LANE : needed_carry(vm, saved);
         again |= needed > saved->carry;
         saved->carry = MAX(saved->carry, needed);
     }
@@ -155,18 +197,19 @@ void carry_end(Vm *vm, Value again, const Value *next, uint32_t count)
     for (uint32_t k = 0; k < count; k++)
         set_next(vm, region->loop.phi[k], next[k]);
     for (uint32_t i = 0; i < region->saved.count; i++)
-        if (region->saved.items[i].carry)
-            set_next(vm, region->saved.items[i].phi, *saved_place(vm, &region->saved.items[i]));
+        if (region->saved.items[i].carry >= CARRY_WORD)
+            set_next(vm, region->saved.items[i].phi,
+                     carried_value(vm, &region->saved.items[i], false));
     Operand operand = build_operand(vm, again, false);
     build_add(vm, build_inst(vm, INST_REPEAT), &operand, 1);
     for (uint32_t i = 0; i < region->saved.count; i++) {
         const Saved *saved = &region->saved.items[i];
-        if (!saved->carry)
+        if (saved->carry < CARRY_WORD)
             continue;
         Inst result = vm->builder->code->insts.items[saved->phi];
         result.kind = INST_RESULT;
         operand = value_operand(saved->phi);
-        value_store(vm, saved_place(vm, saved), build_add(vm, result, &operand, 1));
+        set_carried(vm, saved, build_add(vm, result, &operand, 1));
     }
     remember_shape(vm);
     region_close(vm);

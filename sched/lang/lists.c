@@ -3,7 +3,7 @@
 #include "sched/lang/vm.h"
 
 /* Rough sizes in words. */
-enum { LIST_WORDS = 8, ELEMENT_WORDS = 4, FIRST_COLLECTION = 1 << 18 };
+enum { LIST_WORDS = 40, ELEMENT_WORDS = 4, FIRST_COLLECTION = 1 << 18 };
 
 static void reach(Vm *vm, Arena *tmp, Words *pending, Value value)
 {

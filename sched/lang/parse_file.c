@@ -265,7 +265,7 @@ const Script *script_parse(Arena *arena, const Source *source, const Machine *ma
                      .overrides = overrides,
                      .names.map.arena = tmp,
                      .literals.arena = tmp,
-                     .last_result = NONE,
+
                      .unrolled = NONE,
                      .loop_site = NONE};
     bool ok = parse_file(&parser, machine);

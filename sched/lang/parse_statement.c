@@ -253,7 +253,7 @@ void parse_simple_statement(Parser *p)
     if (place.kind == PLACE_CALL) {
         if (LAST(&p->script->steps).kind == STEP_CALL)
             LAST(&p->script->steps).dest = NONE;
-        p->last_result = NONE;
+        p->may_redirect = false;
     } else if (is_assignment(&p->token)) {
         parse_assignment(p, &place);
     } else {

@@ -163,7 +163,7 @@ uint32_t parser_emit(Parser *p, const Token *at, Step step)
     step.line = at->line;
     step.column = at->column;
     PUSH(p->arena, &p->script->steps, step);
-    p->last_result = NONE;
+    p->may_redirect = false;
     return p->script->steps.count - 1;
 }
 
@@ -171,17 +171,18 @@ Ref parser_emit_result(Parser *p, const Token *at, uint32_t mark, Step step)
 {
     p->top = mark;
     step.dest = parser_new_register(p);
-    p->last_result = parser_emit(p, at, step);
+    parser_emit(p, at, step);
+    p->may_redirect = true;
     return register_ref(step.dest);
 }
 
 void parser_move(Parser *p, const Token *at, Variable to, Ref from)
 {
-    Step *last = p->last_result == NONE ? NULL : &p->script->steps.items[p->last_result];
-    if (last && register_ref(last->dest) == from) {
+    if (p->may_redirect && register_ref(LAST(&p->script->steps).dest) == from) {
+        Step *last = &LAST(&p->script->steps);
         last->dest = to.index;
         last->name = to.name ? to.name : last->name;
-        p->last_result = NONE;
+        p->may_redirect = false;
     } else if (to.name || from != register_ref(to.index)) {
         parser_emit(p, at, (Step){.kind = STEP_MOVE, .dest = to.index, .a = from, .name = to.name});
     }

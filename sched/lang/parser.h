@@ -41,7 +41,7 @@ typedef struct {
 
     uint32_t function;
     uint32_t top;             /* the first free register */
-    uint32_t last_result;     /* the step whose `dest` may still be changed, or NONE */
+    bool may_redirect;        /* the latest step's `dest` may still be changed */
     ARRAY(Variable) assigned; /* by the statements so far, for the sites around them */
     Words open_branches;      /* the ELSE steps that still lack their END */
     Words exits;              /* the breaks and continues that still lack their target */

@@ -40,7 +40,9 @@ typedef struct {
     bool negated;
 } Mask;
 
-typedef enum { CARRY_NOTHING, CARRY_WORD, CARRY_VECTOR } Carry;
+/* Resident words that are stored as a vector are carried as one: the first has CARRY_VECTOR, and
+ * the others, which directly follow it, CARRY_LANE. */
+typedef enum { CARRY_NOTHING, CARRY_LANE, CARRY_WORD, CARRY_VECTOR } Carry;
 
 /* A variable or a resident word that a region may change. */
 typedef struct {
@@ -379,7 +381,7 @@ void carry_save_resident(Vm *vm, uint32_t address);
 Value buffer_load(Vm *vm, Value buffer, Value index, bool neighbours);
 void buffer_store(Vm *vm, Value buffer, Value index, bool neighbours, Value value);
 bool buffer_is_writable(const Vm *vm, const Buffer *buffer);
-const Buffer *buffer_to_change(Vm *vm, Value buffer);
+const Buffer *buffer_to_change(Vm *vm, Value value);
 void step_buffer(Vm *vm);
 
 /* operators.c: the steps that compute a value, index one, or call a built-in function. */

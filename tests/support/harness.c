@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 int fixture_setup(void **state)
@@ -24,10 +25,10 @@ const Source *test_source(Fixture *f, const char *name, const char *text)
     return source;
 }
 
-void assert_ok(Fixture *f, bool ok)
+void fail_with_diags(Fixture *f)
 {
-    if (!ok)
-        fail_msg("%s", diags_text(f->arena, f->diags));
+    fail_msg("%s", diags_text(f->arena, f->diags));
+    abort(); /* cmocka has jumped away, but does not say so */
 }
 
 void assert_reported(Fixture *f, const char *expected)

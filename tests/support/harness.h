@@ -24,8 +24,14 @@ int fixture_teardown(void **state);
 
 const Source *test_source(Fixture *f, const char *name, const char *text);
 
+_Noreturn void fail_with_diags(Fixture *f);
+
 /* Fails, showing the diagnostics, unless `ok`. */
-void assert_ok(Fixture *f, bool ok);
+static inline void assert_ok(Fixture *f, bool ok)
+{
+    if (!ok)
+        fail_with_diags(f);
+}
 
 /* Fails unless the printed diagnostics contain `expected`. Then forgets them. */
 void assert_reported(Fixture *f, const char *expected);

@@ -40,7 +40,7 @@ static void check_size(Fixture *f, const char *kernel, const char *params, uint3
         diags_truncate(f->diags, 0);
     if (!run || f->diags->list.count)
         fail_msg("%s %s with %u lanes: %s", kernel, params, lanes, diags_text(arena, f->diags));
-    assert_true(kernel_has_reference(run->kernel));
+    assert_true(run && kernel_has_reference(run->kernel));
     arena_free(arena);
 }
 
@@ -168,6 +168,20 @@ static void a_word_outlasts_the_loop_variable_that_it_starts(void **state)
                    "");
 }
 
+static void a_loop_that_faults_or_never_ends_is_explained(void **state)
+{
+    Fixture *f = *state;
+    const char *text = "param gap = 0; in x[4]; out y; kernel { let i = 0;\n"
+                       "while x[i] | 1 { i += gap; y += 1; } }";
+    Job job = job_for(f, test_source(f, "loop.vk", text), "toy", "gap=1000");
+    assert_null(job_run(f->arena, &job, f->diags));
+    assert_reported(f, "loop.vk:2:7: index 1000 is outside 'x'");
+    job.params.count = 0;
+    job.schedule.control = &(Control){.limits[LIMIT_CYCLES] = 1000};
+    assert_null(job_run(f->arena, &job, f->diags));
+    assert_reported(f, "loop.vk:2:1: more than 1,000 cycles");
+}
+
 static void a_recurrence_over_two_rounds_sets_the_interval(void **state)
 {
     const char *text = "in x; out y; kernel { let a = x, b = a + 1;"
@@ -191,6 +205,7 @@ int main(void)
         TEST(pipelining_honours_dependences_between_rounds),
         TEST(pipelined_loops_are_right_for_every_short_trip_count),
         TEST(a_word_outlasts_the_loop_variable_that_it_starts),
+        TEST(a_loop_that_faults_or_never_ends_is_explained),
         TEST(a_recurrence_over_two_rounds_sets_the_interval),
     };
     return RUN_TESTS(tests);

@@ -195,6 +195,17 @@ static void operations_are_as_written_and_draw_no_warning(void **state)
     }
 }
 
+static void resident_words_stored_as_a_vector_are_carried_as_one(void **state)
+{
+    const Code *code =
+        run(*state, "resident r[4]; kernel { loop i in 0..9 { vstore(r, 0, vload(r, 0) * 3); } }")
+            ->code;
+    uint32_t phis = 0;
+    for (uint32_t id = 0; id < code->insts.count; id++)
+        phis += code->insts.items[id].kind == INST_PHI;
+    assert_int_equal(phis, 2); /* and the rounds left */
+}
+
 static void unused_results_are_dropped_with_one_warning_a_line(void **state)
 {
     Fixture *f = *state;
@@ -326,6 +337,7 @@ int main(void)
         TEST(loops_have_their_meaning),
         TEST(a_run_time_step_of_three_needs_no_division),
         TEST(operations_are_as_written_and_draw_no_warning),
+        TEST(resident_words_stored_as_a_vector_are_carried_as_one),
         TEST(unused_results_are_dropped_with_one_warning_a_line),
         TEST(values_keep_their_name_line_and_round),
         TEST(masks_take_spare_words_only_when_they_must),
