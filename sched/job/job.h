@@ -31,7 +31,10 @@ typedef struct {
     RewriteOptions rewrites;
     bool bounds_only;  /* stop early where bounds need no run: then there is no cycle count */
     bool prepare_only; /* stop before the run: the result has only its program and first state */
+    bool run_optional; /* a raw program that has no memory image to work on need not run */
     bool repack;
+    bool keep_scratch;    /* the re-pack must leave all of scratch as the original does */
+    bool trust_addresses; /* it may rely on the addresses that the original touches in this run */
     const Observer *observer; /* watches the run; or NULL */
 } Job;
 
@@ -47,6 +50,16 @@ static inline double engine_use_share(const EngineUse *use, uint32_t slots, uint
     double room = (double)cycles * slots;
     return room > 0 ? MIN(1, (double)use->busy / room) : 0;
 }
+
+/* What --repack did. */
+typedef struct {
+    uint64_t cycles_before; /* if the result has cycles */
+    uint32_t dropped_ops;   /* slots that were dead */
+    uint32_t rigid_bundles; /* left as they were, since results are in flight across a jump */
+    bool kept_scratch, trusted;
+    bool stalled;         /* it stalled more than it saved, so the original stands */
+    uint64_t trust_saves; /* at least so many cycles are lost to accesses that never met */
+} Repacking;
 
 typedef struct {
     InputKind kind;
@@ -74,6 +87,8 @@ typedef struct {
     const uint64_t *executions; /* of each bundle */
     const Program *original;    /* what was read, if `program` is its re-pack */
     bool repacked;              /* a raw program that was scheduled again */
+    Repacking repacking;
+    uint64_t dead_ops; /* that a raw program executed to no effect on memory or the log */
 
     /* Kernels. */
     const Kernel *kernel;

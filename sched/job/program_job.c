@@ -1,9 +1,15 @@
-/* A raw program's road: read, fill its buffers, simulate, check, bound. */
+/* A raw program's road: read, fill its buffers, re-pack if asked, simulate, check, bound. */
 #include <string.h>
 
 #include "sched/job/stages.h"
+#include "sched/repack/parts.h"
+#include "sched/repack/pieces.h"
+#include "sched/verify/reject.h"
 #include "sim/program/check.h"
 #include "sim/program/format.h"
+
+/* Beyond this, a plain run settles for the quick bounds. */
+enum { MOST_SLOTS_FOR_FULL_BOUNDS = 2000 };
 
 /* `memory` is as long as its file. */
 static bool size_memory(const Job *job, Program *program, Diags *diags)
@@ -48,66 +54,150 @@ static Result *load_program(Arena *arena, const Job *job, Diags *diags)
     return result->before ? result : NULL;
 }
 
-static bool run_program(Arena *arena, const Job *job, Result *result, Diags *diags)
+static bool uses(const Program *program, unsigned op_flags)
 {
-    const Program *program = result->program;
-    State *after = state_copy(arena, result->before, program->layout.memory_words);
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        if (op_is(program->slots.items[i].op, op_flags))
+            return true;
+    return false;
+}
+
+static bool skips_run(const Job *job, const Program *program)
+{
+    return job->run_optional && !job->trust_addresses && job->rewrites.watched.count == 0 &&
+           program->layout.memory_words == 0 && uses(program, OPF_MEMORY);
+}
+
+/* Returns the final state, or NULL. */
+static State *run_from_start(Arena *arena, const Job *job, const Result *result,
+                             const Observer *observer, RunStats *stats, Diags *diags)
+{
+    State *state = state_copy(arena, result->before, result->program->layout.memory_words);
+    return simulate(arena, result->program, state, observer, job->schedule.control, stats, diags)
+               ? state
+               : NULL;
+}
+
+/* The original runs first: that shows where the time goes, and what the re-pack must give. */
+static bool repack(Arena *arena, const Job *job, Result *result, const State **want, Diags *diags)
+{
     RunStats stats;
-    if (!simulate(arena, program, after, job->observer, job->schedule.control, &stats, diags) ||
-        !check_expected(arena, &program->layout, job->expected, after, diags))
+    bool may_fail = job->prepare_only && !job->trust_addresses;
+    if (!skips_run(job, result->program)) {
+        *want =
+            run_from_start(arena, job, result, NULL, &stats, may_fail ? diags_new(arena) : diags);
+        if (!*want && !may_fail)
+            return false;
+    }
+    if (!repack_result(arena, job, *want ? &stats : NULL, result, diags))
         return false;
-    result->after = after;
-    result->scheduled = true;
-    result->checked = job->expected.count > 0;
-    result->cycles = stats.cycles;
-    result->stall_cycles = stats.stall_cycles;
-    result->executions = stats.executions;
-    tally_run(result);
+    /* No schedule foresees memory conflicts, so only a run can tell that they cost too much. */
+    const MemoryTiming *memory = &result->machine->memory;
+    if (*want && (memory->banks || memory->sectors_per_cycle) &&
+        run_from_start(arena, job, result, NULL, &stats, diags_new(arena)) &&
+        stats.cycles > result->repacking.cycles_before) {
+        result->program = result->original;
+        result->optimization.changes.count = 0;
+        result->scratch_limited = false;
+        result->repacking =
+            (Repacking){result->repacking.cycles_before,
+                        .kept_scratch = result->repacking.kept_scratch, .stalled = true};
+    }
     return true;
 }
 
-static uint32_t scratch_touched(Arena *arena, const Program *program)
+/* `want` is what the original left, if this is a re-pack. */
+static bool run_program(Arena *arena, const Job *job, Result *result, const State *want,
+                        Diags *diags)
 {
-    uint32_t lanes = program->machine->lanes, count = 0;
-    bool *touched = NEW_ARRAY(arena, bool, program->machine->scratch);
-    for (uint32_t i = 0; i < program->slots.count; i++) {
-        const Slot *slot = &program->slots.items[i];
-        memset(touched + slot->dest, true, op_result_words(slot->op, lanes));
-        for (unsigned k = 0; k < op_info[slot->op].source_count; k++)
-            if (!slot_is_constant(slot, k))
-                memset(touched + slot->source[k], true, op_source_words(slot->op, k, lanes));
-    }
-    for (uint32_t word = 0; word < program->machine->scratch; word++)
-        count += touched[word];
-    return count;
+    RunStats stats;
+    result->after = run_from_start(arena, job, result, job->observer, &stats, diags);
+    if (want && result->after && !same_as_original(result, result->after, want, diags))
+        return verify_reject(diags, NOWHERE, "the re-pack does not match its original");
+    if (!result->after ||
+        !check_expected(arena, &result->program->layout, job->expected, result->after, diags))
+        return false;
+    result->scheduled = true;
+    result->checked = want || job->expected.count > 0;
+    result->cycles = stats.cycles;
+    result->stall_cycles = stats.stall_cycles;
+    result->executions = stats.executions;
+    return true;
 }
 
-static void bound_by_engines(Arena *arena, Result *result)
+/* The cycles of a program without jumps or stalls. */
+static uint64_t straight_cycles(const Program *program)
 {
-    const EngineUse *use = &result->engines[result->bottleneck];
-    const Engine *engine = &result->machine->engines[result->bottleneck];
-    Bound bound = {use->min_cycles,
-                   arena_printf(arena, "%s %s operations on %s",
-                                with_commas(arena, use->ops - use->overhead_ops), engine->name,
-                                counted(arena, engine->slots, "slot"))};
-    result->bounds = (Bounds){.critical_path = {MIN(bound.cycles, 1), "one operation"},
-                              .resource = bound,
-                              .tight = bound,
-                              .engine = result->bottleneck};
-    PUSH(arena, &result->bounds.working, bound.reason);
-    result->lower_bound = bound.cycles;
-    result->optimal = result->cycles == result->lower_bound;
+    uint64_t now = 0, end = 0;
+    for (uint32_t b = 0; b < program->bundles.count; b++) {
+        EACH_SLOT (slot, program, b)
+            end = MAX(end, now + program->machine->ops[slot->op].latency);
+        now += bundle_cycles(&program->bundles.items[b]);
+    }
+    return MAX(now, end);
+}
+
+static void count_without_run(Arena *arena, Result *result, Diags *diags)
+{
+    const Program *program = result->program, *original = result->original;
+    const MemoryTiming *memory = &result->machine->memory;
+    bool jumps = uses(original ? original : program, OPF_JUMPS);
+    result->executions = unavoidable_bundles(arena, program);
+    result->scheduled = !jumps && !memory->banks && !memory->sectors_per_cycle;
+    result->cycles = result->scheduled ? straight_cycles(program) : 0;
+    if (result->scheduled && original)
+        result->repacking.cycles_before = straight_cycles(original);
+    diag_note(diags, slot_location(program, NULL), "there is no memory image, so nothing ran%s",
+              jumps ? ": the figures count, once, the bundles that no run can avoid" : "");
+    diag_remedy(diags, "give one with --in memory=FILE");
+}
+
+/* What the exact scheduler can prove about the true dependences alone. */
+static void prove_parts(Arena *arena, const Job *job, Parts parts)
+{
+    for (uint32_t p = 0; p < parts.count; p++) {
+        Part *part = &parts.items[p];
+        if (!part->executions || part->ii || part->length <= part->lower_bound)
+            continue;
+        Arena *tmp = arena_child(arena);
+        ScheduleOptions options = schedule_share(tmp, &job->schedule, parts.count - p);
+        options.lower_bound = part->lower_bound;
+        part->lower_bound = schedule_graph(tmp, part->essential, &options)->lower_bound;
+        arena_free(tmp);
+    }
+}
+
+static void bound_program(Arena *arena, const Job *job, Result *result)
+{
+    bool thorough = job->bounds_only || job->repack ||
+                    result->program->slots.count <= MOST_SLOTS_FOR_FULL_BOUNDS;
+    Survey survey = program_survey(arena, result->program,
+                                   (SurveyOptions){result->executions, kept_words(result),
+                                                   thorough ? BOUNDS_FULL : BOUNDS_QUICK,
+                                                   job->schedule.control});
+    result->parts = survey.parts;
+    result->scratch_peak = survey.scratch_peak;
+    result->dead_ops = survey.dead_ops;
+    if (job->repack && job->schedule.scheduler == SCHEDULER_EXACT)
+        prove_parts(arena, job, result->parts);
+    tally_run(result);
+    conclude_bounds(arena, result);
 }
 
 Result *job_run_program(Arena *arena, const Job *job, Diags *diags)
 {
     Result *result = load_program(arena, job, diags);
-    if (!result || job->prepare_only)
-        return result;
-    program_warn(arena, result->program, WARN_IN_FLIGHT, diags);
-    if (!run_program(arena, job, result, diags))
+    const State *want = NULL;
+    if (result && !job->prepare_only)
+        program_warn(arena, result->program, WARN_IN_FLIGHT, diags);
+    if (!result || (job->repack && !repack(arena, job, result, &want, diags)))
         return NULL;
-    result->scratch_peak = scratch_touched(arena, result->program);
-    bound_by_engines(arena, result);
+    if (job->prepare_only)
+        return result;
+    if (!want && skips_run(job, result->original ? result->original : result->program))
+        count_without_run(arena, result, diags);
+    else if (!run_program(arena, job, result, want, diags))
+        return NULL;
+    bound_program(arena, job, result);
     return result;
 }

@@ -30,6 +30,15 @@ State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compile
                      const State *before, const Observer *observer, const Control *control,
                      RunStats *stats, Diags *diags);
 
+/* The scratch words from address 0 that count among a raw program's results. */
+uint32_t kept_words(const Result *result);
+
+/* Replaces the result's program with its re-pack. `run` is the original's, or NULL. */
+bool repack_result(Arena *arena, const Job *job, const RunStats *run, Result *result, Diags *diags);
+
+/* Whether a re-packed program left memory, the log and the kept words as its original did. */
+bool same_as_original(const Result *result, const State *got, const State *want, Diags *diags);
+
 /* Counts each engine's work and finds the bottleneck: from the program and its executions, or from
  * a graph whose nodes run once. */
 void tally_run(Result *result);

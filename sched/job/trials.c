@@ -90,20 +90,6 @@ static bool try_against(Arena *arena, const Trials *trials, uint64_t seed, RunSt
     return same;
 }
 
-static bool same_as_original(const Program *original, const State *got, const State *want,
-                             Diags *diags)
-{
-    Location at = slot_location(original, NULL);
-    Buffer memory = {.name = "memory", .size = original->layout.memory_words};
-    if (!check_buffer(&memory, got, want->memory, memory.size, "the original program", at, diags))
-        return false;
-    size_t bytes = want->log.count * sizeof(uint32_t);
-    if (got->log.count == want->log.count &&
-        (bytes == 0 || memcmp(got->log.items, want->log.items, bytes) == 0))
-        return true;
-    return diag_invalid(diags, at, "wrong result: the output log differs from the original's");
-}
-
 static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
                            Diags *diags)
 {
@@ -121,7 +107,7 @@ static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, Ru
         return false;
     return !result->original ||
            (simulate(arena, result->original, before, NULL, control, &(RunStats){0}, diags) &&
-            same_as_original(result->original, after, before, diags));
+            same_as_original(result, after, before, diags));
 }
 
 bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,

@@ -12,6 +12,7 @@ static bool bounds(Cli *cli)
     Strings printed = cli_list(cli, "print");
     job.bounds_only = job.schedule.scheduler != SCHEDULER_EXACT && !printed.count &&
                       !job.expected.count && !cli_given(cli, "dump");
+    job.run_optional = true;
     const Result *result = cli_run(cli, &job);
     if (!result)
         return false;

@@ -89,6 +89,7 @@ static bool dot(Cli *cli)
     if (!choose_format(cli, &picture) || !cli_range(cli, "cycles", &window.first, &window.last) ||
         !cli_job(cli, cli->arguments.items[0], &job))
         return false;
+    job.run_optional = true;
     const Result *result = cli_run(cli, &job);
     uint64_t part = 0;
     if (!result || !choose_part(cli, result, &part))

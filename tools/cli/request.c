@@ -86,6 +86,11 @@ bool cli_job_options(Cli *cli, Job *job)
     job->params = cli_values(cli, "param");
     job->optimize = cli_given(cli, "optimize");
     job->repack = cli_given(cli, "repack");
+    job->keep_scratch = cli_given(cli, "keep-scratch");
+    job->trust_addresses = cli_given(cli, "trust-addresses");
+    if (!job->repack && (job->keep_scratch || job->trust_addresses))
+        return cli_misuse(cli, "--%s applies only with --repack",
+                          job->keep_scratch ? "keep-scratch" : "trust-addresses");
     job->rewrites = (RewriteOptions){.disabled = cli_list(cli, "disable"),
                                      .dumped = cli_list(cli, "dump-after"),
                                      .watched = watched_buffers(cli)};

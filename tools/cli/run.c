@@ -2,6 +2,7 @@
 #include "tools/cli/measurements.h"
 #include "tools/cli/repeat.h"
 #include "tools/cli/request.h"
+#include "tools/views/idle.h"
 #include "tools/views/result_json.h"
 #include "tools/views/summary.h"
 
@@ -20,6 +21,8 @@ static bool run(Cli *cli)
     }
     Facts facts = facts_of(cli->arena, result);
     facts_explain(cli->arena, &facts);
+    if (result->kind == INPUT_PROGRAM || cli_given(cli, "idle"))
+        facts.idle = idle_slots(cli->arena, &facts);
     if (cli->json) {
         JsonWriter *json = cli_json(cli, 2);
         json_result(cli->arena, json, &facts);
@@ -34,6 +37,12 @@ static bool run(Cli *cli)
     return measurements_record(cli, &facts);
 }
 
+static const Flag flags[] = {
+    {"idle", 0, NULL, "say why slots are idle (always on for a raw program)", NULL},
+    {0},
+};
+static const FlagGroup view_flags = {"View", flags};
+
 const Command run_command = {
     .name = "run",
     .arguments = "INPUT",
@@ -41,7 +50,8 @@ const Command run_command = {
     .most_arguments = 1,
     .summary = "Compile, simulate and check; show cycles, bounds and what to attack next",
     .description = INPUT_HELP,
-    .groups = {JOB_FLAGS, &output_data_flags, &repeat_flags, &measurement_flags, &output_flags},
+    .groups = {&view_flags, JOB_FLAGS, &output_data_flags, &repeat_flags, &measurement_flags,
+               &output_flags},
     .examples = {{"run eytzinger", "a bundled kernel on the default machine"},
                  {"run eytzinger -p cached=4 -m dsp -O",
                   "another parameter and machine, rewritten"},

@@ -3,6 +3,7 @@
 #include "sim/support/source.h"
 #include "tools/cli/request.h"
 #include "tools/views/grid.h"
+#include "tools/views/repacking.h"
 #include "tools/views/result_json.h"
 #include "tools/views/summary.h"
 #include "tools/views/why.h"
@@ -53,6 +54,8 @@ static void report_json(Cli *cli, const Facts *facts, const Choices *choices)
 static void report_text(Cli *cli, const Facts *facts, const Choices *choices)
 {
     write_headline(&cli->out, cli->style, facts);
+    if (facts->result->repacked)
+        write_repacking(&cli->out, cli->style, facts->result);
     if (choices->program_path) {
         paint(&cli->out, cli->style, COLOR_PLAIN, "Wrote %s to %s.",
               counted(cli->arena, facts->result->program->bundles.count, "bundle"),
@@ -73,6 +76,7 @@ static bool schedule(Cli *cli)
         !cli_job(cli, cli->arguments.items[0], &job) ||
         !choose_output(cli, &job, &choices.program_path))
         return false;
+    job.run_optional = true;
     const Result *result = cli_run(cli, &job);
     if (!result)
         return false;

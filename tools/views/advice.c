@@ -3,6 +3,7 @@
 #include "tools/views/advice.h"
 
 #include "tools/views/names.h"
+#include "tools/views/repacking.h"
 
 static const double NOTABLE_GAP = 0.03; /* of the bound */
 static const double NEARLY_FULL = 0.75; /* an engine's share of the bound */
@@ -50,6 +51,18 @@ static const Part *loop_waiting_for_test(Arena *arena, const Result *result)
     return NULL;
 }
 
+static void on_program(Adviser *a)
+{
+    const Result *result = a->result;
+    if (result->repacking.trust_saves)
+        say(a, "%s", trust_advice(a->arena, result));
+    if (result->dead_ops && !result->repacked)
+        say(a,
+            "Of the work that ran, %s had no effect on memory or the log: --repack drops dead "
+            "work.",
+            counted(a->arena, result->dead_ops, "operation"));
+}
+
 static void on_schedule(Adviser *a)
 {
     const Result *result = a->result;
@@ -62,6 +75,8 @@ static void on_schedule(Adviser *a)
     if (gap <= result->stall_cycles)
         return;
     gap -= result->stall_cycles;
+    if (2 * result->repacking.trust_saves > gap)
+        return;
     bool notable = (double)gap > NOTABLE_GAP * (double)a->facts->lower_bound;
     const char *cycles = counted(a->arena, gap, "cycle");
     const Part *waiting = notable ? loop_waiting_for_test(a->arena, result) : NULL;
@@ -186,6 +201,7 @@ static void on_idle_resources(Adviser *a)
 Strings advise(Arena *arena, const Facts *facts)
 {
     Adviser adviser = {arena, facts, facts->result, {0}};
+    on_program(&adviser);
     on_schedule(&adviser);
     on_limit(&adviser);
     on_idle_resources(&adviser);

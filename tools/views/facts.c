@@ -85,6 +85,8 @@ static const char *check(const Result *result)
 {
     if (result->kind == INPUT_GRAPH)
         return "Verified: the schedule keeps every dependence and overfills no engine.";
+    if (result->repacked && result->checked)
+        return "Checked: the re-pack is verified, and its simulated result equals the original's.";
     if (!result->checked)
         return "Not checked: --expect memory=FILE compares the result with the right one.";
     if (result->kind == INPUT_PROGRAM)

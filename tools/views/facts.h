@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sched/job/job.h"
+#include "sched/repack/idle.h"
 
 /* The executed work that comes from one line of a kernel. */
 typedef struct {
@@ -31,6 +32,8 @@ typedef struct {
     Strings advice;            /* what to attack next, the most pressing first */
     uint64_t quick_bound;      /* what the next are to be compared with; at most the lower bound */
     uint64_t *with_extra_slot; /* by engine: the quick bound with one more slot there; or NULL */
+
+    const Idle *idle; /* by engine, from idle_slots(); or NULL */
 } Facts;
 
 /* These cost nothing. */

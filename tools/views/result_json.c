@@ -1,5 +1,8 @@
 #include "tools/views/result_json.h"
 
+#include "tools/views/idle.h"
+#include "tools/views/repacking.h"
+
 enum { JSON_VERSION = 1, SHARE_DECIMALS = 4 };
 
 JsonWriter *versioned_json(Text *out, unsigned indented_levels)
@@ -217,6 +220,8 @@ void json_result(Arena *arena, JsonWriter *json, const Facts *facts)
     write_loops(json, result);
     if (result->lanes.issued)
         write_lanes(json, &result->lanes);
+    json_idle(json, facts);
+    json_repacking(json, result);
     if (result->optimized)
         write_optimization(json, &result->optimization);
     else if (result->balanced_bound)

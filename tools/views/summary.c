@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "tools/views/idle.h"
 #include "tools/views/names.h"
+#include "tools/views/repacking.h"
 #include "tools/views/table.h"
 #include "tools/views/timeline.h"
 
@@ -294,6 +296,7 @@ void write_summary(Text *out, Style style, const Facts *facts)
     write_measure(out, style, facts);
     write_bound_figures(out, style, facts);
     write_engines(out, style, facts);
+    write_idle(out, style, facts);
     if (result->kind != INPUT_GRAPH) {
         text_puts(out, "\n");
         write_scratch(out, style, result);
@@ -301,6 +304,8 @@ void write_summary(Text *out, Style style, const Facts *facts)
     write_loops(out, style, facts, MOST_LOOPS);
     if (result->lanes.issued)
         write_lanes(out, style, &result->lanes);
+    if (result->repacked)
+        labelled(out, style, "--repack:", repacking_text(out->arena, result));
     if (result->optimized)
         write_optimization(out, style, facts);
 

@@ -1,0 +1,114 @@
+/* --repack as a step of a job: its options, its report, and the comparison with the original. */
+#include <string.h>
+
+#include "sched/job/stages.h"
+#include "sched/repack/repack.h"
+
+/* Watching addresses slows the simulator down, so a mere suggestion gives up on longer runs. */
+enum { MOST_WATCHED_CYCLES = 1000000 };
+
+uint32_t kept_words(const Result *result)
+{
+    return result->repacking.kept_scratch ? result->machine->scratch
+                                          : result->program->layout.resident_words;
+}
+
+bool same_as_original(const Result *result, const State *got, const State *want, Diags *diags)
+{
+    const char *authority = "the original program";
+    Location at = slot_location(result->original, NULL);
+    Buffer memory = {.name = "memory", .size = result->original->layout.memory_words};
+    Buffer scratch = {.name = "scratch", .role = ROLE_RESIDENT, .size = kept_words(result)};
+    if (!check_buffer(&memory, got, want->memory, memory.size, authority, at, diags) ||
+        !check_buffer(&scratch, got, want->scratch, scratch.size, authority, at, diags))
+        return false;
+    size_t bytes = want->log.count * sizeof(uint32_t);
+    if (got->log.count == want->log.count &&
+        (bytes == 0 || memcmp(got->log.items, want->log.items, bytes) == 0))
+        return true;
+    return diag_invalid(diags, at, "wrong result: the output log differs from the original's");
+}
+
+/* To look at scratch after the run is to ask for it. */
+static bool keeps_scratch(const Job *job, const Program *program, Diags *diags)
+{
+    for (uint32_t i = 0; i < job->rewrites.watched.count && !job->keep_scratch; i++) {
+        const Buffer *buffer = layout_find(&program->layout, job->rewrites.watched.items[i]);
+        if (buffer && buffer->whole && buffer->role == ROLE_RESIDENT) {
+            diag_note(diags, NOWHERE, "scratch is looked at, so --keep-scratch applies");
+            return true;
+        }
+    }
+    return job->keep_scratch;
+}
+
+static void note_dropped_remarks(Arena *arena, const Program *program, Diags *diags)
+{
+    if (program->debug_slots)
+        diag_note(diags, slot_location(program, NULL), "the re-pack drops %s",
+                  counted(arena, program->debug_slots, "debug slot"));
+}
+
+static void report_balancing(Arena *arena, Spread spread, Result *result)
+{
+    const struct {
+        uint32_t count;
+        const char *noun, *fate;
+    } changes[] = {{spread.split, "vector operation", "split into scalar ones"},
+                   {spread.constants, "constant", "made on another engine"}};
+    result->optimized = true;
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        if (changes[i].count)
+            PUSH(arena, &result->optimization.changes,
+                 (Change){"balance",
+                          arena_printf(arena, "%s %s",
+                                       counted(arena, changes[i].count, changes[i].noun),
+                                       changes[i].fate),
+                          changes[i].count});
+}
+
+/* Found by a quick re-pack that does trust them. */
+static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, RepackOptions options,
+                                        const Repacked *untrusting)
+{
+    const Control *control = options.schedule.control;
+    if (!untrusting->memory_in_doubt || result->repacking.cycles_before > MOST_WATCHED_CYCLES ||
+        control_stopped(control, "re-packing"))
+        return 0;
+    Arena *tmp = arena_child(arena);
+    options.trusted = addresses_seen(tmp, result->original, result->before, control);
+    options.schedule.effort = 0;
+    if (options.schedule.scheduler == SCHEDULER_EXACT)
+        options.schedule.scheduler = SCHEDULER_SEARCH;
+    Repacked trusting;
+    bool ok = repack_program(tmp, result->original, &options, &trusting, diags_new(tmp));
+    arena_free(tmp);
+    return ok && trusting.saved > untrusting->saved ? trusting.saved - untrusting->saved : 0;
+}
+
+bool repack_result(Arena *arena, const Job *job, const RunStats *run, Result *result, Diags *diags)
+{
+    const Program *original = result->original = result->program;
+    Repacking *report = &result->repacking;
+    *report = (Repacking){.cycles_before = run ? run->cycles : 0,
+                          .kept_scratch = keeps_scratch(job, original, diags),
+                          .trusted = job->trust_addresses};
+    RepackOptions options = {job->schedule, kept_words(result), job->optimize,
+                             .executions = run ? run->executions : NULL};
+    if (report->trusted)
+        options.trusted = addresses_seen(arena, original, result->before, job->schedule.control);
+    Repacked repacked;
+    if (!repack_program(arena, original, &options, &repacked, diags))
+        return false;
+    note_dropped_remarks(arena, original, diags);
+    result->program = repacked.program;
+    result->repacked = true;
+    result->scratch_limited = repacked.scratch_limited;
+    report->dropped_ops = repacked.dead_ops;
+    report->rigid_bundles = repacked.rigid_bundles;
+    if (job->optimize)
+        report_balancing(arena, repacked.spread, result);
+    if (run && !report->trusted && !job->prepare_only)
+        report->trust_saves = cycles_that_trust_saves(arena, result, options, &repacked);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* The memory words that a raw program's accesses may touch. */
+#pragma once
+
+#include "sched/ir/address.h"
+#include "sched/repack/flow.h"
+
+/* The addresses that one slot touched in a run, ends included. `low > high` if it touched none. */
+typedef struct {
+    uint32_t low, high;
+} Seen;
+
+/* Runs the program from `before`, and returns what each of its slots touched. NULL if the run
+ * fails. */
+const Seen *addresses_seen(Arena *arena, const Program *program, const State *before,
+                           const Control *control);
+
+/* addresses[piece][operation], which is NULL unless that is an access. They hold for every input,
+ * unless `trusted` is given: then they hold where a run touches no more than that one did. */
+const Address ***flow_addresses(Arena *arena, const Pieces *pieces, const Flow *flows,
+                                const Seen *trusted);

@@ -1,0 +1,156 @@
+/* Renaming frees the scheduler but needs scratch, and balancing lengthens chains. Which pays is
+ * found by quick trials that all start from the author's order; the best gets the full search. */
+#include "sched/repack/arrange.h"
+
+#include "sched/bounds/bounds.h"
+#include "sched/compile/allocate.h"
+#include "sched/compile/emit.h"
+#include "sim/support/map.h"
+
+typedef struct {
+    Arena *arena;
+    Arrangement result; /* its cycles are NULL until it has been scheduled */
+    const Graph *graph;
+    uint32_t bound;
+    Words reserved;       /* from the kept words on */
+    uint32_t limit, room; /* the end of the words that it may use, and how many are free */
+    uint32_t budget;      /* of live words, with which allocation last succeeded */
+} Trial;
+
+static void reserve(Trial *t, Map *seen, uint32_t address, uint32_t first)
+{
+    if (address >= first && address < t->limit && map_tally(seen, address) == 1)
+        PUSH(t->arena, &t->reserved, address);
+}
+
+static uint32_t pinned_address(const Webs *webs, uint32_t home)
+{
+    return home < webs->pinned.count ? webs->pinned.items[home] : NONE;
+}
+
+static void find_room(const ArrangeTask *task, Trial *t)
+{
+    const Webs *webs = &t->result.webs;
+    const Home *homes = webs->block.homes.items;
+    /* A huge scratch is of no more use than one with words for every home. */
+    uint64_t enough = task->kept_words + task->live_in.count + 1;
+    for (uint32_t h = 0; h < webs->block.homes.count; h++)
+        enough += (uint64_t)homes[h].words * MAX_LANES;
+    t->limit = (uint32_t)MIN(enough, webs->block.machine->scratch);
+    Map seen = {.arena = t->arena};
+    for (uint32_t i = 0; i < task->live_in.count; i++)
+        reserve(t, &seen, task->live_in.items[i], task->kept_words);
+    for (uint32_t h = 0; h < webs->block.homes.count; h++)
+        for (uint32_t i = 0; pinned_address(webs, h) != NONE && i < homes[h].words; i++)
+            reserve(t, &seen, pinned_address(webs, h) + i, task->kept_words);
+    t->budget = t->room = t->limit - task->kept_words - t->reserved.count;
+}
+
+static const uint32_t *allocate_homes(const ArrangeTask *task, const Trial *t,
+                                      const uint32_t *cycle)
+{
+    uint32_t count = t->graph->value_words.count;
+    Arena *tmp = arena_child(t->arena);
+    Lifetime *lifetimes = NEW_ARRAY(tmp, Lifetime, count);
+    graph_lifetimes(t->graph, cycle, 0, lifetimes);
+    uint32_t *addresses =
+        allocate_around(t->arena, lifetimes, count, task->kept_words, t->reserved, t->limit);
+    for (uint32_t h = 0; addresses && h < count; h++)
+        if (pinned_address(&t->result.webs, h) != NONE)
+            addresses[h] = pinned_address(&t->result.webs, h);
+    arena_free(tmp);
+    return addresses;
+}
+
+static void measure(const ArrangeTask *task, const Graph *graph, Arrangement *a)
+{
+    a->length = a->bundles = drained_length(&a->webs.block, a->cycle);
+    if (task->flow->piece->next_count)
+        return;
+    a->length = graph_length(graph, a->cycle);
+    a->bundles = 0;
+    for (uint32_t v = 0; v < graph->nodes.count; v++)
+        a->bundles = MAX(a->bundles, a->cycle[v] + 1);
+}
+
+/* Keeps the result if it is shorter. Where scratch is too fragmented, the budget is lowered. */
+static void schedule_trial(Trial *t, const ArrangeTask *task, ScheduleOptions options)
+{
+    uint32_t cut = MAX(t->graph->machine->lanes, t->room / 100);
+    options.lower_bound = t->bound;
+    for (options.budget = t->budget;; options.budget -= cut, cut *= 2) {
+        const Schedule *schedule = schedule_graph(t->arena, t->graph, &options);
+        if (!schedule)
+            return;
+        Arrangement a = t->result;
+        a.cycle = schedule->cycle;
+        a.scratch_limited = schedule->scratch_limited || options.budget < t->room;
+        measure(task, t->graph, &a);
+        if (t->result.cycle && a.length >= t->result.length)
+            return;
+        a.addresses = allocate_homes(task, t, a.cycle);
+        if (a.addresses) {
+            t->result = a;
+            t->budget = options.budget;
+        }
+        if (a.addresses || cut >= options.budget)
+            return;
+    }
+}
+
+static const uint32_t *authors_cycles(Arena *arena, const Flow *flow, const Block *block)
+{
+    uint32_t *cycles = NEW_ARRAY(arena, uint32_t, block->steps.count);
+    for (uint32_t i = 0; i < block->steps.count; i++)
+        cycles[i] = flow->cycle[block->steps.items[i].inst];
+    return cycles;
+}
+
+/* Returns whether it is shorter than `to_beat`. */
+static bool run_trial(Trial *t, const ArrangeTask *task, Renaming renaming, uint32_t balancing,
+                      uint32_t to_beat)
+{
+    Arrangement *a = &t->result;
+    if (!find_webs(t->arena, task->flow, task->life, task->addresses, renaming, &a->webs))
+        return false;
+    if (balancing) {
+        a->spread = spread_work(t->arena, &a->webs.block, balancing);
+        if (a->spread.split + a->spread.constants == 0)
+            return false;
+    }
+    t->graph = block_graph(t->arena, &a->webs.block, NULL);
+    t->bound = (uint32_t)graph_bounds(t->arena, t->graph, BOUNDS_QUICK, NULL).tight.cycles;
+    find_room(task, t);
+    if (t->bound >= to_beat || (t->room == 0 && t->graph->touches.count))
+        return false;
+    ScheduleOptions quick = task->schedule;
+    quick.scheduler = quick.scheduler == SCHEDULER_EXACT ? SCHEDULER_SEARCH : quick.scheduler;
+    quick.effort = MIN(quick.effort, 1);
+    quick.hint = authors_cycles(t->arena, task->flow, &a->webs.block);
+    schedule_trial(t, task, quick);
+    return a->cycle && a->length < to_beat;
+}
+
+const Arrangement *arrange_piece(Arena *arena, const ArrangeTask *task)
+{
+    static const uint32_t balancings[] = {0, 100, 70};
+    Trial best = {.result.length = NONE};
+    for (uint32_t i = 0; i < (task->balance ? COUNT_OF(balancings) : 1); i++) {
+        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++) {
+            if (best.arena && control_stopped(task->schedule.control, "re-packing"))
+                break;
+            Trial trial = {.arena = arena_child(arena)};
+            bool better = run_trial(&trial, task, renaming, balancings[i], best.result.length);
+            arena_free(better ? best.arena : trial.arena);
+            best = better ? trial : best;
+        }
+    }
+    if (!best.arena)
+        return NULL;
+    ScheduleOptions thorough = task->schedule;
+    thorough.hint = best.result.cycle;
+    if (best.result.length > best.bound &&
+        (thorough.effort > 1 || thorough.scheduler == SCHEDULER_EXACT))
+        schedule_trial(&best, task, thorough);
+    return COPY_ARRAY(arena, &best.result, 1);
+}

@@ -1,0 +1,29 @@
+/* Scheduling and allocating one piece again. */
+#pragma once
+
+#include "sched/repack/spread.h"
+#include "sched/repack/webs.h"
+#include "sched/schedule/schedule.h"
+
+typedef struct {
+    const Flow *flow;
+    const PieceLife *life;
+    const Address *const *addresses;
+    Words live_in;       /* the addresses of the words that are live on entry */
+    uint32_t kept_words; /* nothing is moved into these, from address 0 */
+    bool balance;
+    ScheduleOptions schedule;
+} ArrangeTask;
+
+typedef struct {
+    Webs webs;
+    Spread spread;
+    const uint32_t *cycle;     /* by step */
+    const uint32_t *addresses; /* by home */
+    uint32_t bundles;
+    uint32_t length;      /* and where the run ends with it, until its last result lands */
+    bool scratch_limited; /* it would have been shorter with more room */
+} Arrangement;
+
+/* The shortest that it finds, or NULL. It may be longer than the author's. */
+const Arrangement *arrange_piece(Arena *arena, const ArrangeTask *task);

@@ -1,0 +1,72 @@
+/* The data flow of a piece, word by word, as the machine's timing decides it.
+ *
+ * A value is what one word of scratch holds for a while: one lane of an operation's result, or what
+ * the word held on entry. Operations are numbered in the order of their slots. */
+#pragma once
+
+#include "sched/repack/pieces.h"
+
+/* A scratch word that the piece touches. */
+typedef struct {
+    uint32_t address;
+    uint32_t last; /* the value that it is left with */
+} FlowWord;
+
+typedef struct {
+    const Program *program;
+    const Piece *piece;
+    const Slot *slots;
+    uint32_t count;  /* of operations */
+    uint32_t length; /* the cycles of its bundles */
+    uint32_t *cycle;
+
+    uint32_t *first_value; /* operation v makes the values first_value[v] .. first_value[v + 1] */
+    uint32_t *first_read;  /* likewise, into `reads` */
+    uint32_t *reads;       /* a value for each word of each source that is not a constant */
+    ARRAY(FlowWord) words; /* word w holds value `results + w` on entry */
+    uint32_t results;
+
+    /* By value. */
+    uint32_t *maker;    /* the operation, or NONE on entry */
+    uint32_t *word;     /* index into `words` */
+    uint32_t *replaced; /* the value that lands in its word next, or NONE */
+} Flow;
+
+/* A flow for each piece. */
+Flow *flows_of(Arena *arena, const Pieces *pieces);
+
+static inline uint32_t flow_values(const Flow *flow)
+{
+    return flow->results + flow->words.count;
+}
+
+static inline uint32_t flow_latency(const Flow *flow, uint32_t op)
+{
+    return flow->program->machine->ops[flow->slots[op].op].latency;
+}
+
+/* The first cycle in which the operation's result can be read. */
+static inline uint32_t flow_landing(const Flow *flow, uint32_t op)
+{
+    return flow->cycle[op] + flow_latency(flow, op);
+}
+
+/* The words that source `k` reads from scratch: none if it is a constant. */
+static inline uint32_t flow_source_words(const Flow *flow, uint32_t op, unsigned k)
+{
+    const Slot *slot = &flow->slots[op];
+    return slot_is_constant(slot, k) ? 0
+                                     : op_source_words(slot->op, k, flow->program->machine->lanes);
+}
+
+/* The values that source `k` reads. */
+const uint32_t *flow_source(const Flow *flow, uint32_t op, unsigned k);
+
+/* The cycles until its bundles are over and its last result has landed. */
+uint32_t flow_span(const Flow *flow);
+
+/* The index of the operation's slot in the program. */
+static inline uint32_t flow_slot_index(const Flow *flow, uint32_t op)
+{
+    return (uint32_t)(flow->slots + op - flow->program->slots.items);
+}

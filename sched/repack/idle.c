@@ -1,0 +1,143 @@
+#include "sched/repack/idle.h"
+
+/* From `cycle` on, one more or one fewer of an engine's operations is in `state`. */
+enum { ISSUED = IDLE_NO_WORK, STATES };
+
+typedef struct {
+    uint8_t state;
+    int8_t change;
+} Event;
+
+typedef struct {
+    Arena *arena;
+    ARRAY(uint64_t) cycles;
+    ARRAY(Event) events;
+    int64_t count[STATES]; /* the operations in each state, from cycle 0 */
+} History;
+
+static void add_event(History *h, uint32_t cycle, uint32_t state, int change)
+{
+    if (cycle == 0) {
+        h->count[state] += change;
+        return;
+    }
+    PUSH(h->arena, &h->cycles, cycle);
+    PUSH(h->arena, &h->events, (Event){(uint8_t)state, (int8_t)change});
+}
+
+/* Returns the later of the two cycles. */
+static uint32_t add_state(History *h, uint32_t state, uint32_t from, uint32_t until)
+{
+    if (from < until) {
+        add_event(h, from, state, 1);
+        add_event(h, until, state, -1);
+    }
+    return MAX(from, until);
+}
+
+static void add_node(History *h, const Part *part, uint32_t v)
+{
+    const Node *node = &part->graph->nodes.items[v];
+    uint32_t ready[EDGE_CONTROL + 1] = {0}, issue = part->cycle[v];
+    EACH_PREDECESSOR (e, part->graph, v)
+        if (e->distance == 0)
+            ready[e->kind] = MAX(ready[e->kind], part->cycle[e->from] + e->latency);
+    /* A jump ends its block, so it could never fill an earlier slot. */
+    if (node->op == OP_COUNT || !op_is(node->op, OPF_JUMPS)) {
+        uint32_t now = add_state(h, IDLE_TRUE, 0, ready[EDGE_VALUE]);
+        now = add_state(h, IDLE_MEMORY, now, ready[EDGE_MEMORY]);
+        now = add_state(h, IDLE_FALSE, now, ready[EDGE_REUSE]);
+        add_state(h, IDLE_PLACED_LATER, now, issue);
+    }
+    add_state(h, ISSUED, issue, issue + node->hold);
+}
+
+static void charge(Idle *idle, const History *h, uint32_t slots, uint64_t cycles)
+{
+    int64_t spare = MAX(slots - h->count[ISSUED], 0);
+    for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++) {
+        int64_t lost = cause == IDLE_NO_WORK ? spare : MIN(spare, h->count[cause]);
+        idle->slots[cause] += (uint64_t)lost * cycles;
+        spare -= lost;
+    }
+}
+
+static Idle sweep(History *h, uint32_t slots, uint32_t length)
+{
+    Idle idle = {0};
+    const uint32_t *order = sorted_indices(h->arena, h->cycles.items, h->cycles.count);
+    uint64_t now = 0;
+    for (uint32_t i = 0; i < h->events.count; i++) {
+        uint64_t cycle = MIN(h->cycles.items[order[i]], length);
+        if (cycle > now)
+            charge(&idle, h, slots, cycle - now);
+        now = cycle;
+        h->count[h->events.items[order[i]].state] += h->events.items[order[i]].change;
+    }
+    charge(&idle, h, slots, length - now);
+    return idle;
+}
+
+/* Where rounds overlap, the slots that they leave are lost to whatever sets the interval. */
+static Idle steady_idle(const Part *part, uint32_t engine)
+{
+    uint64_t room = (uint64_t)part->ii * part->graph->machine->engines[engine].slots, busy = 0;
+    for (uint32_t v = 0; v < part->graph->nodes.count; v++)
+        if (part->graph->nodes.items[v].engine == engine)
+            busy += part->graph->nodes.items[v].hold;
+    Idle idle = {0};
+    bool recurs = busy && part->loop.recurrence_ii > part->loop.resource_ii;
+    idle.slots[recurs ? IDLE_TRUE : IDLE_NO_WORK] = room - MIN(busy, room);
+    return idle;
+}
+
+static Idle engine_idle(Arena *arena, const Part *part, uint32_t engine)
+{
+    if (part->stages > 1)
+        return steady_idle(part, engine);
+    History history = {.arena = arena_child(arena)};
+    for (uint32_t v = 0; v < part->graph->nodes.count; v++)
+        if (part->graph->nodes.items[v].engine == engine)
+            add_node(&history, part, v);
+    Idle idle = sweep(&history, part->graph->machine->engines[engine].slots,
+                      part->ii ? part->ii : part->length);
+    arena_free(history.arena);
+    return idle;
+}
+
+Idle *part_idle(Arena *arena, const Part *part)
+{
+    const Machine *machine = part->graph->machine;
+    Idle *idle = NEW_ARRAY(arena, Idle, machine->engine_count);
+    for (uint32_t e = 0; e < machine->engine_count; e++)
+        idle[e] = engine_idle(arena, part, e);
+    return idle;
+}
+
+/* Whatever the parts do not explain, such as the ends of a pipelined loop, had no work. */
+Idle *run_idle(Arena *arena, const Machine *machine, Parts parts, uint64_t cycles,
+               const uint64_t *busy)
+{
+    Idle *idle = NEW_ARRAY(arena, Idle, machine->engine_count);
+    for (uint32_t e = 0; e < machine->engine_count; e++) {
+        uint64_t room = cycles * machine->engines[e].slots;
+        idle[e].slots[IDLE_NO_WORK] = room - MIN(room, busy[e]);
+    }
+    for (uint32_t p = 0; p < parts.count; p++) {
+        const Part *part = &parts.items[p];
+        if (!part->cycle || !part->executions)
+            continue;
+        Arena *tmp = arena_child(arena);
+        const Idle *once = part_idle(tmp, part);
+        for (uint32_t e = 0; e < machine->engine_count; e++) {
+            for (IdleCause cause = 0; cause < IDLE_NO_WORK; cause++) {
+                uint64_t lost =
+                    MIN(once[e].slots[cause] * part->executions, idle[e].slots[IDLE_NO_WORK]);
+                idle[e].slots[cause] += lost;
+                idle[e].slots[IDLE_NO_WORK] -= lost;
+            }
+        }
+        arena_free(tmp);
+    }
+    return idle;
+}

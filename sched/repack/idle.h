@@ -1,0 +1,28 @@
+/* Why slots are idle.
+ *
+ * In each cycle, an engine's free slots are offered to its operations that issue later, starting
+ * with those that were closest to issuing. Each slot is put down to what held its operation back.
+ */
+#pragma once
+
+#include "sched/compile/compile.h"
+
+typedef enum {
+    IDLE_PLACED_LATER, /* it was ready, and nothing held it back */
+    IDLE_FALSE,        /* it would have overwritten a word that was still needed */
+    IDLE_MEMORY,       /* it had its inputs, but had to follow an access, a pause or the log */
+    IDLE_TRUE,         /* an input was not ready */
+    IDLE_NO_WORK,      /* the part has no more operations for the engine */
+    IDLE_CAUSES
+} IdleCause;
+
+typedef struct {
+    uint64_t slots[IDLE_CAUSES]; /* slot-cycles */
+} Idle;
+
+/* By engine, for one pass through a scheduled part, or one interval of a pipelined loop. */
+Idle *part_idle(Arena *arena, const Part *part);
+
+/* By engine, for a run of `cycles`, stalls apart, that took `busy[engine]` slot-cycles. */
+Idle *run_idle(Arena *arena, const Machine *machine, Parts parts, uint64_t cycles,
+               const uint64_t *busy);

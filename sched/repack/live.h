@@ -1,0 +1,33 @@
+/* Which operations and values matter, over the whole control-flow graph. */
+#pragma once
+
+#include "sched/repack/flow.h"
+
+typedef struct {
+    bool *needed;     /* by operation */
+    bool *used;       /* by value: a needed operation reads it, or it outlives the piece */
+    bool *leaves;     /* by word: its last value outlives the piece */
+    uint64_t *in;     /* a bit for each shared word that is live on entry */
+    uint32_t passing; /* the live words that the piece does not touch */
+} PieceLife;
+
+typedef struct {
+    Words shared; /* the addresses of the words that may be live between pieces */
+    PieceLife *pieces;
+    bool exact; /* otherwise every shared word counts as live everywhere */
+} Liveness;
+
+typedef struct {
+    uint32_t kept_words; /* the words from address 0 that are results of the program */
+    bool keep_dead_work; /* every operation is needed */
+    const Control *control;
+} LiveOptions;
+
+/* An operation is needed if it has an effect, or if a needed one reads its result. All those of a
+ * rigid piece are. */
+Liveness liveness_of(Arena *arena, const Pieces *pieces, const Flow *flows, LiveOptions options);
+
+static inline bool has_bit(const uint64_t *bits, uint32_t index)
+{
+    return bits[index / 64] >> index % 64 & 1;
+}

@@ -1,0 +1,278 @@
+#include "sched/repack/parts.h"
+
+#include "sched/repack/addresses.h"
+#include "sched/repack/live.h"
+#include "sched/repack/order.h"
+#include "sim/program/slot_text.h"
+
+enum { MOST_RECURRENCE_NODES = 2000 };
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Program *program;
+    SurveyOptions options;
+    Pieces pieces;
+    const Flow *flows;
+    Liveness live;
+    const Address ***addresses;
+    uint64_t *arrivals; /* by piece: at most how often the run came to it from another */
+} Surveyor;
+
+const char *result_name(Arena *arena, const Program *program, const Slot *slot)
+{
+    if (slot->origin != NONE && program->origins.items[slot->origin].name)
+        return program->origins.items[slot->origin].name;
+    if (program->names.count == 0 || !op_info[slot->op].result)
+        return NULL;
+    Text text = {.arena = arena};
+    word_text(&text, program, slot->dest);
+    return text.bytes[0] == '$' ? NULL : text.bytes;
+}
+
+static void describe_nodes(Arena *arena, const Flow *flow, Graph *graph)
+{
+    for (uint32_t v = 0; v < flow->count; v++) {
+        const Slot *slot = &flow->slots[v];
+        Node *node = &graph->nodes.items[v];
+        node->name = result_name(arena, flow->program, slot);
+        node->line = slot_location(flow->program, slot).line;
+        node->origin = slot->origin;
+        node->overhead = slot_is_overhead(flow->program, slot);
+    }
+}
+
+/* Drops the edges with rank[to] < rank[from] + latency, or for ranks that are no cycles, + 0. */
+static void keep_edges(Graph *graph, const uint32_t *rank, bool ranks_are_cycles)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < graph->edges.count; i++) {
+        Edge edge = graph->edges.items[i];
+        if (rank[edge.to] >= rank[edge.from] + (ranks_are_cycles ? edge.latency : 0U))
+            graph->edges.items[kept++] = edge;
+    }
+    graph->edges.count = kept;
+}
+
+/* A graph cannot say that a write may issue before a read of the old value, or that two slots
+ * must share a bundle. Such edges are left out. */
+static Graph *written_graph(const Surveyor *s, uint32_t p, Edges memory)
+{
+    const Flow *flow = &s->flows[p];
+    Graph *graph = flow_graph(s->arena, flow, flow->replaced, s->live.pieces[p].needed, memory);
+    describe_nodes(s->arena, flow, graph);
+    keep_edges(graph, flow->cycle, true);
+    if (graph_finish(s->arena, graph))
+        return graph;
+    Turns turns = {0};
+    take_turns(s->tmp, flow, graph, &turns);
+    uint32_t *rank = NEW_ARRAY(s->tmp, uint32_t, flow->count);
+    for (uint32_t i = turns.count; i--;)
+        rank[turns.items[i].op] = i;
+    keep_edges(graph, rank, false);
+    graph_finish(s->arena, graph);
+    return graph;
+}
+
+typedef struct {
+    Arena *arena;
+    const Flow *flow;
+    const Graph *written;
+    Graph *graph;
+    uint32_t *node;   /* of each operation; NONE for overhead */
+    uint32_t *latest; /* by operation: the last one that it was found to feed */
+} Essence;
+
+/* The work that made a value, seen through copies; or NONE, with `value` as far back as known. */
+static uint32_t true_maker(const Essence *e, uint32_t *value)
+{
+    const Flow *flow = e->flow;
+    for (;;) {
+        uint32_t v = flow->maker[*value];
+        /* A result from another block may land on top of one that comes this early. */
+        if (v == NONE || flow_landing(flow, v) < flow->piece->shadow)
+            return NONE;
+        if (e->node[v] != NONE)
+            return v;
+        uint32_t lane = *value - flow->first_value[v];
+        if (flow->program->origins.items[flow->slots[v].origin].purpose != PURPOSE_COPY ||
+            op_info[flow->slots[v].op].source_count == 0 || lane >= flow_source_words(flow, v, 0))
+            return NONE;
+        *value = flow_source(flow, v, 0)[lane];
+    }
+}
+
+static void add_true_edges(Essence *e, uint32_t reader, uint32_t distance)
+{
+    const Flow *flow = e->flow;
+    for (uint32_t i = flow->first_read[reader]; i < flow->first_read[reader + 1]; i++) {
+        uint32_t value = flow->reads[i], maker = true_maker(e, &value);
+        if (distance && value < flow->results)
+            continue;
+        if (distance) {
+            value = flow->words.items[value - flow->results].last;
+            maker = true_maker(e, &value);
+        }
+        if (maker == NONE || e->latest[maker] == 2 * reader + distance)
+            continue;
+        e->latest[maker] = 2 * reader + distance;
+        PUSH(e->arena, &e->graph->edges,
+             (Edge){e->node[maker], e->node[reader], (uint16_t)flow_latency(flow, maker),
+                    EDGE_VALUE, distance});
+    }
+}
+
+static Graph *essential_graph(const Surveyor *s, const Flow *flow, const Graph *written,
+                              Edges certain, bool loop)
+{
+    Essence e = {s->arena,
+                 flow,
+                 written,
+                 graph_new(s->arena, written->machine),
+                 words_filled(s->tmp, flow->count, NONE),
+                 words_filled(s->tmp, flow->count, NONE)};
+    e.graph->loop = loop;
+    for (uint32_t v = 0; v < flow->count; v++) {
+        if (written->nodes.items[v].overhead)
+            continue;
+        e.node[v] = e.graph->nodes.count;
+        PUSH(s->arena, &e.graph->nodes, written->nodes.items[v]);
+    }
+    for (uint32_t v = 0; v < flow->count; v++)
+        for (uint32_t distance = 0; e.node[v] != NONE && distance <= loop; distance++)
+            add_true_edges(&e, v, distance);
+    for (uint32_t i = 0; i < certain.count; i++) {
+        Edge edge = certain.items[i];
+        if (e.node[edge.from] != NONE && e.node[edge.to] != NONE &&
+            flow_landing(flow, edge.from) >= flow->piece->shadow)
+            PUSH(s->arena, &e.graph->edges,
+                 (Edge){e.node[edge.from], e.node[edge.to], edge.latency, EDGE_MEMORY, 0});
+    }
+    graph_finish(s->arena, e.graph);
+    return e.graph;
+}
+
+/* A word is taken from when a value's maker issues, or the value before it is last read. */
+static uint32_t *live_by_cycle(const Surveyor *s, uint32_t p, uint32_t length)
+{
+    const Flow *flow = &s->flows[p];
+    const PieceLife *life = &s->live.pieces[p];
+    uint32_t *until = NEW_ARRAY(s->tmp, uint32_t, flow_values(flow));
+    uint32_t *live = NEW_ARRAY(s->arena, uint32_t, (size_t)length + 1);
+    for (uint32_t v = 0; v < flow->count; v++)
+        for (uint32_t i = flow->first_read[v]; i < flow->first_read[v + 1]; i++)
+            until[flow->reads[i]] = MAX(flow->cycle[v], 1);
+    for (uint32_t w = 0; w < flow->words.count; w++) {
+        if (life->leaves[w])
+            until[flow->words.items[w].last] = length;
+        uint32_t taken = 0;
+        for (uint32_t value = flow->results + w; value != NONE; value = flow->replaced[value]) {
+            uint32_t v = flow->maker[value], from = MAX(taken, v == NONE ? 0 : flow->cycle[v]);
+            taken = MAX(until[value], v == NONE ? 0 : flow_landing(flow, v));
+            taken = MAX(from, MIN(taken, length));
+            live[from]++;
+            live[taken]--;
+        }
+    }
+    for (uint32_t c = 0; c < length; c++)
+        live[c + 1] += live[c];
+    return live;
+}
+
+/* A block that jumps to its own start, with nothing in flight, is a loop whose II is its length. */
+static bool is_plain_loop(const Surveyor *s, uint32_t p, uint64_t executions)
+{
+    const Piece *piece = &s->pieces.list.items[p];
+    return piece->next_count == 1U + !piece->exits && piece->next[piece->next_count - 1] == p &&
+           executions > 1 && piece->shadow == 0 && s->pieces.indirect == NONE &&
+           s->flows[p].count <= MOST_RECURRENCE_NODES;
+}
+
+static void describe_loop(const Surveyor *s, uint32_t p, Part *part)
+{
+    const Piece *piece = &s->pieces.list.items[p];
+    uint64_t departures = piece->exits ? 1 : s->options.executions[piece->end];
+    part->entries = MIN(MIN(s->arrivals[p], departures), part->executions);
+    part->loop = loop_bounds(s->arena, part->essential);
+    part->lower_ii = MAX(part->loop.resource_ii, part->loop.recurrence_ii);
+    part->length = part->ii = s->flows[p].length;
+    part->stages = part->unroll = part->depth = 1;
+    part->line = part->graph->nodes.items[0].line;
+}
+
+static uint64_t executions_of(const Surveyor *s, const Piece *piece)
+{
+    return piece->first < piece->end ? s->options.executions[piece->first] : 1;
+}
+
+static Part survey_piece(const Surveyor *s, uint32_t p)
+{
+    const Flow *flow = &s->flows[p];
+    const Piece *piece = flow->piece;
+    MemoryEdges memory = memory_edges(s->tmp, flow, s->addresses[p], s->live.pieces[p].needed);
+    Part part = {.graph = written_graph(s, p, memory.kept),
+                 .cycle = COPY_ARRAY(s->arena, flow->cycle, flow->count),
+                 .length = piece->next_count ? flow->length : flow_span(flow),
+                 .first_bundle = piece->first,
+                 .bundle_count = piece->end - piece->first,
+                 .pinned_words = s->live.pieces[p].passing,
+                 .executions = executions_of(s, piece),
+                 .round_origin = NONE,
+                 .skip_origin = NONE};
+    bool loop = is_plain_loop(s, p, part.executions);
+    part.essential = essential_graph(s, flow, part.graph, memory.certain, loop);
+    part.bounds =
+        graph_bounds(s->arena, part.essential, part.executions ? s->options.depth : BOUNDS_QUICK,
+                     s->options.control);
+    part.lower_bound = (uint32_t)part.bounds.tight.cycles;
+    if (loop)
+        describe_loop(s, p, &part);
+    part.live = live_by_cycle(s, p, part.length);
+    return part;
+}
+
+static void count_arrivals(Surveyor *s)
+{
+    s->arrivals = NEW_ARRAY(s->tmp, uint64_t, s->pieces.list.count);
+    s->arrivals[0] = 1;
+    for (uint32_t p = 0; p < s->pieces.list.count; p++) {
+        const Piece *piece = &s->pieces.list.items[p];
+        for (uint32_t k = 0; k < piece->next_count; k++)
+            s->arrivals[piece->next[k]] += piece->next[k] == p ? 0 : executions_of(s, piece);
+    }
+}
+
+static uint64_t count_dead_ops(const Surveyor *s)
+{
+    LiveOptions options = {s->options.kept_words, false, s->options.control};
+    Liveness live = liveness_of(s->tmp, &s->pieces, s->flows, options);
+    uint64_t dead = 0;
+    for (uint32_t p = 0; p < s->pieces.list.count; p++)
+        for (uint32_t v = 0; v < s->flows[p].count; v++)
+            dead += live.pieces[p].needed[v] ? 0 : executions_of(s, s->flows[p].piece);
+    return dead;
+}
+
+Survey program_survey(Arena *arena, const Program *program, SurveyOptions options)
+{
+    Arena *tmp = arena_child(arena);
+    Surveyor s = {arena, tmp, program, options,
+                  .pieces = pieces_by_jumps(tmp, program, options.executions)};
+    s.flows = flows_of(tmp, &s.pieces);
+    s.live = liveness_of(tmp, &s.pieces, s.flows,
+                         (LiveOptions){options.kept_words, true, options.control});
+    s.addresses = flow_addresses(tmp, &s.pieces, s.flows, NULL);
+    count_arrivals(&s);
+    Survey survey = {.dead_ops = count_dead_ops(&s)};
+    for (uint32_t p = 0; p < s.pieces.list.count; p++) {
+        if (s.pieces.list.items[p].missing)
+            continue;
+        s.tmp = arena_child(tmp);
+        Part part = survey_piece(&s, p);
+        for (uint32_t c = 0; part.executions && c < part.length; c++)
+            survey.scratch_peak = MAX(survey.scratch_peak, part.live[c] + part.pinned_words);
+        PUSH(arena, &survey.parts, part);
+        arena_free(s.tmp);
+    }
+    arena_free(tmp);
+    return survey;
+}

@@ -1,0 +1,23 @@
+/* A raw program as it is written: its graphs, bounds and use of scratch, block by block. */
+#pragma once
+
+#include "sched/compile/compile.h"
+
+typedef struct {
+    Parts parts;
+    uint32_t scratch_peak; /* the most words that hold a value at once, in the parts that ran */
+    uint64_t dead_ops;     /* executed, though memory, the log and the kept words would not tell */
+} Survey;
+
+typedef struct {
+    const uint64_t *executions; /* of each bundle */
+    uint32_t kept_words;        /* the scratch words from address 0 that are results */
+    BoundsDepth depth;
+    const Control *control;
+} SurveyOptions;
+
+/* A node's origin is its slot's. */
+Survey program_survey(Arena *arena, const Program *program, SurveyOptions options);
+
+/* What the program calls the result of `slot`, or NULL. */
+const char *result_name(Arena *arena, const Program *program, const Slot *slot);

@@ -1,0 +1,249 @@
+/* The re-packer's road: cut the program into pieces, trace their data flow, find what is live,
+ * arrange each piece, write them out, mend the jumps, verify. */
+#include "sched/repack/repack.h"
+
+#include "sched/compile/emit.h"
+#include "sched/repack/arrange.h"
+#include "sched/repack/order.h"
+#include "sched/repack/parts.h"
+#include "sched/verify/equivalence.h"
+#include "sim/program/slot_text.h"
+
+/* A search's effort buys the same work for any graph of this many nodes or more. */
+enum { FULL_SEARCH_NODES = 800 };
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Program *old;
+    const RepackOptions *options;
+    Pieces pieces;
+    const Flow *flows;
+    Liveness live;
+    const Address ***addresses;
+    double weight; /* of all the pieces */
+    Program *program;
+    Match *matches;
+    bool *moved_into; /* by scratch word */
+    Repacked *report;
+} Repacker;
+
+static uint32_t add_origin(Repacker *r, const Slot *slot, Purpose purpose)
+{
+    Origin origin = {.inst = NONE, .request = NONE};
+    if (slot->origin != NONE)
+        origin = r->old->origins.items[slot->origin];
+    origin.purpose = purpose;
+    PUSH(r->arena, &r->program->origins, origin);
+    return r->program->origins.count - 1;
+}
+
+/* The author's bundles, less the dead work and those that are free. */
+static void emit_as_written(Repacker *r, const Flow *flow, const PieceLife *life)
+{
+    for (uint32_t b = flow->piece->first, v = 0; b < flow->piece->end; b++) {
+        const Bundle *bundle = &r->old->bundles.items[b];
+        if (!bundle_cycles(bundle) && !bundle->missing)
+            continue;
+        program_add_bundle(r->arena, r->program);
+        LAST(&r->program->bundles).cost = bundle->cost;
+        LAST(&r->program->bundles).missing = bundle->missing;
+        EACH_SLOT (slot, r->old, b)
+            if (life->needed[v++])
+                program_add_slot(r->arena, r->program, *slot);
+    }
+}
+
+static void emit_arranged(Repacker *r, const Flow *flow, const Arrangement *a)
+{
+    const Block *block = &a->webs.block;
+    uint32_t first_origin = r->program->origins.count;
+    for (uint32_t i = 0; i < block->steps.count; i++) {
+        const Step *step = &block->steps.items[i];
+        const Slot *slot = &flow->slots[step->inst];
+        add_origin(r, slot, step->purpose);
+        if (step->home[DEST] == NONE || block->homes.items[step->home[DEST]].shared != NONE)
+            continue;
+        /* The name of a word goes with its value. */
+        LAST(&r->program->origins).name = result_name(r->arena, r->old, slot);
+        for (uint32_t k = 0; k < step_words(block, step, DEST); k++)
+            r->moved_into[a->addresses[step->home[DEST]] + step->slot.dest + k] = true;
+    }
+    emit_block(&(Emitter){.arena = r->arena, .program = r->program}, block, a->cycle, a->bundles,
+               a->addresses, first_origin);
+    r->report->spread.split += a->spread.split;
+    r->report->spread.constants += a->spread.constants;
+    r->report->scratch_limited |= a->scratch_limited;
+}
+
+static uint64_t executions_of(const Repacker *r, const Piece *piece)
+{
+    return r->options->executions && piece->first < piece->end
+               ? r->options->executions[piece->first]
+               : piece->reachable;
+}
+
+static double weight_of(const Repacker *r, const Flow *flow)
+{
+    return (double)flow->count * ((double)executions_of(r, flow->piece) + 1);
+}
+
+/* Many pieces share a few times the work that one would get, by how much of the run is theirs. */
+static ScheduleOptions share_of(const Repacker *r, Arena *arena, uint32_t p)
+{
+    const Flow *flow = &r->flows[p];
+    ScheduleOptions options =
+        schedule_share(arena, &r->options->schedule, r->pieces.list.count - p);
+    double share = 4 * weight_of(r, flow) / MAX(r->weight, 1) * FULL_SEARCH_NODES /
+                   MAX(MIN(flow->count, FULL_SEARCH_NODES), 1);
+    options.effort = (uint32_t)(MIN(share, 1) * options.effort);
+    return options;
+}
+
+static bool memory_in_doubt(Arena *tmp, const ArrangeTask *task)
+{
+    Edges edges = memory_edges(tmp, task->flow, task->addresses, task->life->needed).kept;
+    for (uint32_t i = 0; i < edges.count; i++) {
+        const Address *a = task->addresses[edges.items[i].from];
+        const Address *b = task->addresses[edges.items[i].to];
+        if (a && b && !address_comparable(a, b))
+            return true;
+    }
+    return false;
+}
+
+static void repack_piece(Repacker *r, uint32_t p)
+{
+    const Flow *flow = &r->flows[p];
+    const PieceLife *life = &r->live.pieces[p];
+    if (piece_is_rigid(flow->piece)) {
+        r->report->rigid_bundles += flow->length * !flow->piece->missing;
+        emit_as_written(r, flow, life);
+        return;
+    }
+    Arena *tmp = arena_child(r->tmp);
+    ArrangeTask task = {flow,
+                        life,
+                        r->addresses[p],
+                        .kept_words = r->options->kept_words,
+                        .balance = r->options->balance,
+                        .schedule = share_of(r, tmp, p)};
+    for (uint32_t bit = 0; bit < r->live.shared.count; bit++)
+        if (has_bit(life->in, bit))
+            PUSH(tmp, &task.live_in, r->live.shared.items[bit]);
+    const Arrangement *a = arrange_piece(tmp, &task);
+    uint32_t length = flow_span(flow);
+    if (a && a->length < length) {
+        emit_arranged(r, flow, a);
+        r->report->saved += executions_of(r, flow->piece) * (length - a->length);
+    } else {
+        emit_as_written(r, flow, life);
+    }
+    r->report->memory_in_doubt = r->report->memory_in_doubt || memory_in_doubt(tmp, &task);
+    arena_free(tmp);
+}
+
+static void repack_pieces(Repacker *r)
+{
+    uint32_t count = r->pieces.list.count;
+    r->matches = NEW_ARRAY(r->tmp, Match, count);
+    r->moved_into = NEW_ARRAY(r->tmp, bool, r->old->machine->scratch);
+    for (uint32_t p = 0; p < count; p++)
+        r->weight += weight_of(r, &r->flows[p]);
+    for (uint32_t p = 0; p < count; p++) {
+        const Piece *piece = &r->pieces.list.items[p];
+        r->matches[p] = (Match){{piece->first, r->program->bundles.count},
+                                piece->reachable ? r->live.pieces[p].in : NULL};
+        if (piece->reachable)
+            repack_piece(r, p);
+        for (uint32_t v = 0; v < r->flows[p].count; v++)
+            r->report->dead_ops += !piece->reachable || !r->live.pieces[p].needed[v];
+    }
+}
+
+static uint32_t new_bundle(const Repacker *r, uint32_t old)
+{
+    return old < r->old->bundles.count ? r->matches[r->pieces.piece_of[old]].first[NEW_SIDE]
+                                       : r->program->bundles.count;
+}
+
+static void mend_jumps(Repacker *r)
+{
+    for (uint32_t i = 0; i < r->program->slots.count; i++) {
+        Slot *slot = &r->program->slots.items[i];
+        if (op_is(slot->op, OPF_JUMPS) && op_is(slot->op, OPF_LITERAL))
+            slot->literal = new_bundle(r, slot->literal);
+    }
+    for (uint32_t i = 0; i < r->old->labels.count; i++) {
+        Remark label = r->old->labels.items[i];
+        if (label.bundle >= r->old->bundles.count ||
+            r->pieces.list.items[r->pieces.piece_of[label.bundle]].first == label.bundle)
+            PUSH(r->arena, &r->program->labels, (Remark){new_bundle(r, label.bundle), label.text});
+    }
+}
+
+/* A name would mislead once other values have moved into its words. */
+static void keep_true_names(Repacker *r)
+{
+    for (uint32_t i = 0; i < r->old->names.count; i++) {
+        WordName name = r->old->names.items[i];
+        bool stale = false;
+        for (uint32_t k = 0; k < name.size; k++)
+            stale |= r->moved_into[name.address + k];
+        if (!stale)
+            PUSH(r->arena, &r->program->names, name);
+    }
+}
+
+/* The same machine, buffers and origins, and no code. */
+static Program *empty_program(Arena *arena, const Program *old)
+{
+    Program *program = NEW(arena, Program);
+    *program = (Program){
+        .machine = old->machine, .source = old->source, .layout = old->layout, .data = old->data};
+    for (Op op = 0; op < OP_COUNT; op++)
+        program->relies_on_latency[op] = old->relies_on_latency[op];
+    for (uint32_t i = 0; i < old->origins.count; i++)
+        PUSH(arena, &program->origins, old->origins.items[i]);
+    return program;
+}
+
+static bool refuse_indirect(const Repacker *r, Diags *diags)
+{
+    const Slot *jump = bundle_jump(r->old, r->pieces.indirect);
+    diag_invalid(diags, slot_location(r->old, jump),
+                 "%s: a program with jump_indirect cannot be re-packed, since its targets are data",
+                 slot_place(r->tmp, r->old, r->pieces.indirect, jump));
+    return diag_remedy(diags, "use cond_jump for each target, or run it as it is");
+}
+
+static bool repack(Repacker *r, Diags *diags)
+{
+    const RepackOptions *options = r->options;
+    const Control *control = options->schedule.control;
+    r->pieces = pieces_by_flight(r->tmp, r->old);
+    if (r->pieces.indirect != NONE)
+        return refuse_indirect(r, diags);
+    r->flows = flows_of(r->tmp, &r->pieces);
+    r->live = liveness_of(r->tmp, &r->pieces, r->flows,
+                          (LiveOptions){options->kept_words, false, control});
+    if (!r->live.exact)
+        return control_refuse(control, LIMIT_STEPS, slot_location(r->old, NULL), diags);
+    r->addresses = flow_addresses(r->tmp, &r->pieces, r->flows, options->trusted);
+    r->report->program = r->program = empty_program(r->arena, r->old);
+    repack_pieces(r);
+    mend_jumps(r);
+    keep_true_names(r);
+    Equivalence claim = {{r->old, r->program}, r->matches,          r->pieces.list.count,
+                         r->live.shared,       options->kept_words, options->trusted != NULL};
+    return verify_equivalence(r->tmp, &claim, diags);
+}
+
+bool repack_program(Arena *arena, const Program *program, const RepackOptions *options,
+                    Repacked *repacked, Diags *diags)
+{
+    *repacked = (Repacked){0};
+    Repacker r = {arena, arena_child(arena), program, options, .report = repacked};
+    bool ok = repack(&r, diags);
+    arena_free(r.tmp);
+    return ok;
+}

@@ -1,0 +1,29 @@
+/* --repack: a raw program's operations, scheduled and allocated again. */
+#pragma once
+
+#include "sched/repack/addresses.h"
+#include "sched/repack/spread.h"
+#include "sched/schedule/schedule.h"
+
+typedef struct {
+    ScheduleOptions schedule;
+    uint32_t kept_words;        /* the scratch words from address 0 that must end as they did */
+    bool balance;               /* move work to idle engines */
+    const Seen *trusted;        /* by slot: addresses to rely on; or NULL */
+    const uint64_t *executions; /* by bundle: where the effort should go; or NULL */
+} RepackOptions;
+
+typedef struct {
+    const Program *program;
+    uint64_t saved;         /* cycles, if the bundles run as often as `executions` says */
+    uint32_t dead_ops;      /* slots that were dropped */
+    uint32_t rigid_bundles; /* left as they are, since results are in flight across a jump */
+    Spread spread;
+    bool scratch_limited;
+    bool memory_in_doubt; /* some accesses kept their order only because they might meet */
+} Repacked;
+
+/* No block of the result is longer than it was, and it has been verified. Returns false for a
+ * program with an indirect jump. */
+bool repack_program(Arena *arena, const Program *program, const RepackOptions *options,
+                    Repacked *repacked, Diags *diags);

@@ -1,0 +1,244 @@
+/* Union-find over the operations and the words on entry. A web that has to stay where it is joins
+ * the entry of every word that it writes, so that no two such webs overlap. */
+#include "sched/repack/webs.h"
+
+#include "sched/repack/order.h"
+
+typedef struct {
+    uint32_t parent;
+    uint32_t low, end; /* of a root: the author's addresses */
+    uint32_t home;
+    bool pinned;
+} Member;
+
+typedef struct {
+    Arena *arena, *tmp;
+    const Flow *flow;
+    const PieceLife *life;
+    const Address *const *addresses;
+    Member *members; /* the operations, then the words */
+    Webs *webs;
+} Weaver;
+
+static Member *root_of(const Weaver *w, uint32_t member)
+{
+    Member *m = w->members;
+    while (m[member].parent != member)
+        member = m[member].parent = m[m[member].parent].parent;
+    return &m[member];
+}
+
+static Member *web_of(const Weaver *w, uint32_t value)
+{
+    const Flow *flow = w->flow;
+    return root_of(w, value < flow->results ? flow->maker[value] : flow->count + flow->word[value]);
+}
+
+static Member *entry_of(const Weaver *w, uint32_t value)
+{
+    return root_of(w, w->flow->count + w->flow->word[value]);
+}
+
+static void unite(Member *a, Member *b)
+{
+    b->parent = a->parent;
+    a->low = MIN(a->low, b->low);
+    a->end = MAX(a->end, b->end);
+    a->pinned |= b->pinned;
+}
+
+static void start_members(Weaver *w)
+{
+    const Flow *flow = w->flow;
+    w->members = NEW_ARRAY(w->tmp, Member, flow->count + flow->words.count);
+    for (uint32_t v = 0; v < flow->count; v++) {
+        uint32_t low = flow->slots[v].dest, words = flow->first_value[v + 1] - flow->first_value[v];
+        w->members[v] = (Member){v, low, low + words, NONE, false};
+    }
+    for (uint32_t i = 0; i < flow->words.count; i++) {
+        FlowWord word = flow->words.items[i];
+        w->members[flow->count + i] = (Member){flow->count + i, word.address, word.address + 1,
+                                               NONE, w->life->used[flow->results + i]};
+        web_of(w, word.last)->pinned |= w->life->leaves[i];
+    }
+}
+
+static void unite_operands(const Weaver *w, uint32_t op)
+{
+    for (unsigned k = 0; k < op_info[w->flow->slots[op].op].source_count; k++) {
+        const uint32_t *values = flow_source(w->flow, op, k);
+        for (uint32_t i = 1; i < flow_source_words(w->flow, op, k); i++)
+            unite(web_of(w, values[0]), web_of(w, values[i]));
+    }
+}
+
+static bool is_loose_vector(const Member *web)
+{
+    return !web->pinned && web->end - web->low > 1;
+}
+
+/* A vector that is updated lane by lane would otherwise be live twice over. */
+static void unite_in_place(const Weaver *w, uint32_t op)
+{
+    const Flow *flow = w->flow;
+    uint32_t result = flow->first_value[op];
+    if (flow->first_value[op + 1] != result + 1)
+        return;
+    for (uint32_t i = flow->first_read[op]; i < flow->first_read[op + 1]; i++) {
+        Member *before = web_of(w, flow->reads[i]), *after = web_of(w, result);
+        if (flow->replaced[flow->reads[i]] == result && is_loose_vector(before) &&
+            (is_loose_vector(after) || after->end - after->low == 1))
+            unite(before, after);
+    }
+}
+
+static void anchor_pinned(const Weaver *w)
+{
+    const Flow *flow = w->flow;
+    for (uint32_t value = 0; value < flow->results; value++)
+        if (w->life->needed[flow->maker[value]] && web_of(w, value)->pinned)
+            unite(entry_of(w, value), web_of(w, value));
+}
+
+/* Nothing else can have a word that is pinned at some time, so its other tenants may as well stay.
+ */
+static void pin_lodgers(const Weaver *w)
+{
+    const Flow *flow = w->flow;
+    bool *strays = NEW_ARRAY(w->tmp, bool, flow->count + flow->words.count);
+    for (uint32_t value = 0; value < flow->results; value++)
+        strays[web_of(w, value)->parent] |= !entry_of(w, value)->pinned;
+    for (uint32_t value = 0; value < flow->results; value++)
+        web_of(w, value)->pinned |= !strays[web_of(w, value)->parent];
+}
+
+static void weave(Weaver *w, Renaming renaming)
+{
+    start_members(w);
+    for (uint32_t v = 0; v < w->flow->count; v++) {
+        if (w->life->needed[v])
+            unite_operands(w, v);
+        root_of(w, v)->pinned |= renaming == RENAME_NOTHING;
+    }
+    anchor_pinned(w);
+    if (renaming != RENAME_SPARINGLY)
+        return;
+    for (uint32_t v = 0; v < w->flow->count; v++)
+        if (w->life->needed[v])
+            unite_in_place(w, v);
+    pin_lodgers(w);
+    anchor_pinned(w);
+}
+
+/* For each value, the next needed one that lands in its word and in its web. */
+static uint32_t *replacements(const Weaver *w)
+{
+    const Flow *flow = w->flow;
+    uint32_t *replaced = words_filled(w->tmp, flow_values(flow), NONE);
+    uint32_t *latest = words_filled(w->tmp, flow->count + flow->words.count, NONE);
+    for (uint32_t i = 0; i < flow->words.count; i++) {
+        for (uint32_t value = flow->results + i; value != NONE; value = flow->replaced[value]) {
+            if (value < flow->results && !w->life->needed[flow->maker[value]])
+                continue;
+            uint32_t *before = &latest[web_of(w, value)->parent];
+            if (*before != NONE && flow->word[*before] == i)
+                replaced[*before] = value;
+            *before = value;
+        }
+    }
+    return replaced;
+}
+
+static Place new_place(const Weaver *w, uint32_t words, uint32_t address)
+{
+    Home home = local_home(words, NONE);
+    home.shared = address == NONE ? NONE : w->webs->pinned.count;
+    PUSH(w->arena, &w->webs->pinned, address);
+    return (Place){block_add_home(w->arena, &w->webs->block, home), 0};
+}
+
+static Place place_of(const Weaver *w, uint32_t value)
+{
+    Member *web = web_of(w, value);
+    if (web->home == NONE)
+        web->home = new_place(w, web->end - web->low, web->pinned ? web->low : NONE).home;
+    return (Place){web->home, w->flow->words.items[w->flow->word[value]].address - web->low};
+}
+
+static Step step_of(const Weaver *w, uint32_t op)
+{
+    const Flow *flow = w->flow;
+    const Slot *slot = &flow->slots[op];
+    Step step = step_new(slot->op, PURPOSE_WORK, op);
+    step.slot = *slot;
+    step.address = w->addresses[op];
+    if (slot->origin != NONE)
+        step.purpose = (uint8_t)flow->program->origins.items[slot->origin].purpose;
+    for (unsigned k = 0; k < op_info[slot->op].source_count; k++)
+        if (!slot_is_constant(slot, k))
+            step_set_place(&step, k, place_of(w, *flow_source(flow, op, k)));
+    if (op_info[slot->op].result)
+        step_set_place(&step, DEST, place_of(w, flow->first_value[op]));
+    return step;
+}
+
+static bool add_copy(const Weaver *w, Place to, Place from, uint32_t words, uint32_t op)
+{
+    return block_add_copy(w->arena, &w->webs->block, to, from, words, op) == OP_COUNT;
+}
+
+/* The jump must come last, so a condition that is overwritten before then is set aside. */
+static bool prepare_jump(const Weaver *w, const Graph *graph, Step *jump)
+{
+    if (graph->first_out[jump->inst] == graph->first_out[jump->inst + 1])
+        return true;
+    Place condition = {jump->home[0], jump->slot.source[0]}, aside = new_place(w, 1, NONE);
+    step_set_place(jump, 0, aside);
+    return add_copy(w, aside, condition, 1, jump->inst);
+}
+
+static bool add_steps(const Weaver *w, const Graph *graph, Turns turns)
+{
+    Block *block = &w->webs->block;
+    Place *waiting = NEW_ARRAY(w->tmp, Place, w->flow->count);
+    Step jump = {.inst = NONE};
+    bool ok = true;
+    for (uint32_t i = 0; i < turns.count && ok; i++) {
+        Turn turn = turns.items[i];
+        if (!w->life->needed[turn.op])
+            continue;
+        Step step = step_of(w, turn.op);
+        uint32_t words = step_words(block, &step, DEST);
+        if (turn.kind == TURN_ISSUE) {
+            waiting[turn.op] = new_place(w, words, NONE);
+            step_set_place(&step, DEST, waiting[turn.op]);
+        }
+        if (op_is(step.slot.op, OPF_JUMPS)) {
+            jump = step;
+            ok = prepare_jump(w, graph, &jump);
+        } else if (turn.kind == TURN_LAND) {
+            ok = add_copy(w, (Place){step.home[DEST], step.slot.dest}, waiting[turn.op], words,
+                          turn.op);
+        } else {
+            PUSH(w->arena, &block->steps, step);
+        }
+    }
+    if (jump.inst != NONE)
+        PUSH(w->arena, &block->steps, jump);
+    return ok;
+}
+
+bool find_webs(Arena *arena, const Flow *flow, const PieceLife *life,
+               const Address *const *addresses, Renaming renaming, Webs *webs)
+{
+    Weaver w = {arena, arena_child(arena), flow, life, addresses, .webs = webs};
+    *webs = (Webs){.block.machine = flow->program->machine};
+    weave(&w, renaming);
+    Edges memory = memory_edges(w.tmp, flow, addresses, life->needed).kept;
+    Graph *graph = flow_graph(w.tmp, flow, replacements(&w), life->needed, memory);
+    graph_finish(w.tmp, graph);
+    Turns turns = {0};
+    bool ok = take_turns(w.tmp, flow, graph, &turns) && add_steps(&w, graph, turns);
+    arena_free(w.tmp);
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* Renaming without copies. Results that one vector operand reads together must keep their places
+ * relative to each other. They form a web, which becomes one of the back end's homes. */
+#pragma once
+
+#include "sched/compile/block.h"
+#include "sched/repack/live.h"
+
+typedef enum {
+    RENAME_NOTHING,
+    RENAME_SPARINGLY, /* only where that takes no more scratch than the author's order needs */
+    RENAME_ALL,       /* all but the words that are live on entry or on exit */
+    RENAMING_COUNT
+} Renaming;
+
+typedef struct {
+    Block block;  /* of the needed operations; a step's `inst` is its operation in the flow */
+    Words pinned; /* by home: the address where it must stay, or NONE. Later homes are free too */
+} Webs;
+
+/* Returns false if the slots of some bundle cannot be put one after the other. */
+bool find_webs(Arena *arena, const Flow *flow, const PieceLife *life,
+               const Address *const *addresses, Renaming renaming, Webs *webs);

@@ -1,0 +1,268 @@
+/* Induction over the matches: if the agreed words are equal on entry and all others may differ,
+ * then the agreed words of whatever follows are equal on exit. */
+#include "sched/verify/equivalence.h"
+
+#include "sched/verify/reject.h"
+#include "sched/verify/symbolic.h"
+#include "sim/program/check.h"
+
+enum { END = NONE - 1 };
+
+/* How a match hands over to the next. */
+typedef struct {
+    uint32_t next[2], count; /* matches, or END */
+    uint32_t cycles, flight; /* how long it takes, and for how long results land after that */
+    uint32_t inflow;         /* likewise, for the results that earlier matches leave in flight */
+    bool verbatim;
+} Handover;
+
+typedef struct {
+    Arena *tmp;
+    const Equivalence *claim;
+    Map match_at; /* from an original bundle */
+    Map bit_of;   /* from an address into `shared` */
+    Map sampled;  /* from an address into `samples`, which follow the original through its text */
+    ARRAY(Term) samples;
+    Handover *handovers;
+
+    uint32_t match; /* that is being checked */
+    Terms *terms;
+    unsigned side;
+    Symbolic *runs[SIDES];
+} Checker;
+
+static uint32_t end_of(const Checker *c, uint32_t match, unsigned side)
+{
+    return match + 1 < c->claim->match_count ? c->claim->matches[match + 1].first[side]
+                                             : c->claim->programs[side]->bundles.count;
+}
+
+static bool is_agreed(const Checker *c, uint32_t match, uint32_t address)
+{
+    uint32_t bit = map_get(&c->bit_of, address);
+    if (match == END)
+        return address < c->claim->kept_words;
+    return bit != NONE && c->claim->matches[match].agreed[bit / 64] >> bit % 64 & 1;
+}
+
+static uint32_t entry_term(void *context, uint32_t address)
+{
+    Checker *c = context;
+    uint32_t known = map_get(&c->sampled, address);
+    Term term = {0};
+    for (unsigned s = 0; s < SAMPLES; s++)
+        term.sample[s] = known == NONE ? sample_input(s, (1ULL << 32) + address)
+                                       : c->samples.items[known].sample[s];
+    const uint32_t key[] = {TERM_ENTRY, address, is_agreed(c, c->match, address) ? SIDES : c->side};
+    return term_named(c->terms, key, COUNT_OF(key), term);
+}
+
+static void keep_samples(Checker *c)
+{
+    Symbolic *run = c->runs[OLD_SIDE];
+    for (uint32_t i = 0; i < run->touched.count; i++) {
+        *map_at(&c->sampled, run->touched.items[i]) = c->samples.count;
+        uint32_t term = symbolic_word(run, run->touched.items[i]);
+        PUSH(c->tmp, &c->samples, c->terms->list.items[term]);
+    }
+}
+
+static uint32_t match_from(const Checker *c, uint32_t bundle)
+{
+    return bundle < c->claim->programs[OLD_SIDE]->bundles.count ? map_get(&c->match_at, bundle)
+                                                                : END;
+}
+
+static bool starts_missing(const Checker *c, unsigned side)
+{
+    uint32_t first = c->claim->matches[c->match].first[side];
+    return first < end_of(c, c->match, side) &&
+           c->claim->programs[side]->bundles.items[first].missing;
+}
+
+/* By the original's last bundle. Returns whether the run can go on from there. */
+static bool find_next(const Checker *c, Handover *h)
+{
+    uint32_t end = end_of(c, c->match, OLD_SIDE);
+    const Slot *jump = end ? bundle_jump(c->claim->programs[OLD_SIDE], end - 1) : NULL;
+    if (starts_missing(c, OLD_SIDE))
+        return false;
+    if (!jump || op_info[jump->op].source_count)
+        h->next[h->count++] = match_from(c, end);
+    if (jump)
+        h->next[h->count++] = jump->op == OP_JUMP_INDIRECT ? NONE
+                              : jump->op == OP_HALT        ? END
+                                                           : match_from(c, jump->literal);
+    return h->next[0] != END || h->next[h->count - 1] != END;
+}
+
+static const char *control_fault(const Checker *c, const Handover *h)
+{
+    const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
+    for (uint32_t i = 0; i < h->count; i++)
+        if (h->next[i] == NONE || (h->next[i] != END && !c->claim->matches[h->next[i]].agreed))
+            return "a jump leads to bundles that were not checked";
+    if (old->ends_early || new->ends_early ||
+        starts_missing(c, OLD_SIDE) != starts_missing(c, NEW_SIDE))
+        return "they do not run from start to end";
+    if (!old->jump && !new->jump)
+        return NULL;
+    if (!old->jump || !new->jump || old->jump->op != new->jump->op ||
+        old->condition != new->condition)
+        return "the jump or its condition differs";
+    uint32_t target = h->next[h->count - 1], end = c->claim->programs[NEW_SIDE]->bundles.count;
+    uint32_t wanted = target == END ? end : c->claim->matches[target].first[NEW_SIDE];
+    return old->jump->op == OP_HALT || MIN(new->jump->literal, end) == wanted
+               ? NULL
+               : "the jump leads elsewhere";
+}
+
+static uint32_t word_on(Checker *c, unsigned side, uint32_t address)
+{
+    c->side = side;
+    return symbolic_word(c->runs[side], address);
+}
+
+/* A word that `next` needs but that the two may leave different, or NONE. */
+static uint32_t differing_word(Checker *c, uint32_t next)
+{
+    const Equivalence *claim = c->claim;
+    for (unsigned side = 0; side < SIDES; side++) {
+        for (uint32_t i = 0; i < c->runs[side]->touched.count; i++) {
+            uint32_t address = c->runs[side]->touched.items[i];
+            bool untracked = address < claim->kept_words && map_get(&c->bit_of, address) == NONE;
+            if (untracked || (is_agreed(c, next, address) &&
+                              word_on(c, OLD_SIDE, address) != word_on(c, NEW_SIDE, address)))
+                return address;
+        }
+    }
+    const uint64_t *before = claim->matches[c->match].agreed;
+    for (uint32_t bit = 0; bit < claim->shared.count; bit++) {
+        uint32_t address = claim->shared.items[bit];
+        bool wanted = next == END ? address < claim->kept_words
+                                  : claim->matches[next].agreed[bit / 64] >> bit % 64 & 1;
+        if (wanted && !(before[bit / 64] >> bit % 64 & 1) &&
+            map_get(&c->runs[OLD_SIDE]->scratch, address) == NONE)
+            return address;
+    }
+    return NONE;
+}
+
+static const char *work_fault(Checker *c, const Handover *h, uint32_t old_terms)
+{
+    const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
+    if (new->span > old->span)
+        return "they take longer";
+    for (uint32_t i = 0; i < new->risks.count; i++)
+        if (new->risks.items[i] >= old_terms)
+            return "a load or a division finds something else";
+    if (old->stores != new->stores)
+        return "the stores differ";
+    if (old->contents != new->contents)
+        return "stores to one word land in another order";
+    if (old->effects != new->effects)
+        return "the output log, or memory at a pause, differs";
+    for (uint32_t i = 0; i < h->count; i++) {
+        uint32_t address = differing_word(c, h->next[i]);
+        if (address != NONE)
+            return arena_printf(c->tmp, "scratch word %u ends with another value", address);
+    }
+    return NULL;
+}
+
+static const char *match_fault(Checker *c)
+{
+    Arena *arena = arena_child(c->tmp);
+    Handover *h = &c->handovers[c->match];
+    Terms terms = {.keys.map.arena = arena};
+    bool goes_on = find_next(c, h);
+    uint32_t old_terms = 0;
+    c->terms = &terms;
+    for (c->side = 0; c->side < SIDES; c->side++) {
+        old_terms = terms.list.count;
+        SymbolicSetup setup = {
+            arena, &terms,  c->claim->programs[c->side], c->claim->trusted ? 1 : VIEWS, entry_term,
+            c,     !goes_on};
+        c->runs[c->side] = run_symbolically(setup, c->claim->matches[c->match].first[c->side],
+                                            end_of(c, c->match, c->side));
+    }
+    const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
+    h->cycles = old->cycles;
+    h->flight = goes_on ? MAX(old->span - old->cycles, new->span - new->cycles) : 0;
+    h->verbatim = old->reads == new->reads && old->cycles == new->cycles;
+    keep_samples(c);
+    const char *fault = control_fault(c, h);
+    fault = fault ? fault : work_fault(c, h, old_terms);
+    c->terms = NULL;
+    arena_free(arena);
+    return fault;
+}
+
+/* Results that are in flight from one match into another are only right if neither has changed.
+ * Returns one that has, or NONE. */
+static uint32_t changed_in_flight(Checker *c)
+{
+    Words work = {0};
+    for (uint32_t m = 0; m < c->claim->match_count; m++)
+        if (c->handovers[m].flight)
+            PUSH(c->tmp, &work, m);
+    while (work.count) {
+        uint32_t m = work.items[--work.count];
+        const Handover *h = &c->handovers[m];
+        if (!h->verbatim)
+            return m;
+        uint32_t outflow = MAX(h->flight, h->inflow - MIN(h->inflow, h->cycles));
+        for (uint32_t i = 0; i < h->count; i++) {
+            if (h->next[i] == END || outflow <= c->handovers[h->next[i]].inflow)
+                continue;
+            c->handovers[h->next[i]].inflow = outflow;
+            PUSH(c->tmp, &work, h->next[i]);
+        }
+    }
+    return NONE;
+}
+
+static const char *in_match(const Checker *c, uint32_t match, const char *fault)
+{
+    return arena_printf(c->tmp, "in the bundles from %u, re-packed from %u: %s",
+                        c->claim->matches[match].first[OLD_SIDE],
+                        c->claim->matches[match].first[NEW_SIDE], fault);
+}
+
+static const char *find_fault(Checker *c)
+{
+    const Equivalence *claim = c->claim;
+    Diags *problems = diags_new(c->tmp);
+    if (!program_check(c->tmp, claim->programs[NEW_SIDE], problems))
+        return problems->list.items[0].message;
+    const Match *start = claim->matches;
+    if (start->first[OLD_SIDE] || start->first[NEW_SIDE] || !start->agreed)
+        return "the first bundles do not match";
+    for (uint32_t m = 0; m < claim->match_count; m++)
+        *map_at(&c->match_at, claim->matches[m].first[OLD_SIDE]) = m;
+    for (uint32_t bit = 0; bit < claim->shared.count; bit++)
+        *map_at(&c->bit_of, claim->shared.items[bit]) = bit;
+    for (; c->match < claim->match_count; c->match++) {
+        const char *fault = claim->matches[c->match].agreed ? match_fault(c) : NULL;
+        if (fault)
+            return in_match(c, c->match, fault);
+    }
+    uint32_t changed = changed_in_flight(c);
+    return changed == NONE ? NULL : in_match(c, changed, "results are in flight across their ends");
+}
+
+bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags)
+{
+    Arena *tmp = arena_child(arena);
+    Checker c = {tmp,
+                 claim,
+                 {.arena = tmp},
+                 {.arena = tmp},
+                 {.arena = tmp},
+                 .handovers = NEW_ARRAY(tmp, Handover, claim->match_count)};
+    const char *fault = find_fault(&c);
+    if (fault)
+        verify_reject(diags, slot_location(claim->programs[OLD_SIDE], NULL), fault);
+    arena_free(tmp);
+    return !fault;
+}

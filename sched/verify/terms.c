@@ -1,0 +1,66 @@
+#include "sched/verify/terms.h"
+
+#include "sim/support/random.h"
+
+uint32_t term_named(Terms *terms, const uint32_t *words, size_t count, Term term)
+{
+    uint32_t id = intern(&terms->keys, words, count * sizeof *words);
+    if (id == terms->list.count)
+        PUSH(terms->keys.map.arena, &terms->list, term);
+    return id;
+}
+
+uint32_t term_constant(Terms *terms, uint32_t word)
+{
+    Term term = {.constant = true};
+    for (unsigned s = 0; s < SAMPLES; s++)
+        term.sample[s] = word;
+    return term_named(terms, (const uint32_t[]){OP_CONST, word}, 2, term);
+}
+
+static bool is_copy(const Terms *terms, Op op, const uint32_t *x)
+{
+    if (op == OP_OR || op == OP_AND || op == OP_MIN || op == OP_MAX)
+        return x[0] == x[1];
+    if (op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_SHL)
+        return terms->list.items[x[1]].constant && terms->list.items[x[1]].sample[0] == 0;
+    return op == OP_SPLAT || (op == OP_SELECT && x[0] == x[1] && x[1] == x[2]);
+}
+
+static uint32_t apply_plainly(Terms *terms, Op op, const uint32_t *x, uint32_t literal)
+{
+    if (is_copy(terms, op, x))
+        return x[0];
+    uint32_t key[1 + MAX_SOURCES] = {op};
+    Term term = {.constant = true};
+    for (unsigned s = 0; s < SAMPLES; s++) {
+        uint32_t values[MAX_SOURCES] = {0};
+        for (unsigned k = 0; k < op_info[op].source_count; k++) {
+            key[1 + k] = x[k];
+            values[k] = terms->list.items[x[k]].sample[s];
+            term.constant &= terms->list.items[x[k]].constant;
+        }
+        term.constant &= op_compute(op, values, literal, &term.sample[s]);
+    }
+    return term.constant ? term_constant(terms, term.sample[0])
+                         : term_named(terms, key, COUNT_OF(key), term);
+}
+
+uint32_t term_apply(Terms *terms, Op op, const uint32_t sources[MAX_SOURCES], uint32_t literal)
+{
+    uint32_t x[MAX_SOURCES] = {sources[0], sources[1], sources[2]};
+    op = op_scalar_form(op);
+    if (op == OP_ADD_IMM) {
+        x[1] = term_constant(terms, literal);
+    } else if (op == OP_MADD) {
+        x[0] = apply_plainly(terms, OP_MUL, sources, 0);
+        x[1] = sources[2];
+    }
+    return apply_plainly(terms, op == OP_ADD_IMM || op == OP_MADD ? OP_ADD : op, x, literal);
+}
+
+uint32_t sample_input(unsigned s, uint64_t where)
+{
+    static const uint32_t masks[SAMPLES] = {0, 3, 63, UINT32_MAX};
+    return (uint32_t)mix64(where * SAMPLES + s + 1) & masks[s];
+}

@@ -1,0 +1,33 @@
+/* Symbolic values. Equal numbers mean equal values for every input.
+ *
+ * Each term also carries its value on a few made-up inputs, from all zeros, where any two pointers
+ * meet, to random words. They tell which store a load finds. */
+#pragma once
+
+#include "sim/machine/ops.h"
+#include "sim/support/map.h"
+
+enum { SAMPLES = 4 };
+
+typedef struct {
+    uint32_t sample[SAMPLES];
+    bool constant; /* then every sample is its value */
+} Term;
+
+/* Set `keys.map.arena` and zero the rest. */
+typedef struct {
+    Interner keys;
+    ARRAY(Term) list;
+} Terms;
+
+/* The term that `words` identify. They start with an Op or a number beyond those. If it is new, it
+ * becomes `term`. */
+uint32_t term_named(Terms *terms, const uint32_t *words, size_t count, Term term);
+
+uint32_t term_constant(Terms *terms, uint32_t word);
+
+/* One lane of an operation that does not touch memory. Copies and constants are seen through. */
+uint32_t term_apply(Terms *terms, Op op, const uint32_t sources[MAX_SOURCES], uint32_t literal);
+
+/* A made-up input word for sample `s`, at a place that `where` identifies. */
+uint32_t sample_input(unsigned s, uint64_t where);

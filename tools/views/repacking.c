@@ -1,0 +1,63 @@
+#include "tools/views/repacking.h"
+
+const char *repacking_text(Arena *arena, const Result *result)
+{
+    const Repacking *report = &result->repacking;
+    if (report->stalled)
+        return "memory conflicts made it slower, so this is the program as written";
+    Text text = {.arena = arena};
+    if (result->scheduled)
+        text_printf(&text, "cycles %s → %s", with_commas(arena, report->cycles_before),
+                    with_commas(arena, result->cycles));
+    else
+        text_printf(&text, "bundles %s → %s", with_commas(arena, result->original->bundles.count),
+                    with_commas(arena, result->program->bundles.count));
+    if (report->dropped_ops)
+        text_printf(&text, "; %s dropped", counted(arena, report->dropped_ops, "dead operation"));
+    if (report->kept_scratch)
+        text_puts(&text, "; final scratch kept");
+    if (report->rigid_bundles)
+        text_printf(&text, "\n%s left as written, where results are in flight across a jump",
+                    counted(arena, report->rigid_bundles, "bundle"));
+    if (report->trusted)
+        text_puts(&text, "\n--trust-addresses was used: it is only right for inputs whose accesses "
+                         "meet no more than this run's did");
+    return text_string(&text);
+}
+
+const char *trust_advice(Arena *arena, const Result *result)
+{
+    return arena_printf(arena,
+                        "Memory order costs at least %s, between accesses that never met in this "
+                        "run. If no input makes them meet, add --trust-addresses.",
+                        counted(arena, result->repacking.trust_saves, "cycle"));
+}
+
+void write_repacking(Text *out, Style style, const Result *result)
+{
+    text_puts(out, "--repack: ");
+    write_wrapped(out, style, 2, repacking_text(out->arena, result));
+    if (result->repacking.trust_saves)
+        write_wrapped(out, style, 0, trust_advice(out->arena, result));
+}
+
+void json_repacking(JsonWriter *json, const Result *result)
+{
+    const Repacking *report = &result->repacking;
+    if (result->kind == INPUT_PROGRAM)
+        json_uint(json, "dead_ops", result->dead_ops);
+    if (!result->repacked)
+        return;
+    json_object(json, "repack");
+    if (result->scheduled)
+        json_uint(json, "cycles_before", report->cycles_before);
+    json_uint(json, "bundles_before", result->original->bundles.count);
+    json_uint(json, "bundles", result->program->bundles.count);
+    json_uint(json, "dropped_ops", report->dropped_ops);
+    json_uint(json, "rigid_bundles", report->rigid_bundles);
+    json_bool(json, "kept_scratch", report->kept_scratch);
+    json_bool(json, "kept_original", report->stalled);
+    json_bool(json, "trusted_addresses", report->trusted);
+    json_uint(json, "trust_saves", report->trust_saves);
+    json_end(json);
+}
