@@ -45,6 +45,16 @@ static void delay_engine(const Shake *s)
             ((nodes[v].engine == engine) == later ? s->size : 0) + random_below(s->random, noise);
 }
 
+/* Every engine has its own delay. */
+static void delay_engines(const Shake *s)
+{
+    uint32_t delays[MAX_ENGINES], noise = 1U << random_below(s->random, 4);
+    for (uint32_t e = 0; e < s->graph->machine->engine_count; e++)
+        delays[e] = random_below(s->random, s->size);
+    for (uint32_t v = 0; v < s->graph->nodes.count; v++)
+        s->delay[v] = delays[s->graph->nodes.items[v].engine] + random_below(s->random, noise);
+}
+
 /* Whole strands move together: a node mostly shares the delay of its first successor. */
 static void delay_strands(const Shake *s)
 {
@@ -83,6 +93,7 @@ static void delay_by_height(const Shake *s)
 Direction perturb(const Graph *graph, const Trial *trial, Random *random, uint32_t *keys)
 {
     static void (*const kinds[])(const Shake *) = {delay_each,    delay_few,       delay_engine,
+                                                   delay_engine,  delay_engines,   delay_engines,
                                                    delay_strands, delay_by_source, delay_by_height};
     uint32_t length = trial->length + 1;
     Shake shake = {graph, trial, random, 2 + 2 * random_scale(random, length), keys};

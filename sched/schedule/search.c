@@ -11,7 +11,7 @@
 /* For each unit of effort. */
 enum {
     USUAL_STEPS = 1000000,
-    STEPS_PER_SMALL_NODE = 2000,
+    STEPS_PER_SMALL_NODE = 4000,
     STEPS_PER_LARGE_NODE = 8,
     MOST_STEPS = 3000000,
 };
@@ -91,7 +91,7 @@ static uint32_t start_from_blend(Search *s, Blend blend)
 static void try_leads(Search *s, uint32_t *base)
 {
     uint32_t previous = NONE, worse = 0;
-    for (uint32_t lead = 32; lead < largest_lead(s) && worse < 2; lead *= 4) {
+    for (uint32_t lead = s->n / 32 + 8; lead < largest_lead(s) / 2 && worse < 2; lead *= 4) {
         uint32_t length = start_from_blend(s, (Blend){base, lead, FORWARD});
         /* When words are short, ever larger leads only get worse. */
         bool far = s->trials.overflows && length - length / 32 > s->trials.best->length;
@@ -119,8 +119,9 @@ static void try_starts(Search *s, const uint32_t *hint)
     t->goal = MAX(t->goal, (uint32_t)bounds.tight.cycles);
     uint32_t *depth_first = depth_first_order(t->tmp, s->graph, true);
     start_from_blend(s, (Blend){depth_first, 0, FORWARD});
-    try_leads(s, s->graph->order);
+    start_from_blend(s, (Blend){depth_first, 0, BACKWARD});
     try_leads(s, depth_first);
+    try_leads(s, s->graph->order);
 }
 
 /* A large change: another lead, direction or order of jobs. Returns whether it was a gain. */
@@ -165,14 +166,19 @@ static void try_changes(Search *s)
 {
     Trials *t = &s->trials;
     uint64_t blend_waste = 0, schedule_waste = 0;
-    uint32_t handicap = s->n < SMALL_GRAPH ? 8 : 1; /* there, small changes reach everywhere */
     uint32_t polished = NONE; /* the kept length, when its schedule last had all its passes */
     while (t->kept.length != NONE && blend_waste + schedule_waste < t->limit / 2 && !finished(s)) {
         uint64_t start = t->steps;
+        /* Small changes reach all of a small graph, and a blend far behind seldom catches up. */
+        bool behind = s->blend_length - t->kept.length > t->kept.length / 128;
+        uint32_t handicap = s->n < SMALL_GRAPH || behind ? 8 : 1;
         if (s->blend_length != NONE && handicap * blend_waste < schedule_waste) {
             blend_waste = change_blend(s) ? 0 : blend_waste + (t->steps - start);
         } else {
-            bool gained = change_schedule(s, t->kept.length == polished);
+            Random before = s->random;
+            bool shaken = t->kept.length == polished, gained = change_schedule(s, shaken);
+            if (gained && shaken)
+                s->random = before; /* what helped once often helps again */
             schedule_waste = gained ? 0 : schedule_waste + (t->steps - start);
             polished = t->kept.length;
         }
@@ -223,11 +229,14 @@ static void save_words(Search *s)
     tidy_best(t);
 }
 
-static uint64_t steps_allowed(uint32_t n, uint32_t effort)
+static uint64_t steps_allowed(uint32_t n, const ScheduleOptions *options)
 {
     uint64_t small = MIN(USUAL_STEPS, STEPS_PER_SMALL_NODE * (uint64_t)n);
     uint64_t large = MIN(MOST_STEPS, STEPS_PER_LARGE_NODE * (uint64_t)n);
-    return effort * MAX(small, large);
+    /* On a small graph the solver finds the last cycle sooner, and a proof need not wait. */
+    if (options->scheduler == SCHEDULER_EXACT && n < SMALL_GRAPH)
+        small /= 5;
+    return options->effort * MAX(small, large);
 }
 
 static bool is_worth_searching(const Graph *graph, uint32_t effort, const Schedule *schedule)
@@ -255,7 +264,7 @@ uint32_t search_improve(Arena *arena, const Graph *graph, const ScheduleOptions 
                 .blend = {.base = NEW_ARRAY(tmp, uint32_t, n)},
                 .blend_length = NONE};
     s.trials = trials_new(tmp, graph, options, schedule);
-    s.trials.limit = steps_allowed(n, options->effort);
+    s.trials.limit = steps_allowed(n, options);
     try_starts(&s, options->hint);
     try_changes(&s);
     schedule->lower_bound = s.trials.goal;
