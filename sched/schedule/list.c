@@ -130,6 +130,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
                 .cycle = memset(cycle, 0, n * sizeof *cycle),
                 .waiting = count_inputs(tmp, graph),
                 .landing = NEW_ARRAY(tmp, uint32_t, budget ? graph->value_words.count : 0)};
+    post(&l, 0, EVENT_RETRY, 0);
     for (uint32_t v = 0; v < n; v++)
         if (l.waiting[v] == 0)
             ready_add(l.ready, v);

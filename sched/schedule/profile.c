@@ -47,7 +47,7 @@ void profile_settle(Profile *profile)
     }
 }
 
-uint32_t profile_first_above(const Profile *profile, int64_t limit)
+static uint32_t find_above(const Profile *profile, int64_t limit, bool last)
 {
     const Stretch *tree = profile->tree;
     if (tree[1].peak <= limit)
@@ -55,22 +55,18 @@ uint32_t profile_first_above(const Profile *profile, int64_t limit)
     uint32_t i = 1;
     while (i < profile->size) {
         i *= 2;
-        if (tree[i].peak <= limit)
+        if (last ? tree[i + 1].peak > limit - tree[i].sum : tree[i].peak <= limit)
             limit -= tree[i++].sum;
     }
     return i - profile->size;
 }
 
+uint32_t profile_first_above(const Profile *profile, int64_t limit)
+{
+    return find_above(profile, limit, false);
+}
+
 uint32_t profile_last_above(const Profile *profile, int64_t limit)
 {
-    const Stretch *tree = profile->tree;
-    if (tree[1].peak <= limit)
-        return NONE;
-    uint32_t i = 1;
-    while (i < profile->size) {
-        i *= 2;
-        if (tree[i + 1].peak > limit - tree[i].sum)
-            limit -= tree[i++].sum;
-    }
-    return i - profile->size;
+    return find_above(profile, limit, true);
 }

@@ -82,12 +82,13 @@ static void start_guard(Arena *arena, Ready *r)
 {
     const Graph *g = r->graph;
     uint32_t n = g->nodes.count, values = g->value_words.count;
-    r->pressure = pressure_new(arena, g);
+    Pressure pressure = pressure_new(arena, g);
+    r->pressure = pressure;
     r->place = NEW_ARRAY(arena, uint32_t, n);
     r->touchers = NEW_ARRAY(arena, uint32_t, g->touches.count);
     r->first = NEW_ARRAY(arena, uint32_t, values + 1);
     for (uint32_t x = 0; x < values; x++)
-        r->first[x + 1] = r->first[x] + r->pressure.pending[x];
+        r->first[x + 1] = r->first[x] + pressure.pending[x];
     r->last = COPY_ARRAY(arena, r->first, values);
     r->start = words_filled(arena, values, NONE);
     for (uint32_t i = 0; i < n; i++) {
