@@ -1,8 +1,16 @@
-/* vliw trace: each bundle as it runs, with the state that it changed. */
+/* vliw trace: each bundle as it runs, with the state that it changed, or a file for Perfetto. */
+#include <inttypes.h>
+
+#include "sim/support/source.h"
+#include "tools/cli/recorded.h"
 #include "tools/cli/request.h"
+#include "tools/views/perfetto.h"
 #include "tools/views/steps.h"
 
 enum { FLUSH_BYTES = 1 << 16 };
+
+/* Some 250 MB of JSON, which is about what a viewer in a browser can load. */
+enum { MOST_TRACED_ISSUES = 500000 };
 
 typedef struct {
     Stepper *stepper;
@@ -69,8 +77,31 @@ static bool trace_steps(Cli *cli, Job *job, uint64_t first, uint64_t last)
     return true;
 }
 
+static bool trace_for_perfetto(Cli *cli)
+{
+    Facts facts;
+    const Recording *recording = cli_record(cli, MOST_TRACED_ISSUES, &facts);
+    if (!recording)
+        return false;
+    if (recording->cut) {
+        diag_unreadable(cli->diags, (Location){facts.result->source, 0, 0},
+                        "the trace would be too large for a viewer to load: it has %s after %s",
+                        counted(cli->arena, recording->issues.count, "operation"),
+                        counted(cli->arena, recording->end - recording->start, "cycle"));
+        return diag_remedy(cli->diags, "trace a part, at most --cycles %" PRIu64 "..%" PRIu64,
+                           recording->start, recording->end - 1);
+    }
+    JsonWriter *json = cli_json(cli, 2);
+    json_perfetto(cli->arena, json, recording);
+    json_end(json);
+    return true;
+}
+
 static bool trace(Cli *cli)
 {
+    bool json_file = cli->output_path && has_extension(cli->output_path, ".json");
+    if (cli_given(cli, "perfetto") || (json_file && !cli->json))
+        return trace_for_perfetto(cli);
     Job job;
     uint64_t first = 0, last = UINT64_MAX;
     return cli_range(cli, "cycles", &first, &last) && cli_job(cli, cli->arguments.items[0], &job) &&
@@ -79,6 +110,7 @@ static bool trace(Cli *cli)
 
 static const Flag flags[] = {
     {"cycles", 0, "A..B", "show only these cycles, ends included", NULL},
+    {"perfetto", 0, NULL, "write a trace for Perfetto, as -o FILE.json does without --json", NULL},
     {0},
 };
 static const FlagGroup trace_flags = {"View", flags};
@@ -88,11 +120,15 @@ const Command trace_command = {
     .arguments = "INPUT",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "Print each bundle as it runs, with the words that it changed",
-    .description = "INPUT is a kernel or a program. A run that faults is traced up to the fault.",
+    .summary = "Print each bundle as it runs, with the words that it changed; or trace for Perfetto",
+    .description = "INPUT is a kernel or a program. A run that faults is traced up to the fault."
+                   "\n\nWith -o FILE.json it writes a trace for ui.perfetto.dev: a track for each "
+                   "slot, counters and dependence arrows. That takes a graph too, but only a run "
+                   "that ends well.",
     .groups = {&trace_flags, JOB_FLAGS, &output_flags},
     .examples = {{"trace expression", "a whole run"},
                  {"trace program.json --in memory=memory.json --cycles 100..120",
-                  "a part of a hand-written program's"}},
+                  "a part of a hand-written program's"},
+                 {"trace eytzinger -o trace.json", "for Perfetto"}},
     .run = trace,
 };

@@ -10,6 +10,7 @@
 #include "tools/views/escape.h"
 #include "tools/views/names.h"
 #include "tools/views/table.h"
+#include "tools/views/web_files.h"
 
 enum { BAR_WIDTH = 20, MOST_ERRORS = 5 };
 
@@ -277,15 +278,6 @@ static void write_html_table(Text *out, const Sweep *sweep)
     arena_free(tmp);
 }
 
-static const char *style_sheet(void)
-{
-    extern const Source web_files[];
-    const Source *file = web_files;
-    while (file->name && strcmp(file->name, "sweep.css") != 0)
-        file++;
-    return file->name ? file->text : "";
-}
-
 void write_sweep_html(Text *out, const Sweep *sweep)
 {
     text_printf(out,
@@ -293,7 +285,7 @@ void write_sweep_html(Text *out, const Sweep *sweep)
                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                 "<link rel=\"icon\" href=\"data:,\">\n"
                 "<title>Sweep of %s</title>\n<style>\n%s</style>\n</head>\n<body>\n",
-                escape_xml(out->arena, sweep_title(out->arena, sweep)), style_sheet());
+                escape_xml(out->arena, sweep_title(out->arena, sweep)), web_file("sweep.css"));
     write_sweep_svg(out, sweep);
     write_html_table(out, sweep);
     text_puts(out, "</body>\n</html>\n");

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "sim/program/slot_text.h"
+#include "tools/views/seats.h"
 #include "tools/views/table.h"
 
 enum { LONGEST_NAME = 28, MOST_IDLE_ROWS = 2, MARGIN = 12 };
@@ -36,23 +37,15 @@ typedef struct {
 /* Gives each entry the lowest slot that is not held, and each slot its width. */
 static void assign_slots(Grid *grid)
 {
-    Words free_from[MAX_ENGINES] = {0};
-    uint32_t next[MAX_ENGINES] = {0}, row_of_next[MAX_ENGINES] = {0};
+    Seats seats[MAX_ENGINES] = {0};
     for (uint32_t i = 0; i < grid->entries.count; i++) {
         Entry *entry = &grid->entries.items[i];
-        uint32_t e = entry->engine, slot = row_of_next[e] == entry->row ? next[e] : 0;
-        while (slot < free_from[e].count && free_from[e].items[slot] > entry->row)
-            slot++;
-        if (slot == free_from[e].count) {
-            PUSH(grid->arena, &free_from[e], 0);
-            PUSH(grid->arena, &grid->widths[e], 0);
-        }
-        free_from[e].items[slot] = entry->row + entry->hold;
-        grid->widths[e].items[slot] =
-            MAX(grid->widths[e].items[slot], (uint32_t)display_width(entry->label));
-        entry->slot = slot;
-        next[e] = slot + 1;
-        row_of_next[e] = entry->row;
+        Words *widths = &grid->widths[entry->engine];
+        entry->slot = seats_take(grid->arena, &seats[entry->engine], entry->row, entry->hold);
+        if (entry->slot == widths->count)
+            PUSH(grid->arena, widths, 0);
+        widths->items[entry->slot] =
+            MAX(widths->items[entry->slot], (uint32_t)display_width(entry->label));
     }
 }
 

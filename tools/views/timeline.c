@@ -12,7 +12,7 @@ uint64_t timeline_column_start(const Timeline *timeline, uint32_t column)
     return timeline->cycles * column / timeline->columns;
 }
 
-static uint32_t column_of(const Timeline *timeline, uint64_t cycle)
+uint32_t timeline_column_of(const Timeline *timeline, uint64_t cycle)
 {
     return (uint32_t)(((cycle + 1) * timeline->columns - 1) / timeline->cycles);
 }
@@ -22,7 +22,7 @@ static void add_work(Timeline *timeline, uint32_t engine, Span span, double slot
 {
     uint64_t end = MIN(span.end, timeline->cycles);
     for (uint64_t at = span.start; at < end;) {
-        uint32_t column = column_of(timeline, at);
+        uint32_t column = timeline_column_of(timeline, at);
         uint64_t stop = MIN(end, timeline_column_start(timeline, column + 1));
         timeline->busy[engine][column] +=
             slot_cycles * (double)(stop - at) / (double)(span.end - span.start);
@@ -35,7 +35,7 @@ static void add_live(Timeline *timeline, Span span, uint32_t words)
     uint64_t end = MIN(span.end, timeline->cycles);
     if (span.start >= end)
         return;
-    for (uint32_t c = column_of(timeline, span.start); c <= column_of(timeline, end - 1); c++)
+    for (uint32_t c = timeline_column_of(timeline, span.start); c <= timeline_column_of(timeline, end - 1); c++)
         timeline->live[c] = MAX(timeline->live[c], words);
 }
 

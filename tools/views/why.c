@@ -20,6 +20,31 @@ static const Graph *with_ids(Arena *arena, const Graph *graph, const char **ids)
     return copy;
 }
 
+struct PartWhy {
+    const Graph *graph; /* named by ids */
+    const Why *all;
+    const char *title;
+};
+
+const PartWhy *why_of_part(Arena *arena, const Result *result, uint32_t p, const char **ids)
+{
+    const Part *part = &result->parts.items[p];
+    PartWhy *why = NEW(arena, PartWhy);
+    why->graph = with_ids(arena, part->graph, ids);
+    why->all = schedule_why(arena, why->graph, part->cycle, part->ii);
+    why->title = result->parts.count > 1 ? part_title(arena, result, p) : NULL;
+    return why;
+}
+
+Answer why_answer(Arena *arena, const PartWhy *part, uint32_t node)
+{
+    const Node *nodes = part->graph->nodes.items;
+    Why why = part->all[node];
+    return (Answer){nodes[node].name, why.input ? nodes[why.input->from].name : NULL,
+                    why_sentence(arena, part->graph, part->all, node), part->title,
+                    nodes[node].line, why};
+}
+
 typedef struct {
     const Result *result;
     const char *name;
@@ -30,9 +55,7 @@ typedef struct {
 static void ask_part(Arena *arena, Question *q, uint32_t p, const char **ids, Answers *answers)
 {
     const Part *part = &q->result->parts.items[p];
-    const char *title = q->result->parts.count > 1 ? part_title(arena, q->result, p) : NULL;
-    const Graph *graph = NULL;
-    const Why *all = NULL;
+    const PartWhy *why = NULL;
     for (uint32_t v = 0; part->cycle && v < part->graph->nodes.count; v++) {
         if (!goes_by(ids[v], q->name) || !window_holds(q->window, node_cycle(q->result, part, v)))
             continue;
@@ -40,14 +63,9 @@ static void ask_part(Arena *arena, Question *q, uint32_t p, const char **ids, An
             answers->left_out++;
             continue;
         }
-        if (!all) {
-            graph = with_ids(arena, part->graph, ids);
-            all = schedule_why(arena, graph, part->cycle, part->ii);
-        }
-        PUSH(arena, &answers->list,
-             (Answer){ids[v], all[v].input ? ids[all[v].input->from] : NULL,
-                      why_sentence(arena, graph, all, v), title, graph->nodes.items[v].line,
-                      all[v]});
+        if (!why)
+            why = why_of_part(arena, q->result, p, ids);
+        PUSH(arena, &answers->list, why_answer(arena, why, v));
     }
 }
 
@@ -79,7 +97,7 @@ bool why_ask(Arena *arena, const Result *result, const char *name, Window window
     return diag_suggest(diags, name, names.items, names.count);
 }
 
-static const char *slack_sentence(Arena *arena, const Why *why)
+const char *slack_sentence(Arena *arena, const Why *why)
 {
     if (why->total_slack == 0)
         return "It has no slack: any later, and the schedule would be longer.";

@@ -20,6 +20,15 @@ typedef struct {
     uint32_t left_out; /* further operations of the same name */
 } Answers;
 
+typedef struct PartWhy PartWhy;
+
+/* What it takes to answer for any node of a scheduled part. `ids` is the part's, of node_ids(). */
+const PartWhy *why_of_part(Arena *arena, const Result *result, uint32_t part, const char **ids);
+Answer why_answer(Arena *arena, const PartWhy *part, uint32_t node);
+
+/* How much later it could issue, in words. */
+const char *slack_sentence(Arena *arena, const Why *why);
+
 /* Adds answers for the operation with the id `name`, or else for the first few of that name that
  * issue within the window. */
 bool why_ask(Arena *arena, const Result *result, const char *name, Window window, Answers *answers,

@@ -1,0 +1,107 @@
+// The panel that explains the selected operation, or lists the highlighted ones.
+import { button, byId, commas, counted, make } from "./dom.js";
+
+/** @typedef {import("./state.js").State} State */
+
+const MOST_CHIPS = 36;
+
+/** Buttons that lead to issues. @param {State} state @param {number[]} issues */
+function chips(state, issues) {
+  const { run } = state;
+  const buttons = issues.slice(0, MOST_CHIPS).map((issue) => button(() => {
+    state.goTo(issue);
+    byId("inspector").focus({ preventScroll: true }); // this button is gone now
+  }, run.idOf(issue), make("span.note", ` cycle ${commas(run.origin + run.cycle[issue])}`)));
+  const rest = issues.length > MOST_CHIPS ? `and ${commas(issues.length - MOST_CHIPS)} more` : "";
+  return make("div.chips", ...buttons, make("span.note", issues.length ? rest : "none on the timeline"));
+}
+
+/** @param {import("./run.js").Run} run @param {number} issue */
+function issueFigures(run, issue) {
+  const { operations } = run;
+  const operation = run.operation[issue];
+  const explained = operations.why[operation] !== null;
+  const figures = [
+    ["cycle", commas(run.origin + run.cycle[issue])],
+    ["slot", `${run.engines[run.engineOf(issue)].name} ${run.seat[issue]}`],
+    ["latency", commas(operations.latency[operation])],
+    ["holds for", run.length[issue] > 1 && commas(run.length[issue])],
+    ["iteration", run.iteration[issue] > 0 && commas(run.iteration[issue] - 1)],
+    ["waited", explained && counted(operations.waited[operation], "cycle")],
+    ["slack", explained && counted(operations.slack[operation], "cycle")],
+    ["line", operations.line[operation] > 0 && commas(operations.line[operation])],
+  ];
+  return make("dl", ...figures.filter(([, value]) => value).map(([name, value]) =>
+    make("div", make("dt", String(name)), make("dd", String(value)))));
+}
+
+/** @param {import("./run.js").Run} run @param {number} issue */
+function issueReasons(run, issue) {
+  const { why, leeway, part } = run.operations;
+  const operation = run.operation[issue];
+  if (why[operation] === null) return [];
+  const { part_titles: titles, part_ii: intervals, result } = run.data;
+  const start = intervals[part[operation]] ? "an iteration of the" : "the";
+  const local = titles.length > 1 || intervals[part[operation]] > 0;
+  const counting = local ? `, counting from the start of ${start} ${titles[part[operation]]}`
+    : result.stall_cycles ? ", not counting stalls" : "";
+  return [make("h3", `Why it sits here${counting}`), make("p", `${why[operation]} ${leeway[operation]}`)];
+}
+
+/** @param {State} state */
+function explainSelection(state) {
+  const { run, selected } = state;
+  const { op, text, critical, overhead } = run.operations;
+  const operation = run.operation[selected];
+  const tags = [op[operation], critical[operation] && "critical path", overhead[operation] && "overhead"];
+  const assembly = text[operation];
+  return [
+    make("h2", run.idOf(selected), ...tags.filter(Boolean).map((tag) => make("span.tag", String(tag)))),
+    assembly ? make("code", assembly) : "",
+    issueFigures(run, selected),
+    ...issueReasons(run, selected),
+    make("h3", "Inputs"), chips(state, state.inputs),
+    make("h3", "Users"), chips(state, state.users),
+  ];
+}
+
+/** @param {State} state @param {import("./state.js").Highlight} highlight */
+function explainHighlight(state, { kind, title, issues }) {
+  const { run } = state;
+  const counts = run.engines.map(() => 0);
+  for (const issue of issues) counts[run.engineOf(issue)]++;
+  const byEngine = run.engines.flatMap(({ name }, e) => (counts[e] ? [`${commas(counts[e])} on ${name}`] : []));
+  const meaning = kind === "critical"
+    ? "One longest chain of dependences in each block or loop, or the recurrence that limits a loop. " : "";
+  return [
+    make("h2", `${title}: ${counted(issues.length, "operation")}`),
+    make("p", meaning, issues.length ? `${byEngine.join(", ")}.` : ""),
+    make("h3", "By cycle; n and p step through them"), chips(state, issues),
+  ];
+}
+
+/** @param {State} state */
+function invite(state) {
+  const { run } = state;
+  const { waited } = run.operations;
+  const longest = run.operation.reduce((best, operation, issue) =>
+    (waited[operation] > waited[run.operation[best]] ? issue : best), 0);
+  const busiest = run.count && waited[run.operation[longest]] > 0
+    ? [make("h3", "The longest wait"), chips(state, [longest])] : [];
+  return [
+    make("h2", "Why is it there?"),
+    make("p", "Click an operation for its inputs, its users and its slack. Click a source line for its operations."),
+    ...busiest,
+  ];
+}
+
+/** @param {State} state */
+export function startInspector(state) {
+  const panel = byId("inspector");
+  panel.tabIndex = -1;
+  state.watch(["focus"], () => {
+    if (state.selected >= 0) panel.replaceChildren(...explainSelection(state));
+    else if (state.highlight) panel.replaceChildren(...explainHighlight(state, state.highlight));
+    else panel.replaceChildren(...invite(state));
+  });
+}

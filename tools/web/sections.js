@@ -1,0 +1,168 @@
+// The cards that only some runs have: loops, lanes, memory, the roofline, the graph and more.
+import { SERIES_COUNT, seriesStyle } from "./colors.js";
+import { button, byId, commas, counted, make, percent, share, table } from "./dom.js";
+import { figureTable, loopFigures } from "./summary.js";
+
+/** @typedef {import("./state.js").State} State */
+
+const MOST_LOOPS = 8;
+const MOST_ROWS = 12;
+const MOST_STAGES = 12;
+
+/** @param {string} id @param {string} title @param {...import("./dom.js").Content} children */
+function addCard(id, title, ...children) {
+  const card = make("section.card", make("h2", title), ...children);
+  card.id = id;
+  byId("sections").append(card);
+  return card;
+}
+
+function showTimeline() {
+  byId("schedule").scrollIntoView({ block: "start" });
+}
+
+/** @param {State} state @param {number | undefined} line @param {string} label */
+function lineButton(state, line, label) {
+  if (!line) return make("div.name", label);
+  return make("div.chips.name", button(() => {
+    state.markLine(line);
+    showTimeline();
+  }, label));
+}
+
+/** The first iterations, each a stage behind the one before. @param {LoopResult} loop */
+function staircase({ stages }) {
+  const iterations = Math.min(stages + 1, SERIES_COUNT);
+  const stairs = make("div.stairs");
+  stairs.style.gridTemplateColumns = `max-content repeat(${stages + iterations - 1}, 1fr)`;
+  for (let iteration = 0; iteration < iterations; iteration++) {
+    for (let stage = -1; stage < stages; stage++) {
+      const cell = make("span", stage < 0 ? `iteration ${iteration}\u00a0` : `S${stage}`);
+      cell.style.gridArea = `${iteration + 1} / ${stage < 0 ? 1 : iteration + stage + 2}`;
+      if (stage >= 0) cell.style.background = `color-mix(in srgb, ${seriesStyle(iteration)} 45%, transparent)`;
+      stairs.append(cell);
+    }
+  }
+  return stairs;
+}
+
+/** @param {State} state @param {LoopResult} loop @param {number} index */
+function addLoop(state, loop, index) {
+  const facts = [
+    loop.ii === loop.lower_ii ? "The II is optimal" : `The II is ${loop.ii - loop.lower_ii} above its bound`,
+    counted(loop.stages, "stage"),
+    loop.iterations !== undefined && counted(loop.iterations, "iteration"),
+    (loop.unroll || 0) > 1 && `unrolled ${loop.unroll} times`,
+  ];
+  const overlaps = loop.stages > 1 && loop.stages <= MOST_STAGES;
+  addCard(`loop-${index}`, loop.line ? `Loop at line ${loop.line}` : "Loop",
+    state.run.data.loop_graph ? "" : figureTable(loopFigures(loop)),
+    make("p", `${facts.filter(Boolean).join("; ")}.`), overlaps ? staircase(loop) : "");
+}
+
+/** @param {State} state */
+function addLoops(state) {
+  const time = (/** @type {LoopResult} */ loop) => loop.ii * (loop.iterations || 0);
+  const loops = (state.run.data.result.loops || []).filter((loop) => loop.ii).sort((a, b) => time(b) - time(a));
+  loops.slice(0, MOST_LOOPS).forEach((loop, index) => addLoop(state, loop, index));
+  if (loops.length > MOST_LOOPS) {
+    addCard("more-loops", `${commas(loops.length - MOST_LOOPS)} shorter loops`, make("p", "'vliw bounds' lists them."));
+  }
+}
+
+/** @param {State} state */
+function addLanes(state) {
+  const { lanes } = state.run.data.result;
+  if (!lanes) return;
+  addCard("lanes", "Lane use",
+    make("p", `${percent(lanes.useful / lanes.issued)} of the lanes do useful work: `,
+      `${commas(lanes.useful)} of ${commas(lanes.issued)}. Masks switch off the others.`),
+    table(["", ">issued", ">wasted", "useful"], lanes.lines.slice(0, MOST_ROWS).map((row) =>
+      [lineButton(state, row.line, `line ${row.line}`), commas(row.issued), commas(row.wasted),
+        share(row.useful / row.issued)])));
+}
+
+/** @param {State} state @param {Memory} memory */
+function requestTable(state, memory) {
+  const sites = memory.instructions;
+  const advice = new Map(sites.filter((site) => site.advice).reverse().map((site) => [site.advice, site.name]));
+  return [
+    table(["vector access", "pattern", ">requests", ">sectors", "efficiency"], sites.map((site) =>
+      [lineButton(state, site.line, site.name), site.pattern === "strided" ? `strided ${site.stride}` : site.pattern,
+        commas(site.requests), commas(site.sectors), share(site.efficiency)])),
+    ...[...advice].reverse().map(([sentence, name]) => make("p", make("b", `${name}. `), sentence || "")),
+    make("p.note", `The ${commas(sites.length)} of ${commas(memory.instruction_count)} that touch the most `,
+      `sectors of ${memory.sector_bytes} bytes.`),
+  ];
+}
+
+/** @param {State} state */
+function addMemory(state) {
+  const { memory } = state.run.data;
+  if (!memory || memory.reuse.length === 0) return;
+  const busiest = [...memory.reuse].sort((a, b) => b.accesses - a.accesses).slice(0, MOST_ROWS);
+  addCard("memory", "Access patterns",
+    ...(memory.instructions.length ? requestTable(state, memory) : []),
+    make("h3", "Reuse"),
+    table(["access", ">words", ">distinct", "repeated"], busiest.map((site) =>
+      [lineButton(state, site.line, site.name), commas(site.accesses), commas(site.distinct),
+        share(1 - site.distinct / site.accesses)])));
+}
+
+/** @param {string} svg from vliw or Graphviz, which both escape users' text */
+function picture(svg) {
+  const parsed = new DOMParser().parseFromString(svg.slice(svg.indexOf("<svg")), "image/svg+xml");
+  return make("div.picture", parsed.documentElement);
+}
+
+/** @param {Data} data */
+function addRoofline({ roofline }) {
+  if (roofline) addCard("roofline", "Roofline", picture(roofline.svg));
+}
+
+/** @param {State} state */
+function addGraph(state) {
+  const { run } = state;
+  const { svg, note, ids } = run.data.graph;
+  if (!svg && !note) return;
+  const card = addCard("graph", "Dependency graph", svg ? picture(svg) : make("p", note || ""));
+  card.classList.toggle("wide", ids.length > 24);
+  ids.forEach((id, index) => {
+    const node = card.querySelector(`#node${index + 1}`); // Graphviz numbers them in order
+    if (!node) return;
+    node.addEventListener("click", () => {
+      const [issue] = run.issuesWhere((operation) => run.operations.id[operation] === id);
+      if (issue === undefined) return;
+      state.goTo(issue);
+      showTimeline();
+    });
+  });
+}
+
+/** @param {Data} data */
+function addRewrites({ result: { optimization, cycles } }) {
+  if (!optimization) return;
+  const { changes, cycles_before: before } = optimization;
+  const gain = before ? `From ${commas(before)} cycles to ${commas(cycles)}.` : "";
+  addCard("rewrites", "What -O did", make("p", changes.length ? gain : "No rewrite made it faster."),
+    make("ol", ...changes.map(({ rewrite, summary }) => make("li", `${summary} (${rewrite})`))));
+}
+
+/** @param {Data} data */
+function addWorking({ working }) {
+  if (working.length < 2) return;
+  addCard("working", "The tight bound, step by step",
+    make("ol", ...working.map((step) => make(step.startsWith(" ") ? "li.remark" : "li", step))));
+}
+
+/** @param {State} state */
+export function showSections(state) {
+  const { data } = state.run;
+  addLoops(state);
+  addLanes(state);
+  addRewrites(data);
+  addMemory(state);
+  addRoofline(data);
+  addWorking(data);
+  addGraph(state);
+}

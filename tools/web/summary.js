@@ -1,0 +1,86 @@
+// The top of the page: the verdict, cycles against each bound, the engines and the advice.
+import { bar, byId, commas, counted, make, share, table } from "./dom.js";
+
+/** @typedef {[label: string, cycles: number, reason: string | null]} Figure */
+
+/** @param {Result} result @returns {Figure[]} */
+function runFigures(result) {
+  const { bounds, reasons } = result;
+  const how = result.scheduler ? `scheduled by ${result.scheduler}` : "as written";
+  const stalls = result.stall_cycles ? `, with ${counted(result.stall_cycles, "cycle")} of stalls` : "";
+  /** @type {Figure[]} */
+  const figures = [["cycles", result.cycles, how + stalls]];
+  if (result.lower_bound > bounds.tight) {
+    figures.push(["lower bound", result.lower_bound, "the search ruled out every shorter schedule"]);
+  }
+  figures.push(["tight bound", bounds.tight, reasons.tight],
+    ["resource bound", bounds.resource, reasons.resource],
+    ["critical path", bounds.critical_path, reasons.critical_path]);
+  if (result.model) figures.push(["model", result.model.cycles, "the kernel's own prediction"]);
+  return figures;
+}
+
+/** @param {LoopResult} loop @returns {Figure[]} */
+export function loopFigures(loop) {
+  const recurrent = loop.recurrence_ii > loop.resource_ii;
+  /** @type {Figure[]} */
+  const figures = [["II", loop.ii, "cycles from one iteration to the next"]];
+  if (loop.lower_ii > Math.max(loop.resource_ii, loop.recurrence_ii)) {
+    figures.push(["lower bound", loop.lower_ii, "no smaller II has a schedule"]);
+  }
+  figures.push(["resource II", loop.resource_ii, recurrent ? null : loop.reason],
+    ["recurrence II", loop.recurrence_ii, recurrent ? loop.reason : null]);
+  return figures;
+}
+
+/** The first is the measure, and the others are bounds on it. @param {Figure[]} figures */
+export function figureTable(figures) {
+  const largest = Math.max(...figures.map(([, cycles]) => cycles));
+  const element = table(["", ">", "", ""], figures.map(([label, cycles, reason]) =>
+    [make("div.name", label), commas(cycles), bar(cycles / largest), make("span.note", reason || "")]));
+  element.classList.add("figures");
+  element.querySelectorAll("tr")[0].classList.add("strong");
+  return element;
+}
+
+/** @param {Data} data */
+function showVerdict({ verdict, check, result, loop_graph: loopGraph }) {
+  const colon = verdict.indexOf(":");
+  byId("verdict").append(make("strong", verdict.slice(0, colon)), " ",
+    make(result.optimal ? "span.good" : "span", verdict.slice(colon + 2, -1)));
+  byId("bounds").append(figureTable(loopGraph && result.loops ? loopFigures(result.loops[0]) : runFigures(result)));
+  byId("check").textContent = check;
+}
+
+/** @param {Data} data */
+function showEngines({ result, recording }) {
+  const names = recording.engines.map(({ name }) => name);
+  const rows = names.map((name) => {
+    const { slots, ops, utilization, bound_with_extra_slot: whatIf } = result.engines[name];
+    return [make("div.name", name), commas(slots), commas(ops), share(utilization),
+      whatIf === undefined ? "" : commas(whatIf)];
+  });
+  const whatIfs = result.quick_bound !== undefined;
+  const engines = table(["", ">slots", ">ops", "busy", whatIfs ? ">+1 slot" : ""], rows);
+  engines.querySelectorAll("tbody tr").forEach((row, e) =>
+    row.classList.toggle("strong", names[e] === result.bottleneck));
+  const overhead = Object.entries(result.overhead).filter(([, count]) => count)
+    .map(([kind, count]) => `${kind} ${commas(count)}`).join(", ");
+  const notes = [
+    whatIfs && `+1 slot: what the bound of ${commas(result.quick_bound || 0)} would become.`,
+    result.kind !== "graph" && `Scratch: at most ${commas(result.scratch_peak)} of ${counted(result.scratch_words, "word")}.`,
+    overhead && `Overhead: ${overhead}.`,
+  ];
+  byId("engines").append(engines);
+  byId("engines").after(make("p.note", notes.filter(Boolean).join(" ")));
+}
+
+/** @param {Data} data */
+export function showSummary(data) {
+  const { params, advice } = data.result;
+  byId("settings").append(...Object.entries(params || {}).map(([name, value]) => make("li", `${name}=${value}`)));
+  showVerdict(data);
+  showEngines(data);
+  byId("advice").append(...(advice || []).map((sentence) => make("li", sentence)));
+  byId("scope").textContent = data.scope;
+}
