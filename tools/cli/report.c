@@ -21,8 +21,9 @@ static void add_memory(Cli *cli, Page *page)
     for (uint32_t e = 0; e < result->machine->engine_count; e++)
         operations += result->engines[e].ops;
     if (operations > MOST_PROFILED_OPERATIONS) {
-        diag_note(cli->diags, NOWHERE, "the run is long, so access patterns and the roofline are "
-                                       "left out");
+        diag_note(cli->diags, NOWHERE,
+                  "the run is long, so access patterns and the roofline are "
+                  "left out");
         diag_remedy(cli->diags, "'vliw access' and 'vliw gpu roofline' show them");
         return;
     }
@@ -90,7 +91,8 @@ static bool report(Cli *cli)
     const char *path = cli->output_path;
     bool json_file = path && has_extension(path, ".json");
     Facts facts;
-    const Recording *recording = check_destination(cli) ? cli_record(cli, MOST_ISSUES, &facts) : NULL;
+    const Recording *recording =
+        check_destination(cli) ? cli_record(cli, MOST_ISSUES, &facts) : NULL;
     if (!recording)
         return false;
     facts_explain(cli->arena, &facts);

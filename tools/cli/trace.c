@@ -120,7 +120,8 @@ const Command trace_command = {
     .arguments = "INPUT",
     .least_arguments = 1,
     .most_arguments = 1,
-    .summary = "Print each bundle as it runs, with the words that it changed; or trace for Perfetto",
+    .summary =
+        "Print each bundle as it runs, with the words that it changed; or trace for Perfetto",
     .description = "INPUT is a kernel or a program. A run that faults is traced up to the fault."
                    "\n\nWith -o FILE.json it writes a trace for ui.perfetto.dev: a track for each "
                    "slot, counters and dependence arrows. That takes a graph too, but only a run "

@@ -30,11 +30,14 @@ test  git              has_command git
 test  parallel         has_gnu_parallel
 test  clang            has_command clang
 test  libclang-rt-dev  clang_can_sanitize
+test  chromium         has_command chromium
 lint  clang-format     has_command clang-format
 lint  clang-tidy       has_command clang-tidy
 lint  shellcheck       has_command shellcheck
 lint  flake8           has_command flake8
 lint  mypy             has_command mypy
+lint  eslint           has_command eslint
+lint  node-typescript  has_command tsc
 LIST
 }
 

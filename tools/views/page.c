@@ -12,9 +12,9 @@
 #include "tools/views/web_files.h"
 
 /* Each comes after those that it imports. */
-static const char *const modules[] = {"dom.js",       "run.js",    "state.js",   "colors.js",
-                                      "layout.js",    "paint.js",  "timeline.js", "inspector.js",
-                                      "source.js",    "summary.js", "sections.js", "report.js"};
+static const char *const modules[] = {"dom.js",    "run.js",     "state.js",    "colors.js",
+                                      "layout.js", "paint.js",   "timeline.js", "inspector.js",
+                                      "source.js", "summary.js", "sections.js", "report.js"};
 
 /* The modules become one, so their imports are dropped. Each must be on a line of its own. */
 static void write_script(Text *out)

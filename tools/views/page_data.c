@@ -12,12 +12,12 @@
 enum { MOST_SITES = 12, MOST_WHOLE_SOURCE_LINES = 5000, LONGEST_LINE = 240 };
 
 /* An array with `value` for each `i` below `count`. */
-#define COLUMN(json, key, count, write, value)     \
-    do {                                           \
-        json_array(json, key);                     \
-        for (uint32_t i = 0; i < (count); i++)     \
-            write(json, NULL, value);              \
-        json_end(json);                            \
+#define COLUMN(json, key, count, write, value) \
+    do {                                       \
+        json_array(json, key);                 \
+        for (uint32_t i = 0; i < (count); i++) \
+            write(json, NULL, value);          \
+        json_end(json);                        \
     } while (0)
 
 static void write_levels(JsonWriter *json, const char *key, Levels levels, uint64_t start)
@@ -155,7 +155,8 @@ static void write_source(Arena *arena, JsonWriter *json, const Recording *r)
         while (kept > 0 && kept < length && !utf8_length(text + kept, length - kept))
             kept--;
         PUSH(arena, &numbers, line);
-        PUSH(arena, &texts, arena_printf(arena, "%.*s%s", (int)kept, text, kept < length ? "…" : ""));
+        PUSH(arena, &texts,
+             arena_printf(arena, "%.*s%s", (int)kept, text, kept < length ? "…" : ""));
     }
     json_object(json, "source");
     json_words(json, "line", numbers.items, numbers.count);
@@ -169,7 +170,6 @@ static void write_pictures(Arena *arena, JsonWriter *json, const Page *page)
         Text svg = {.arena = arena};
         roofline_svg(&svg, page->roofline, page->facts->title);
         json_object(json, "roofline");
-        json_roofline(json, page->roofline);
         json_string(json, "svg", text_string(&svg));
         json_end(json);
     }

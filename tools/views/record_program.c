@@ -17,12 +17,12 @@ typedef struct {
     const Program *program;
     Stepper *stepper;
     Timeline timeline;
-    Place *places;          /* by origin */
-    uint32_t *part_of;      /* by bundle */
-    uint32_t *operation_of; /* by slot; NONE until it is recorded */
-    uint32_t part;          /* that is running */
-    uint64_t visit;         /* counts the changes of part */
-    uint64_t first_tick;    /* of the window */
+    Place *places;           /* by origin */
+    uint32_t *part_of;       /* by bundle */
+    uint32_t *operation_of;  /* by slot; NONE until it is recorded */
+    uint32_t part;           /* that is running */
+    uint64_t visit;          /* counts the changes of part */
+    uint64_t first_tick;     /* of the window */
     uint32_t *slot_to_issue; /* for each recent tick, what turns a slot's index into its issue's */
     uint32_t *scratch_writer, *memory_writer; /* by word: an issue plus 1, or 0 */
     Words last_reader;                        /* by issue, so that no link is made twice */

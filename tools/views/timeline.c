@@ -35,7 +35,8 @@ static void add_live(Timeline *timeline, Span span, uint32_t words)
     uint64_t end = MIN(span.end, timeline->cycles);
     if (span.start >= end)
         return;
-    for (uint32_t c = timeline_column_of(timeline, span.start); c <= timeline_column_of(timeline, end - 1); c++)
+    for (uint32_t c = timeline_column_of(timeline, span.start);
+         c <= timeline_column_of(timeline, end - 1); c++)
         timeline->live[c] = MAX(timeline->live[c], words);
 }
 

@@ -40,9 +40,12 @@ Answer why_answer(Arena *arena, const PartWhy *part, uint32_t node)
 {
     const Node *nodes = part->graph->nodes.items;
     Why why = part->all[node];
-    return (Answer){nodes[node].name, why.input ? nodes[why.input->from].name : NULL,
-                    why_sentence(arena, part->graph, part->all, node), part->title,
-                    nodes[node].line, why};
+    return (Answer){nodes[node].name,
+                    why.input ? nodes[why.input->from].name : NULL,
+                    why_sentence(arena, part->graph, part->all, node),
+                    part->title,
+                    nodes[node].line,
+                    why};
 }
 
 typedef struct {

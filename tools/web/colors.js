@@ -25,7 +25,10 @@ function seriesName(series) {
   return series === OTHER ? "other" : `series-${series}`;
 }
 
-/** For a style, where it follows the theme by itself. @param {number} series */
+/**
+ * For a style, where it follows the theme by itself.
+ * @param {number} series
+ */
 export function seriesStyle(series) {
   return `var(--${seriesName(series)})`;
 }
@@ -37,7 +40,10 @@ export function readTheme() {
   return { card, well, rule, ink, faint, accent, warn, other, chosen, font, series };
 }
 
-/** The schemes that tell this run's issues apart, the most telling first. @param {Run} run */
+/**
+ * The schemes that tell this run's issues apart, the most telling first.
+ * @param {Run} run
+ */
 export function schemesFor(run) {
   const { line, op } = run.operations;
   /** @type {Scheme[]} */

@@ -38,7 +38,10 @@ export function bar(fraction) {
   return make("span.bar", filled);
 }
 
-/** A bar with its percentage. @param {number} fraction */
+/**
+ * A bar with its percentage.
+ * @param {number} fraction
+ */
 export function share(fraction) {
   return make("span.share", bar(fraction), make("span", percent(fraction)));
 }
@@ -68,7 +71,10 @@ export function counted(number, noun) {
   return `${commas(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** It never rounds to 0% or 100%. @param {number} fraction */
+/**
+ * It never rounds to 0% or 100%.
+ * @param {number} fraction
+ */
 export function percent(fraction) {
   const value = 100 * fraction;
   const fine = (value > 0 && value < 9.95) || (value > 99 && value < 100);

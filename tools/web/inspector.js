@@ -1,11 +1,22 @@
 // The panel that explains the selected operation, or lists the highlighted ones.
-import { button, byId, commas, counted, make } from "./dom.js";
+import { button, byId, commas, counted, make, table } from "./dom.js";
 
 /** @typedef {import("./state.js").State} State */
 
 const MOST_CHIPS = 36;
+const KEYS = [
+  ["+ − 0", "zoom in, zoom out, fit"],
+  ["← → ↑ ↓", "on the timeline, select a neighbour; with Shift, pan"],
+  ["/", "search by name, or by kind of operation"],
+  ["c", "highlight the critical path"],
+  ["n p", "go to the next or previous highlighted operation"],
+  ["Esc", "clear"],
+];
 
-/** Buttons that lead to issues. @param {State} state @param {number[]} issues */
+/**
+ * Buttons that lead to issues.
+ * @param {State} state @param {number[]} issues
+ */
 function chips(state, issues) {
   const { run } = state;
   const buttons = issues.slice(0, MOST_CHIPS).map((issue) => button(() => {
@@ -86,12 +97,14 @@ function invite(state) {
   const { waited } = run.operations;
   const longest = run.operation.reduce((best, operation, issue) =>
     (waited[operation] > waited[run.operation[best]] ? issue : best), 0);
-  const busiest = run.count && waited[run.operation[longest]] > 0
-    ? [make("h3", "The longest wait"), chips(state, [longest])] : [];
+  const wait = waited[run.operation[longest]];
   return [
     make("h2", "Why is it there?"),
     make("p", "Click an operation for its inputs, its users and its slack. Click a source line for its operations."),
-    ...busiest,
+    ...(wait ? [make("h3", `The longest wait: ${counted(wait, "cycle")}`), chips(state, [longest])] : []),
+    make("h3", "Keys"),
+    table(["", ""], KEYS.map(([keys, meaning]) =>
+      [make("div.chips", ...keys.split(" ").map((key) => make("kbd", key))), meaning])),
   ];
 }
 

@@ -5,7 +5,8 @@ import { clamp } from "./dom.js";
 /** @typedef {import("./run.js").Run} Run */
 /** @typedef {{top: number, height: number}} Band */
 
-const GUTTER = 92;
+const GUTTER = 84;
+const MARGIN = 62;
 const ROOM_FOR_SLOTS = 300;
 const TALLEST_ROW = 30;
 const SHORTEST_ROW = 7;
@@ -19,7 +20,8 @@ export class Layout {
   constructor(run, width) {
     this.width = width;
     this.left = GUTTER;
-    this.plotWidth = Math.max(1, width - GUTTER);
+    this.plotWidth = Math.max(1, width - GUTTER - MARGIN);
+    this.right = this.left + this.plotWidth;
     this.height = 0;
     this.ruler = this.take(20, 0);
     this.parts = this.take(run.parts.length ? 18 : 0);
@@ -53,6 +55,11 @@ export class Layout {
   row(engine, seat) {
     const { top, rowHeight } = this.engines[engine];
     return { top: top + seat * rowHeight, height: rowHeight };
+  }
+
+  /** @param {number} x */
+  plots(x) {
+    return x >= this.left && x < this.right;
   }
 
   /** @param {number} y */

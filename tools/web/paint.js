@@ -1,6 +1,6 @@
 // Draws one frame of the timeline. Close up, each issue is a box. From afar, each slot is a row of
 // pixels that are as strong as the slot is busy, so a frame costs one pass over the issues in view.
-import { clamp, commas, counted, percent } from "./dom.js";
+import { clamp, commas, percent } from "./dom.js";
 import { firstPassing } from "./run.js";
 
 /** @typedef {import("./layout.js").Band} Band */
@@ -19,7 +19,10 @@ export function penOf(canvas) {
   return /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 }
 
-/** 1, 2 or 5 times a power of ten, and no less than `least`. @param {number} least */
+/**
+ * 1, 2 or 5 times a power of ten, and no less than `least`.
+ * @param {number} least
+ */
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
   return power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
@@ -49,6 +52,7 @@ export class Frame {
     pen.textBaseline = "middle";
     this.fill(this.theme.card, 0, { top: 0, height: layout.height }, layout.width);
     this.paintGutter();
+    this.paintMargin();
     pen.save();
     pen.beginPath();
     pen.rect(layout.left, 0, layout.plotWidth, layout.height);
@@ -69,10 +73,13 @@ export class Frame {
     return this.layout.left + (time - this.state.from) * this.scale;
   }
 
-  /** The part of some cycles that is in view, or nearly. @param {number} start @param {number} end */
+  /**
+   * The part of some cycles that is in view, or nearly.
+   * @param {number} start @param {number} end
+   */
   extent(start, end) {
     const left = Math.max(Math.round(this.x(start)), this.layout.left - 4);
-    return { left, width: Math.max(1, Math.min(Math.round(this.x(end)), this.layout.width + 4) - left) };
+    return { left, width: Math.max(1, Math.min(Math.round(this.x(end)), this.layout.right + 4) - left) };
   }
 
   /** @param {string} color @param {number} left @param {Band} band @param {number} width */
@@ -88,7 +95,10 @@ export class Frame {
     this.pen.textAlign = align;
   }
 
-  /** Writes as much as fits. @param {string} text @param {number} x @param {number} y @param {number} room */
+  /**
+   * Writes as much as fits.
+   * @param {string} text @param {number} x @param {number} y @param {number} room
+   */
   write(text, x, y, room) {
     const fits = (/** @type {string} */ part) => this.pen.measureText(part).width <= room;
     if (fits(text)) {
@@ -113,19 +123,37 @@ export class Frame {
     label("whole run", layout.map);
   }
 
+  /** The charts' figures for the cycles in view. */
+  paintMargin() {
+    const { layout, state, run } = this;
+    const [x, room] = [layout.right + 8, layout.width - layout.right - 8];
+    this.useText(this.theme.ink, "11px");
+    for (const { top, height, engine } of layout.charts) {
+      const busy = engine.busy.mean(state.from, state.to) / engine.slots;
+      this.write(percent(Number(busy.toFixed(6))), x, top + height / 2, room);
+    }
+    if (layout.scratch.height === 0) return;
+    this.write(`≤ ${commas(run.live.most(state.from, state.to))}`, x, layout.scratch.top + 10, room);
+    this.useText(this.theme.faint, "11px");
+    this.write(`of ${commas(run.data.result.scratch_words)}`, x, layout.scratch.top + 24, room);
+  }
+
   paintRuler() {
     const { state, layout, run } = this;
     const step = roundStep((30 + 8 * commas(run.origin + Math.ceil(state.to)).length) / this.scale);
     const first = Math.floor((run.origin + state.from) / step) * step;
     for (let cycle = first; cycle < run.origin + state.to; cycle += step) {
       const x = Math.round(this.x(cycle - run.origin));
-      this.fill(this.theme.rule, x, { top: 3, height: layout.map.top - 9 }, 1);
+      this.fill(this.theme.rule, x, { top: 3, height: layout.ruler.height - 3 }, 1);
       this.useText(this.theme.faint, "11px");
-      if (x >= layout.left) this.write(commas(cycle), x + 4, 10, layout.width - x - 4);
+      if (x >= layout.left) this.write(commas(cycle), x + 4, 10, layout.right - x - 4);
     }
   }
 
-  /** Those in view, and of those within one pixel only the first. @param {Stretch[]} stretches */
+  /**
+   * Those in view, and of those within one pixel only the first.
+   * @param {Stretch[]} stretches
+   */
   visible(stretches) {
     const shown = [];
     for (let time = this.state.from; ;) {
@@ -288,53 +316,38 @@ export class Frame {
     }
   }
 
-  /** @param {string} text @param {Band} band */
-  paintCaption(text, band) {
-    this.useText(this.theme.ink, "11px", "right");
-    const width = this.pen.measureText(text).width + 8;
-    const top = band.top + (band.height - 14) / 2;
-    this.pen.globalAlpha = 0.88;
-    this.fill(this.theme.card, this.layout.width - width - 3, { top, height: 14 }, width);
-    this.pen.globalAlpha = 1;
-    this.pen.fillStyle = this.theme.ink;
-    this.pen.fillText(text, this.layout.width - 7, top + 7.5);
-  }
-
   paintCharts() {
-    const { layout, theme, state, run } = this;
+    const { layout, theme, run } = this;
     for (const chart of layout.charts) {
       const { busy, slots, name } = chart.engine;
       const color = name === run.data.result.bottleneck ? theme.accent : theme.other;
       this.paintChart(chart, color, (from, to) => busy.mean(from, to) / slots);
-      this.paintCaption(percent(Math.round((1e6 * busy.mean(state.from, state.to)) / slots) / 1e6), chart);
     }
-    if (layout.scratch.height === 0) return;
-    const words = counted(run.data.result.scratch_words, "word");
-    this.paintChart(layout.scratch, theme.other, (from, to) => run.live.most(from, to) / run.live.peak);
-    this.paintCaption(`up to ${commas(run.live.most(state.from, state.to))} of ${words}`, layout.scratch);
+    if (layout.scratch.height) {
+      this.paintChart(layout.scratch, theme.other, (from, to) => run.live.most(from, to) / run.live.peak);
+    }
   }
 
   paintMap() {
     const { layout, run, state, pen } = this;
     const engines = layout.charts.map((chart) => chart.engine);
-    const slots = engines.reduce((sum, engine) => sum + engine.slots, 0);
     this.paintChart(layout.map, this.theme.rule,
-      (from, to) => engines.reduce((sum, engine) => sum + engine.busy.mean(from, to), 0) / slots, 0, run.cycles);
+      (from, to) => Math.max(0, ...engines.map(({ busy, slots }) => busy.mean(from, to) / slots)), 0, run.cycles);
     const scale = layout.plotWidth / run.cycles;
     const width = Math.max(4, state.span * scale);
-    const left = Math.min(layout.left + state.from * scale, layout.width - width);
+    const left = Math.min(layout.left + state.from * scale, layout.right - width);
     pen.strokeStyle = this.theme.accent;
     pen.lineWidth = 1.5;
     pen.strokeRect(left + 0.75, layout.map.top + 0.75, width - 1.5, layout.map.height - 1.5);
   }
 
-  /** Strokes the current path with a rim, so that it shows on any colour. @param {number} width */
+  /**
+   * Strokes the current path with a rim, so that it shows on any colour.
+   * @param {number} width
+   */
   strokeWithRim(width) {
-    for (const [color, extra] of [[this.theme.card, 2], [this.theme.ink, 0]]) {
-      this.pen.strokeStyle = String(color);
-      this.pen.lineWidth = width + Number(extra);
-      this.pen.stroke();
-    }
+    Object.assign(this.pen, { strokeStyle: this.theme.card, lineWidth: width + 2 }).stroke();
+    Object.assign(this.pen, { strokeStyle: this.theme.ink, lineWidth: width }).stroke();
   }
 
   /** @param {number} from @param {number} to issues */

@@ -57,8 +57,8 @@ function startZoom(state) {
   byId("zoom-fit").addEventListener("click", () => state.show(0, run.cycles));
   state.watch(["view"], () => {
     const [first, last] = [Math.floor(state.from + 1e-6), Math.ceil(state.to - 1e-6) - 1];
-    byId("range").textContent =
-      `${counted(run.count, "operation")}; showing cycles ${commas(run.origin + first)} to ${commas(run.origin + last)}`;
+    byId("range").textContent = `${counted(run.count, "operation")}; ` +
+      `showing cycles ${commas(run.origin + first)} to ${commas(run.origin + last)}`;
   });
 }
 

@@ -129,12 +129,18 @@ export class Run {
     return this.cycle[issue] + this.length[issue];
   }
 
-  /** Where the first issue that ends after `time` is. @param {number[]} track @param {number} time */
+  /**
+   * Where the first issue that ends after `time` is.
+   * @param {number[]} track @param {number} time
+   */
   placeIn(track, time) {
     return firstPassing(track.length, (i) => this.endOf(track[i]) > time);
   }
 
-  /** The issue closest to `time`, or -1. @param {number[]} track @param {number} time */
+  /**
+   * The issue closest to `time`, or -1.
+   * @param {number[]} track @param {number} time
+   */
   nearest(track, time) {
     const place = this.placeIn(track, time);
     if (place === track.length) return place ? track[place - 1] : -1;
@@ -154,7 +160,10 @@ export class Run {
     return this.linkTo.filter((_, link) => this.linkFrom[link] === issue);
   }
 
-  /** The issues of the operations that pass `test`. @param {(operation: number) => boolean} test */
+  /**
+   * The issues of the operations that pass `test`.
+   * @param {(operation: number) => boolean} test
+   */
   issuesWhere(test) {
     const passes = this.operations.id.map((_, operation) => test(operation));
     const issues = [];

@@ -30,7 +30,10 @@ function lineButton(state, line, label) {
   }, label));
 }
 
-/** The first iterations, each a stage behind the one before. @param {LoopResult} loop */
+/**
+ * The first iterations, each a stage behind the one before.
+ * @param {LoopResult} loop
+ */
 function staircase({ stages }) {
   const iterations = Math.min(stages + 1, SERIES_COUNT);
   const stairs = make("div.stairs");
@@ -85,14 +88,15 @@ function addLanes(state) {
 /** @param {State} state @param {Memory} memory */
 function requestTable(state, memory) {
   const sites = memory.instructions;
+  const left = memory.instruction_count - sites.length;
   const advice = new Map(sites.filter((site) => site.advice).reverse().map((site) => [site.advice, site.name]));
   return [
     table(["vector access", "pattern", ">requests", ">sectors", "efficiency"], sites.map((site) =>
       [lineButton(state, site.line, site.name), site.pattern === "strided" ? `strided ${site.stride}` : site.pattern,
         commas(site.requests), commas(site.sectors), share(site.efficiency)])),
     ...[...advice].reverse().map(([sentence, name]) => make("p", make("b", `${name}. `), sentence || "")),
-    make("p.note", `The ${commas(sites.length)} of ${commas(memory.instruction_count)} that touch the most `,
-      `sectors of ${memory.sector_bytes} bytes.`),
+    make("p.note", `A sector is ${memory.sector_bytes} bytes.`,
+      left ? ` Left out: ${commas(left)} more that touch fewer.` : ""),
   ];
 }
 

@@ -35,7 +35,10 @@ export class State {
     this.listeners = { view: [], focus: [], colors: [] };
   }
 
-  /** Calls `listener` now, and after each change. @param {Change[]} changes @param {() => void} listener */
+  /**
+   * Calls `listener` now, and after each change.
+   * @param {Change[]} changes @param {() => void} listener
+   */
   watch(changes, listener) {
     for (const change of changes) this.listeners[change].push(listener);
     listener();
@@ -80,7 +83,10 @@ export class State {
     this.announce("focus");
   }
 
-  /** Selects an issue and pans to it. @param {number} issue */
+  /**
+   * Selects an issue and pans to it.
+   * @param {number} issue
+   */
   reveal(issue, span = this.span) {
     const cycle = this.run.cycle[issue];
     if (span !== this.span || cycle < this.from || cycle + 1 > this.to) {
@@ -89,7 +95,10 @@ export class State {
     this.select(issue);
   }
 
-  /** The same, zoomed in until names can be read. @param {number} issue */
+  /**
+   * The same, zoomed in until names can be read.
+   * @param {number} issue
+   */
   goTo(issue) {
     this.reveal(issue, Math.min(this.span, Math.max(READABLE_CYCLES, 3 * this.run.length[issue])));
   }
@@ -113,7 +122,10 @@ export class State {
     this.mark({ kind: "critical", title: "Critical path", issues });
   }
 
-  /** Finds a part of a name, or a whole kind such as "vload". @param {string} query */
+  /**
+   * Finds a part of a name, or a whole kind such as "vload".
+   * @param {string} query
+   */
   search(query) {
     const { id, op, text } = this.run.operations;
     const wanted = query.toLowerCase();
@@ -123,7 +135,10 @@ export class State {
     this.mark({ kind: "search", title: `“${query}”`, issues });
   }
 
-  /** Goes to the next highlighted issue, or the one before. @param {1 | -1} direction */
+  /**
+   * Goes to the next highlighted issue, or the one before.
+   * @param {1 | -1} direction
+   */
   step(direction) {
     const issues = this.highlight ? this.highlight.issues : [];
     const place = issues.indexOf(this.selected);

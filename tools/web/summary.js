@@ -33,7 +33,10 @@ export function loopFigures(loop) {
   return figures;
 }
 
-/** The first is the measure, and the others are bounds on it. @param {Figure[]} figures */
+/**
+ * The first is the measure, and the others are bounds on it.
+ * @param {Figure[]} figures
+ */
 export function figureTable(figures) {
   const largest = Math.max(...figures.map(([, cycles]) => cycles));
   const element = table(["", ">", "", ""], figures.map(([label, cycles, reason]) =>
@@ -68,7 +71,8 @@ function showEngines({ result, recording }) {
     .map(([kind, count]) => `${kind} ${commas(count)}`).join(", ");
   const notes = [
     whatIfs && `+1 slot: what the bound of ${commas(result.quick_bound || 0)} would become.`,
-    result.kind !== "graph" && `Scratch: at most ${commas(result.scratch_peak)} of ${counted(result.scratch_words, "word")}.`,
+    result.kind !== "graph" &&
+      `Scratch: at most ${commas(result.scratch_peak)} of ${counted(result.scratch_words, "word")}.`,
     overhead && `Overhead: ${overhead}.`,
   ];
   byId("engines").append(engines);

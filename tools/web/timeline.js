@@ -51,7 +51,10 @@ export class Timeline {
     new Frame(pen, this.layout, this.state, this.coloring).paint();
   }
 
-  /** How far along the plot the pointer is, from 0 to 1. @param {MouseEvent} event */
+  /**
+   * How far along the plot the pointer is, from 0 to 1.
+   * @param {MouseEvent} event
+   */
   fractionAt(event) {
     return clamp((event.offsetX - this.layout.left) / this.layout.plotWidth, 0, 1);
   }
@@ -61,11 +64,14 @@ export class Timeline {
     return this.state.from + this.fractionAt(event) * this.state.span;
   }
 
-  /** The issue under the pointer or very near it, or -1. @param {MouseEvent} event */
+  /**
+   * The issue under the pointer or very near it, or -1.
+   * @param {MouseEvent} event
+   */
   issueAt(event) {
     const { run, layout } = this;
     const row = layout.seatAt(event.offsetY);
-    if (!row || event.offsetX < layout.left) return -1;
+    if (!row || !layout.plots(event.offsetX)) return -1;
     const time = this.timeAt(event);
     const issue = run.nearest(run.engines[row.engine].tracks[row.seat] || [], time);
     const reach = (CLICK_SLOP * this.state.span) / layout.plotWidth;
@@ -142,7 +148,7 @@ export class Timeline {
     const tip = byId("tip");
     const issue = this.issueAt(event);
     this.canvas.style.cursor = issue < 0 ? "grab" : "pointer";
-    tip.hidden = event.offsetX < this.layout.left || event.offsetY >= this.layout.map.top;
+    tip.hidden = !this.layout.plots(event.offsetX) || event.offsetY >= this.layout.map.top;
     tip.textContent = issue < 0 ? this.describeCycle(Math.floor(this.timeAt(event))) : this.describeIssue(issue);
     const flipped = event.offsetX > this.layout.width / 2;
     tip.style.left = flipped ? "" : `${event.offsetX + 14}px`;
@@ -150,7 +156,10 @@ export class Timeline {
     tip.style.top = `${event.offsetY + 14}px`;
   }
 
-  /** Selects a neighbour of the selected issue. @param {number} along its slot @param {number} across slots */
+  /**
+   * Selects a neighbour of the selected issue.
+   * @param {number} along its slot @param {number} across slots
+   */
   move(along, across) {
     const { run, state } = this;
     const tracks = run.engines.flatMap((engine) => engine.tracks).filter((track) => track.length);

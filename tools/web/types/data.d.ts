@@ -109,7 +109,7 @@ interface Data {
   part_ii: number[];
   result: Result;
   memory?: Memory;
-  roofline?: { svg: string; bound: string; intensity: number; achieved: number; attainable: number };
+  roofline?: { svg: string };
   graph: { svg: string | null; note: string | null; ids: string[] };
   source: { line: number[]; text: string[] };
   recording: Recording;
