@@ -6,7 +6,7 @@ import re
 from harness import VliwTest
 from samples import write_samples
 
-HELD = "extends: toy\nname: held\nops:\n  mul: { latency: 4, hold: 3 }\n"
+HELD = "extends: toy\nname: held\ntiming:\n  mul: { latency: 4, hold: 3 }\n"
 
 
 class Trace:
@@ -61,7 +61,7 @@ class Perfetto(VliwTest):
 
     def test_every_executed_operation_has_one_slice_and_counts_as_busy(self):
         for args in (["sums.vk", "-m", "held.yaml"], ["loop.vk", "-m", "held.yaml"], ["total"],
-                     ["gcd", "-p", "n=8"], ["masked.vk", "-m", "takehome"], ["graph.dot"]):
+                     ["gcd", "-p", "n=8"], ["sums.vk", "-m", "takehome"], ["graph.dot"]):
             with self.subTest(args):
                 trace, run = self.trace(*args), self.json("run", *args)
                 for name, engine in run["engines"].items():
@@ -84,8 +84,9 @@ class Perfetto(VliwTest):
         trace = self.trace("graph.dot")
         self.assertEqual(sorted((a, b) for a, _, b, _ in trace.links()),
                          [("a", "slow"), ("b", "sum"), ("slow", "sum"), ("sum", "keep")])
+        schedule = self.json("schedule", "graph.dot")["schedule"]
         self.assertEqual({e["name"]: e["ts"] for e in trace.slices},
-                         {n["id"]: n["cycle"] for n in self.json("schedule", "graph.dot")["schedule"]})
+                         {node["id"]: node["cycle"] for node in schedule})
         self.assertEqual([e["dur"] for e in trace.slices if e["name"] == "slow"], [3])
 
     def test_an_arrow_within_one_cycle_starts_before_it_ends(self):
@@ -109,11 +110,10 @@ class Perfetto(VliwTest):
             $2 = sub $0, $0
             store [0], $2
             $3 = load [0]"""
-        self.write("p.vasm", program)
-        self.assertEqual(
-            self.trace("p.vasm", "--in", "memory=memory.json", "--set", "ops.load.latency=2").links(),
-            [("const", 0, "add", 2), ("load", 1, "sub", 3), ("store", 4, "load", 5),
-             ("sub", 3, "store", 4)])
+        trace = self.trace(self.write("p.vasm", program), "--in", "memory=memory.json",
+                           "--set", "timing.load.latency=2")
+        self.assertEqual(trace.links(), [("const", 0, "add", 2), ("load", 1, "sub", 3),
+                                         ("store", 4, "load", 5), ("sub", 3, "store", 4)])
 
     def test_a_loop_is_laid_out_round_by_round(self):
         trace = self.trace("loop.vk")

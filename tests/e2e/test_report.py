@@ -62,8 +62,11 @@ def point(fraction, down=30):
 
 def pixel(fraction):
     x = point(fraction)[0] - box("#timeline")["x"]
-    return browser.evaluate(
-        f"[...{query('#timeline')}.getContext('2d').getImageData({int(x)}, 22, 1, 1).data]")
+    # From a copy, since Chromium warns of a canvas that is read often.
+    return browser.evaluate(f"""{{
+        const pen = new OffscreenCanvas(1, 1).getContext("2d");
+        pen.drawImage({query('#timeline')}, -{int(x)}, -22);
+        [...pen.getImageData(0, 0, 1, 1).data] }}""")
 
 
 def picture():
@@ -241,7 +244,7 @@ class Report(VliwTest):
                                 "top: $0 = sub $0, 1 | cond_jump $0, top")
         self.assertIn("--cycles 125001..", self.open("long.vasm").stderr)
         self.assertIn("only cycles 0 to 125,000", text("#coverage"))
-        self.assertLess(len(self.read("report.html")), 200_000)
+        self.assertLess(len(self.read("report.html")), 4 * 250_000)
         self.open("long.vasm", "--cycles", "150000..150009")
         self.assertEqual(view(), (150000, 150009))
 

@@ -44,9 +44,8 @@ static bool *critical_nodes(Arena *arena, const Result *result, const Part *part
 {
     bool *critical = NEW_ARRAY(arena, bool, part->graph->nodes.count);
     const uint32_t *scheduled = scheduled_nodes(arena, result, part);
-    Words chain = part->loop.recurrence_ii > part->loop.resource_ii
-                      ? part->loop.recurrence
-                      : longest_chain(arena, part->essential);
+    Words chain =
+        part->loop.recurrence.count ? part->loop.recurrence : longest_chain(arena, part->essential);
     for (uint32_t i = 0; i < chain.count; i++)
         if (scheduled[chain.items[i]] != NONE)
             critical[scheduled[chain.items[i]]] = true;

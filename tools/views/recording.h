@@ -16,7 +16,7 @@ typedef struct {
     uint16_t latency;
     uint8_t engine;
     bool overhead;
-    bool critical; /* on one longest chain of its part, or on the recurrence that sets its II */
+    bool critical; /* on its loop's tightest recurrence, or else on one longest chain of its part */
 } Operation;
 
 /* One execution of an operation. */

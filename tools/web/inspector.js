@@ -83,7 +83,7 @@ function explainHighlight(state, { kind, title, issues }) {
   for (const issue of issues) counts[run.engineOf(issue)]++;
   const byEngine = run.engines.flatMap(({ name }, e) => (counts[e] ? [`${commas(counts[e])} on ${name}`] : []));
   const meaning = kind === "critical"
-    ? "One longest chain of dependences in each block or loop, or the recurrence that limits a loop. " : "";
+    ? "One longest chain of dependences in each block, and the tightest recurrence of each loop. " : "";
   return [
     make("h2", `${title}: ${counted(issues.length, "operation")}`),
     make("p", meaning, issues.length ? `${byEngine.join(", ")}.` : ""),

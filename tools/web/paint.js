@@ -11,6 +11,7 @@ const MOST_BOXES = 6000;
 const MOST_PIXEL_ROWS = 64;
 const MOST_ARROWS = 200;
 const DIMMED = 0.16;
+const UNRELATED = 0.4;
 
 const pixelCanvas = document.createElement("canvas");
 
@@ -40,6 +41,7 @@ export class Frame {
     this.run = state.run;
     this.series = coloring.series;
     this.theme = coloring.theme;
+    this.related = new Set([state.selected, ...state.inputs, ...state.users]);
     /** Pixels for each cycle. */
     this.scale = layout.plotWidth / state.span;
     const issuesBefore = (/** @type {number} */ time) =>
@@ -218,6 +220,13 @@ export class Frame {
     };
   }
 
+  /** @param {number} issue */
+  strengthOf(issue) {
+    const { highlight, marked, selected } = this.state;
+    if (marked[issue] || this.related.has(issue)) return 1;
+    return highlight ? DIMMED : selected >= 0 ? UNRELATED : 1;
+  }
+
   /** @param {number[]} track */
   paintBoxes(track) {
     const { run, state, pen } = this;
@@ -225,14 +234,15 @@ export class Frame {
       const issue = track[i];
       const box = this.box(issue);
       const color = this.theme.series[this.series[issue]];
-      const dimmed = state.highlight && !state.marked[issue];
-      pen.globalAlpha = dimmed ? DIMMED : 1;
+      const strength = this.strengthOf(issue);
+      pen.globalAlpha = strength;
       this.fill(color.css, box.left, box, box.width - 1);
       pen.globalAlpha = 1;
       if (run.operations.overhead[run.operation[issue]]) {
         this.fill(this.theme.ink, box.left, { top: box.top + box.height - 4, height: 3 }, box.width - 1);
       }
-      if (box.width >= 26 && box.height >= 11) this.paintName(issue, box, dimmed ? this.theme.faint : color.text);
+      const ink = strength === 1 ? color.text : strength === DIMMED ? this.theme.faint : this.theme.ink;
+      if (box.width >= 26 && box.height >= 11) this.paintName(issue, box, ink);
     }
   }
 
@@ -397,8 +407,8 @@ export class Frame {
     if (selected < 0) return;
     const inputs = this.state.inputs.slice(0, MOST_ARROWS);
     const users = this.state.users.slice(0, MOST_ARROWS);
-    for (const issue of [...inputs, ...users]) this.paintOutline(issue, 1);
-    this.paintOutline(selected, 2.5);
+    for (const issue of this.boxed ? [] : [...inputs, ...users]) this.paintOutline(issue, 1);
+    this.paintOutline(selected, 2);
     for (const input of inputs) this.paintArrow(input, selected);
     for (const user of users) this.paintArrow(selected, user);
   }
