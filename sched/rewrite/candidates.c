@@ -19,7 +19,7 @@ typedef struct {
     uint32_t without;
     uint32_t needs; /* it equals an earlier style unless one of these has changed something */
     uint32_t partials, unroll;
-    bool for_latency, tables;
+    bool for_latency, tables, flatten;
 } Style;
 
 static const Style styles[] = {
@@ -39,6 +39,8 @@ static const Style styles[] = {
     {.partials = 4, .unroll = 2},
     {.needs = BIT(UNROLL), .partials = 4, .unroll = 4, .tables = true},
     {.needs = BIT(UNROLL), .partials = 4, .unroll = BY_LANES},
+    {.partials = 4, .unroll = 1, .flatten = true},
+    {.needs = BIT(UNROLL), .partials = 4, .unroll = BY_LANES, .flatten = true},
 };
 
 /* Balancing evens out all busy engines, or only relieves the fullest, or (0) is left out. */
@@ -165,11 +167,13 @@ static void collect_tables(Collection *c, const Code *code, Tuning tuning)
 
 static Tuning style_tuning(const Style *style, const Code *code, uint32_t enabled)
 {
-    /* Two vectors' worth also halves the loop's own operations. */
-    uint32_t unroll = style->unroll == BY_LANES ? 2 * code->machine->lanes : style->unroll;
+    /* Two vectors' worth halves the loop's own operations, which a flattened one has few of. */
+    uint32_t vectors = style->flatten ? 1 : 2;
+    uint32_t unroll = style->unroll == BY_LANES ? vectors * code->machine->lanes : style->unroll;
     return (Tuning){.enabled = enabled & ~style->without,
                     .for_latency = style->for_latency,
                     .partials = style->partials,
+                    .flatten = style->flatten,
                     .unroll = unroll};
 }
 

@@ -20,6 +20,14 @@ bool innermost_body(const Code *code, uint32_t id, Body *body)
     return insts[body->repeat].kind == INST_REPEAT;
 }
 
+uint32_t *number_blocks(Arena *arena, const Code *code)
+{
+    uint32_t *block = NEW_ARRAY(arena, uint32_t, code->insts.count);
+    for (uint32_t id = 0, jumps = 0; id < code->insts.count; id++)
+        block[id] = jumps += ends_block(&code->insts.items[id]);
+    return block;
+}
+
 uint32_t *count_uses(Arena *arena, const Code *code)
 {
     uint32_t *uses = NEW_ARRAY(arena, uint32_t, code->insts.count);

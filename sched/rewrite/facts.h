@@ -19,6 +19,13 @@ static inline bool is_pure(const Inst *inst)
            (inst->kind == INST_OP && !op_is(inst->op, OPF_MEMORY | OPF_EFFECT));
 }
 
+/* Whether it is arithmetic on words that the machine can also do on vectors. */
+static inline bool has_vector_form(const Machine *machine, const Inst *inst)
+{
+    return is_arithmetic(inst) && !inst->vector && !inst->guard &&
+           machine_has(machine, inst->op == OP_MADD ? OP_VADD : op_vector_form(inst->op));
+}
+
 static inline bool ends_block(const Inst *inst)
 {
     return inst->kind == INST_LOOP || inst->kind == INST_REPEAT;
@@ -63,6 +70,9 @@ typedef struct {
 
 /* Whether instruction `id` is the LOOP of one. */
 bool innermost_body(const Code *code, uint32_t id, Body *body);
+
+/* For each instruction, how many LOOPs and REPEATs there are up to it. */
+uint32_t *number_blocks(Arena *arena, const Code *code);
 
 /* How many operands name each value. */
 uint32_t *count_uses(Arena *arena, const Code *code);

@@ -130,11 +130,11 @@ static bool becomes_binary(Expr *e, Op op, Operand x, Operand y)
     return becomes(e, op, x, y, constant_operand(0));
 }
 
-/* Without immediates, a new constant costs as much as the operation that it only bypasses. */
+/* Unless it is an immediate or serves a loop, a new constant costs more than a bypass gains. */
 static bool may_bypass(const Pass *pass, Operand operand)
 {
     return pass_is_sole(pass, operand) ||
-           (pass->machine->immediates && operand.kind == OPERAND_VALUE &&
+           ((pass->machine->immediates || pass->depth > 0) && operand.kind == OPERAND_VALUE &&
             operand.id >= pass->block_start);
 }
 

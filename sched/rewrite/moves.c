@@ -381,7 +381,7 @@ static Map find_shapes(Arena *arena, const Code *code)
         for (uint32_t k = 0; k < inst->operand_count; k++)
             steps[k] = inst->operands[k].id - inst->operands[0].id;
         uint32_t shape = intern(&shapes, steps, inst->operand_count * sizeof *steps);
-        if (shape == firsts.count)
+        if (shape >= firsts.count)
             PUSH(arena, &firsts, id);
         else
             *map_at(&same_shape, id) = firsts.items[shape];

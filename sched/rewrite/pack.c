@@ -98,12 +98,11 @@ void rewrite_pack(Pass *pass)
     for (uint32_t id = 0, block = 0; id < count && lanes > 1; id++) {
         const Inst *inst = old_inst(pass, id);
         block += ends_block(inst);
-        if (is_arithmetic(inst) && !inst->vector && !inst->guard &&
-            (machine_has(pass->machine, op_vector_form(inst->op)) || inst->op == OP_MADD))
+        if (has_vector_form(pass->machine, inst))
             join_group(&p, id, block);
     }
     for (uint32_t id = 0; id < count; id++) {
-        if (p.group_of[id] != NONE && p.groups.items[p.group_of[id]].size == lanes)
+        if (p.group_of[id] < p.groups.count && p.groups.items[p.group_of[id]].size == lanes)
             pack_member(&p, id, &p.groups.items[p.group_of[id]]);
         else if (old_inst(pass, id)->kind == INST_JOIN)
             pass_rejoin(pass, id);

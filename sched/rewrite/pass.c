@@ -42,6 +42,8 @@ void pass_keep(Pass *pass, uint32_t id)
     pass_replace(pass, id, rebuild_copy(&pass->rebuild, id));
     if (ends_block(old_inst(pass, id)))
         pass->block_start = pass->to->insts.count;
+    pass->depth += old_inst(pass, id)->kind == INST_LOOP;
+    pass->depth -= old_inst(pass, id)->kind == INST_REPEAT;
 }
 
 Operand pass_add_phi(Pass *pass, uint32_t like, Operand first)

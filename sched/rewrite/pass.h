@@ -13,6 +13,7 @@ typedef struct {
     uint32_t partials; /* how many partial results a long sum may keep at once */
     uint32_t reach;    /* balancing relieves engines this full, in percent of the fullest */
     uint32_t tables;   /* the share of suitable gathers that become selects, up to ALL_TABLES */
+    bool flatten;      /* short inner loops are unrolled completely */
     uint32_t unroll;   /* how many rounds become one */
     bool by_timetable; /* balancing follows a rough schedule, and not the source order */
 } Tuning;
@@ -27,6 +28,7 @@ typedef struct {
     const uint32_t *uses; /* of each old value */
     Words new_uses;       /* about how many each new value will have */
     uint32_t block_start; /* in the new code */
+    uint32_t depth;       /* of loops */
     Bits bits;            /* of the new code */
     uint32_t counts[REWRITE_COUNT];
 } Pass;
@@ -34,9 +36,10 @@ typedef struct {
 typedef void PassFunction(Pass *pass);
 
 PassFunction rewrite_fold, rewrite_common, rewrite_forward, rewrite_dead_stores, rewrite_temps,
-    rewrite_induction, rewrite_late_test, rewrite_unroll, rewrite_table, rewrite_strength,
-    rewrite_widen_loads, rewrite_widen_stores, rewrite_pack, rewrite_fuse, rewrite_rebalance,
-    rewrite_hoist, rewrite_carry, rewrite_balance;
+    rewrite_induction, rewrite_late_test, rewrite_flatten, rewrite_unroll, rewrite_table,
+    rewrite_strength, rewrite_widen_loads, rewrite_widen_stores, rewrite_widen_joins,
+    rewrite_pack_joins, rewrite_pack, rewrite_fuse, rewrite_rebalance, rewrite_hoist, rewrite_carry,
+    rewrite_balance;
 
 /* Tidy new code, or NULL if nothing changed. It adds to `counts`, which is by RewriteId. */
 Code *pass_run(Arena *arena, PassFunction *function, const Code *code, const Tuning *tuning,

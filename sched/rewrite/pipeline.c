@@ -84,6 +84,8 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
 {
     run(parent, p, REWRITE_LATE_TEST);
     clean(parent, p);
+    if (p->tuning.flatten && run_pass(parent, p, rewrite_flatten, 1U << REWRITE_UNROLL))
+        clean(parent, p);
     if (p->tuning.unroll > 1 && run(parent, p, REWRITE_UNROLL))
         clean(parent, p);
     for (int round = 0; round < MOST_FORWARDING_ROUNDS && run(parent, p, REWRITE_FORWARD); round++)
@@ -95,7 +97,9 @@ void pipeline_simplify(Arena *parent, Pipeline *p)
         clean(parent, p);
     bool changed = run(parent, p, REWRITE_STRENGTH);
     changed |= widen(parent, p);
+    changed |= run_pass(parent, p, rewrite_pack_joins, 1U << REWRITE_PACK);
     changed |= run(parent, p, REWRITE_PACK);
+    changed |= run_pass(parent, p, rewrite_widen_joins, 1U << REWRITE_WIDEN);
     changed |= run(parent, p, REWRITE_REBALANCE);
     if (changed)
         clean(parent, p);

@@ -52,9 +52,7 @@ static bool is_subtracted(const Regrouping *r, uint32_t id, unsigned k)
 static void find_trees(Regrouping *r)
 {
     const Pass *pass = r->pass;
-    uint32_t count = pass->from->insts.count, *block = NEW_ARRAY(pass->tmp, uint32_t, count);
-    for (uint32_t id = 1; id < count; id++)
-        block[id] = block[id - 1] + ends_block(old_inst(pass, id));
+    uint32_t count = pass->from->insts.count, *block = number_blocks(pass->tmp, pass->from);
     for (uint32_t id = count; id-- > 0;) {
         const Inst *inst = old_inst(pass, id);
         if (family(inst) == OP_COUNT)

@@ -51,26 +51,47 @@ static void unroll(const Unrolling *u, uint32_t factor)
     }
 }
 
-static bool suits(const Pass *pass, Body body, uint32_t factor)
+/* Whether its length is known, and so many copies of the body are not too large. */
+static bool fits(const Pass *pass, Body body, uint32_t copies)
 {
     const Inst *loop = old_inst(pass, body.loop);
-    return factor > 1 && always_runs(loop) && loop->literal != NONE &&
-           loop->literal / factor >= LEAST_ROUNDS &&
-           body.repeat - body.loop <= MOST_UNROLLED / factor;
+    return always_runs(loop) && loop->literal != NONE &&
+           (uint64_t)(body.repeat - body.loop) * copies <= MOST_UNROLLED;
 }
 
 void rewrite_unroll(Pass *pass)
 {
+    uint32_t factor = pass->tuning->unroll;
     for (uint32_t id = 0; id < pass->from->insts.count; id++) {
         Unrolling u = {.pass = pass};
-        if (!innermost_body(pass->from, id, &u.body) ||
-            !suits(pass, u.body, pass->tuning->unroll)) {
+        if (!innermost_body(pass->from, id, &u.body) || !fits(pass, u.body, factor) ||
+            old_inst(pass, id)->literal / factor < LEAST_ROUNDS) {
             pass_keep(pass, id);
             continue;
         }
         u.passing = NEW_ARRAY(pass->tmp, Operand, u.body.first - id);
-        unroll(&u, pass->tuning->unroll);
+        unroll(&u, factor);
         pass->counts[REWRITE_UNROLL]++;
         id = u.body.repeat;
+    }
+}
+
+/* Only an innermost loop is pipelined, so a short one makes way for the loop around it. */
+void rewrite_flatten(Pass *pass)
+{
+    for (uint32_t id = 0; id < pass->from->insts.count; id++) {
+        const Inst *loop = old_inst(pass, id);
+        Unrolling u = {.pass = pass};
+        if (pass->depth == 0 || !innermost_body(pass->from, id, &u.body) ||
+            !fits(pass, u.body, loop->literal)) {
+            pass_keep(pass, id);
+            continue;
+        }
+        u.passing = NEW_ARRAY(pass->tmp, Operand, u.body.first - id);
+        advance(&u, 0);
+        copy_rounds(&u, loop->literal);
+        for (id = u.body.repeat; old_inst(pass, id + 1)->kind == INST_RESULT; id++)
+            pass_replace(pass, id + 1, new_operand(pass, id + 1, 0));
+        pass->counts[REWRITE_UNROLL]++;
     }
 }

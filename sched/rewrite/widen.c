@@ -136,7 +136,7 @@ static void widen(Pass *pass, Op op)
     w.places = access_places(pass->tmp, pass->from, w.addresses);
     find_vectors(&w);
     for (uint32_t id = 0; id < count; id++) {
-        if (w.vector_of[id] == NONE) {
+        if (w.vector_of[id] >= w.vectors.count) {
             pass_keep(pass, id);
             continue;
         }
@@ -155,4 +155,54 @@ void rewrite_widen_loads(Pass *pass)
 void rewrite_widen_stores(Pass *pass)
 {
     widen(pass, OP_STORE);
+}
+
+/* The load that brought `word` from a buffer that never changes, or NULL. */
+static const Place *loaded_from(const Pass *pass, const Place *places, const bool *stored,
+                                Operand word)
+{
+    if (is_constant(word))
+        return NULL;
+    const Inst *load = old_inst(pass, word.id);
+    bool plain = inst_is(load, OP_LOAD) || inst_is(load, OP_VLOAD);
+    return plain && places[word.id].exact && !stored[load->buffer] ? &places[word.id] : NULL;
+}
+
+static bool joins_neighbours(const Pass *pass, const Place *places, const bool *stored,
+                             const Inst *join)
+{
+    const Operand *words = join->operands;
+    const Place *first = loaded_from(pass, places, stored, words[0]);
+    bool copied = false;
+    for (uint32_t k = 0; first && k < join->operand_count; k++) {
+        const Place *place = loaded_from(pass, places, stored, words[k]);
+        if (!place || place_word(place, words[k].lane) != place_word(first, words[0].lane + k))
+            return false;
+        copied |= words[k].kind == OPERAND_LANE;
+    }
+    return copied;
+}
+
+/* A vector that straddles two loaded ones takes one more load, in place of a copy for each lane. */
+void rewrite_widen_joins(Pass *pass)
+{
+    const Code *code = pass->from;
+    if (!machine_has(code->machine, OP_VLOAD) || !code_contains(code, INST_JOIN, OP_COUNT) ||
+        !code_contains(code, INST_OP, OP_VLOAD))
+        return;
+    const Place *places = access_places(pass->tmp, code, code_addresses(pass->tmp, code));
+    const bool *stored = code_stored_buffers(pass->tmp, code);
+    for (uint32_t id = 0; id < code->insts.count; id++) {
+        const Inst *join = old_inst(pass, id);
+        if (join->kind != INST_JOIN || !joins_neighbours(pass, places, stored, join)) {
+            pass_keep(pass, id);
+            continue;
+        }
+        Operand word = join->operands[0], base = new_operand(pass, word.id, 0);
+        Inst like = *old_inst(pass, word.id);
+        like.literal += word.lane;
+        like.request = like.lane = 0;
+        pass_replace(pass, id, code_op(pass->to, &like, OP_VLOAD, &base));
+        pass->counts[REWRITE_WIDEN]++;
+    }
 }

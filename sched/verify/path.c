@@ -126,7 +126,7 @@ static void walk_code(Arena *arena, Path *path, Trips *trips)
         const Inst *inst = &code->insts.items[id];
         if (inst->kind == INST_LOOP)
             id = enter_loop(&walk, id, trips_choose(trips, id));
-        else if (inst->kind == INST_REPEAT)
+        else if (inst->kind == INST_REPEAT && walk.frames.count)
             id = end_round(&walk, id);
         else if (inst->kind == INST_RESULT)
             walk.current[id] = resolve(&walk, inst->operands[0]);

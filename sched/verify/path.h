@@ -42,8 +42,8 @@ Trips *trips_new(Arena *arena, const Code *code, const Program *program);
 /* Whether another path is needed. The first always is. */
 bool trips_start_path(Trips *trips);
 
-/* The rounds of the LOOP instruction `loop`, which the path has reached. */
-uint32_t trips_choose(Trips *trips, uint32_t loop);
+/* The rounds of the LOOP instruction `id`, which the path has reached. */
+uint32_t trips_choose(Trips *trips, uint32_t id);
 
 /* The path with no steps yet, and its constants. */
 Path path_new(Arena *arena, const Code *code);

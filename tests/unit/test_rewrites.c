@@ -86,10 +86,13 @@ static const char *census(Fixture *f, const Code *code)
 
 static const Code *rewritten(Fixture *f, Subject s, RewriteId id)
 {
-    Pipeline pipeline = {
-        .code = s.code,
-        .tuning = {
-            .enabled = 1U << id, .partials = 4, .reach = 60, .tables = ALL_TABLES, .unroll = 2}};
+    Pipeline pipeline = {.code = s.code,
+                         .tuning = {.enabled = 1U << id,
+                                    .partials = 4,
+                                    .reach = 60,
+                                    .tables = ALL_TABLES,
+                                    .unroll = 2,
+                                    .flatten = true}};
     pipeline_simplify(f->arena, &pipeline);
     pipeline_balance(f->arena, &pipeline);
     assert_non_null(pipeline.code);
@@ -143,6 +146,14 @@ static const struct {
      "add*2 mul*2 and load [ add*2 sub mul store ]"},
     {REWRITE_PACK, "toy", "let v = vload(x, 0); for i in 0..4 { y[i] = v[i] * 3 + 1; }",
      "vadd vmul vload store*4"},
+    {REWRITE_PACK, "toy",
+     "let l = []; for i in 0..4 { push(l, x[2 * i] * x[i + 9] + i); } vstore(y, 0, vec(l));",
+     "vadd vmul load*8 vstore"},
+    {REWRITE_WIDEN, "toy",
+     "let u = vload(x, 0), v = vload(x, 4); vstore(y, 0, vec([u[1], u[2], u[3], v[0]]));",
+     "vload vstore"},
+    {REWRITE_UNROLL, "toy", "loop i in 0..3 { let s = 1; loop j in 0..4 { s *= x[i]; } y[i] = s; }",
+     "[ add sub mul*4 load*4 store ]"},
     {REWRITE_FUSE, "toy", "y[0] = x[0] * x[1] + x[2];", "madd load*3 store"},
     {REWRITE_FUSE, "toy", "y[0] = x[0] << 1 | (x[1] < 2);", "lt madd load*2 store"},
     {REWRITE_FUSE, "toy", "let a = x[0]; y[0] = (a + 7) + (a << 12);", "madd load store"},
@@ -321,6 +332,8 @@ static const char *const statements[] = {
     "if b { c = c / b; } ",
     "if V < V { u = u O V; vstore(m, I, V); } ",
     "loop i in 0..5 {B} ",
+    "for k in 0..LANES { a = x[k + D] O x[k + D] O W; y[k + D] = a O b; b = W; } ",
+    "for k in 0..LANES { t[k] = (x[k + D] O x[D]) O (m[k] O K); } u = vload(t, 0); ",
     "if 1 { let d = u & 3; while d { d -= 1; v = v O u; m[d + D] += 10 / (d + 1); } } ",
     "if 1 { let d = v & 3; while d { d -= 1; u = V; vstore(m, I, V); } } ",
     "loop j in 0..17 { y[j] = m[j + D] O W; c += x[j]; } ",
@@ -353,13 +366,15 @@ static void expand(Text *out, Random *random, const char *template, uint32_t dep
     }
 }
 
+/* Selects and products have an engine of their own. */
+static const char scattered[] =
+    "{lanes: 3, immediates: false, engines: {a: {slots: 3, ops: [scalar, const, branch]}, "
+    "v: {slots: 1, ops: [vector, splat]}, s: {slots: 1, ops: [select, vselect, vmul, mul]}, "
+    "m: {slots: 1, ops: [load, vload, gather, store, vstore, scatter]}}}";
+
 static void every_candidate_keeps_the_result(void **state)
 {
-    static const char *const machines[] = {
-        "toy", "dsp", "takehome", SLOW_MUL,
-        "{lanes: 3, immediates: false, engines: {a: {slots: 3, ops: [scalar, const, branch]}, "
-        "v: {slots: 1, ops: [vector, splat]}, s: {slots: 1, ops: [select, vselect, vmul, mul]}, "
-        "m: {slots: 1, ops: [load, vload, gather, store, vstore, scatter]}}}"};
+    static const char *const machines[] = {"toy", "dsp", "takehome", SLOW_MUL, scattered};
     Fixture *f = *state;
     uint32_t fired = 0;
     Arena *outer = f->arena;
@@ -381,7 +396,7 @@ static void every_candidate_keeps_the_result(void **state)
             assert_same_result(f, s, candidates.items[i].pipeline.code);
             fired |= pipeline_changed(&candidates.items[i].pipeline);
         }
-        const Code *one = candidates.items[seed % candidates.count].pipeline.code;
+        const Code *one = candidates.items[random_below(&random, candidates.count)].pipeline.code;
         assert_ok(f, compile_code(f->arena, one, &(ScheduleOptions){.scheduler = SCHEDULER_LIST},
                                   f->diags));
         arena_free(f->arena);
