@@ -106,8 +106,6 @@ class TinyInputs(VliwTest):
                            ("none.json", "[]"), ("idle.json", "[{}]")):
             with self.subTest(name):
                 failed = {line for line, status in self.outcomes(self.write(name, text)) if status}
-                if name.endswith(".json"):  # a program without slots may have no graph
-                    failed -= {"dot", "dot --by-cycle --cycles 0.."}
                 self.assertLessEqual(failed, {"run -O --repack", "schedule --why x"})
 
     def test_empty_and_comment_only_files_end_cleanly(self):

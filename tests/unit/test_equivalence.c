@@ -1,0 +1,129 @@
+/* The check on re-packed programs, against results that were made wrong. */
+#include "sched/repack/repack.h"
+#include "sched/verify/equivalence.h"
+#include "tests/support/tangles.h"
+
+static Words all_words(Fixture *f, const Machine *machine)
+{
+    Words words = {0};
+    for (uint32_t address = 0; address < machine->scratch; address++)
+        PUSH(f->arena, &words, address);
+    return words;
+}
+
+static const uint64_t *all_agreed(Fixture *f, const Machine *machine)
+{
+    uint64_t *bits = NEW_ARRAY(f->arena, uint64_t, machine->scratch / 64 + 1);
+    for (uint32_t i = 0; i <= machine->scratch / 64; i++)
+        bits[i] = UINT64_MAX;
+    return bits;
+}
+
+static bool verify(Fixture *f, const Program *old, const Program *new, const Match *matches,
+                   uint32_t count)
+{
+    Equivalence claim = {{old, new}, matches, count, all_words(f, old->machine), 0, false};
+    return verify_equivalence(f->arena, &claim, f->diags);
+}
+
+static bool verify_straight(Fixture *f, const Program *old, const Program *new)
+{
+    return verify(f, old, new, &(Match){{0, 0}, all_agreed(f, old->machine)}, 1);
+}
+
+static const Program *corrupted(Fixture *f, const Program *good, Random *random)
+{
+    Program *bad = COPY_ARRAY(f->arena, good, 1);
+    Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
+    uint32_t i = random_below(random, good->slots.count), j = random_below(random, good->slots.count);
+    switch (random_below(random, 4)) {
+    case 0:
+        slots[i] = good->slots.items[j];
+        slots[j] = good->slots.items[i];
+        break;
+    case 1:
+        slots[i].dest ^= 1;
+        break;
+    case 2:
+        slots[i].source[random_below(random, 2)] ^= 1;
+        break;
+    default:
+        slots[i] = slots[j];
+    }
+    return bad;
+}
+
+static void corruptions_that_a_run_shows_are_rejected(void **state)
+{
+    Fixture *f = *state;
+    uint32_t rejected = 0;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        Random random = {seed};
+        const Program *old = random_tangle(f, &random, false);
+        const State *before = random_raw_state(f, old, &random);
+        const State *want = try_run(f, old, before, &(RunStats){0});
+        Repacked good;
+        assert_ok(f, repack_program(f->arena, old, &(RepackOptions){0}, &good, f->diags));
+        for (int i = 0; want && good.program->slots.count && i < 15; i++) {
+            const Program *bad = corrupted(f, good.program, &random);
+            if (verify_straight(f, old, bad)) {
+                const State *got = try_run(f, bad, before, &(RunStats){0});
+                assert_true(got && same_outcome(got, want, 0));
+            } else {
+                assert_reported(f, "the verifier rejected");
+                rejected++;
+            }
+        }
+    }
+    assert_true(rejected > 200);
+}
+
+#define FLOW ".set engines.alu.ops=[scalar,branch,pause,trace_write]\n"
+
+static void each_kind_of_difference_is_named(void **state)
+{
+    Fixture *f = *state;
+    const char *const cases[][3] = {
+        {"store [$0], $2\n$3 = load [$1]\n", "$3 = load [$1]\nstore [$0], $2\n", "a load"},
+        {"store [$0], $2\nstore [$1], $3\n", "store [$1], $3\nstore [$0], $2\n", "another order"},
+        {"store [$0], $2\n", "store [$0], $3\n", "the stores differ"},
+        {"store [$0], $2\n", "nop\nstore [$0], $2\n", "take longer"},
+        {"$0 = div $1, $2\n", "$0 = div $1, $3\n", "a division"},
+        {FLOW "store [$0], $2\npause\n", FLOW "pause\nstore [$0], $2\n", "at a pause"},
+        {FLOW "trace_write $0\ntrace_write $1\n", FLOW "trace_write $1\ntrace_write $0\n", "log"},
+        {"a:\ncond_jump $0, a\n", "a:\ncond_jump $1, a\n", "its condition"},
+        {"a:\ncond_jump $0, a\n", "cond_jump $0, a\na:\n", "leads elsewhere"},
+        {"a:\n$1 = add $1, 1\ncond_jump $0, a\n", "a:\ncond_jump $0, a\n", "scratch word 1"},
+        {".machine dsp\na:\nnop\n$1 = load [0] | cond_jump $0, a\n",
+         ".machine dsp\na:\n$1 = load [0] | cond_jump $0, a\n", "in flight"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Program *old = test_program(f, cases[i][0]);
+        assert_ok(f, verify_straight(f, old, old));
+        assert_false(verify_straight(f, old, test_program(f, cases[i][1])));
+        assert_reported(f, cases[i][2]);
+    }
+}
+
+static void a_false_claim_that_a_word_is_dead_is_rejected(void **state)
+{
+    Fixture *f = *state;
+    const Program *old = test_program(f, "$1 = add $1, 1 | jump a\na:\nstore [0], $1\n");
+    const Program *new = test_program(f, "jump a\na:\nstore [0], $1\n");
+    const uint64_t *none = NEW_ARRAY(f->arena, uint64_t, old->machine->scratch / 64 + 1);
+    const uint64_t *all = all_agreed(f, old->machine);
+    assert_false(verify(f, old, new, (Match[]){{{0, 0}, all}, {{1, 1}, none}}, 2));
+    assert_reported(f, "the stores differ");
+    assert_false(verify(f, old, new, (Match[]){{{0, 0}, all}, {{1, 1}, NULL}}, 2));
+    assert_reported(f, "not checked");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(corruptions_that_a_run_shows_are_rejected),
+        TEST(each_kind_of_difference_is_named),
+        TEST(a_false_claim_that_a_word_is_dead_is_rejected),
+    };
+    return RUN_TESTS(tests);
+}

@@ -1,0 +1,234 @@
+/* Re-packing, and the graphs, bounds and idle slots of raw programs. */
+#include "sched/repack/idle.h"
+#include "sched/repack/parts.h"
+#include "sched/repack/pieces.h"
+#include "sched/repack/repack.h"
+#include "sched/verify/verify.h"
+#include "tests/support/tangles.h"
+
+enum { SEEDS = 600 };
+
+static Repacked repacked(Fixture *f, const Program *program, RepackOptions options)
+{
+    Repacked result;
+    assert_ok(f, repack_program(f->arena, program, &options, &result, f->diags));
+    return result;
+}
+
+static uint32_t bundles_after(Fixture *f, const char *text)
+{
+    return repacked(f, test_program(f, text), (RepackOptions){0}).program->bundles.count;
+}
+
+static Survey survey_of(Fixture *f, const Program *program, const uint64_t *executions)
+{
+    return program_survey(f->arena, program,
+                          (SurveyOptions){executions ? executions
+                                                     : unavoidable_bundles(f->arena, program),
+                                          .depth = BOUNDS_FULL});
+}
+
+static Part first_part(Fixture *f, const char *text)
+{
+    return survey_of(f, test_program(f, text), NULL).parts.items[0];
+}
+
+/* Returns the cycles saved. */
+static uint64_t assert_equivalent(Fixture *f, const Program *old, const Program *new,
+                                  const State *before, uint32_t kept_words)
+{
+    RunStats was, is;
+    const State *want = try_run(f, old, before, &was);
+    if (!want)
+        return 0;
+    const State *got = try_run(f, new, before, &is);
+    assert_non_null(got);
+    assert_true(same_outcome(got, want, kept_words));
+    assert_true(is.cycles <= was.cycles);
+    return was.cycles - is.cycles;
+}
+
+static void random_programs_keep_their_results(void **state)
+{
+    uint32_t shortened = 0, spread = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        Fixture own = {arena_child(((Fixture *)*state)->arena), ((Fixture *)*state)->diags}, *f = &own;
+        Random random = {seed};
+        const Program *program = random_tangle(f, &random, seed % 2);
+        const uint32_t kept[] = {0, 0, 20, program->machine->scratch};
+        RepackOptions options = {.schedule.scheduler = seed % 7 ? SCHEDULER_SEARCH : SCHEDULER_LIST,
+                                 .kept_words = kept[random_below(&random, COUNT_OF(kept))],
+                                 .balance = seed % 3 == 0};
+        const State *before = random_raw_state(f, program, &random);
+        if (seed % 5 == 0 && try_run(f, program, before, &(RunStats){0}))
+            options.trusted = addresses_seen(f->arena, program, before, NULL);
+        Repacked result = repacked(f, program, options);
+        shortened += assert_equivalent(f, program, result.program, before, options.kept_words) > 0;
+        spread += result.spread.split > 0;
+        for (int i = 0; i < 3 && !options.trusted; i++)
+            assert_equivalent(f, program, result.program, random_raw_state(f, program, &random),
+                              options.kept_words);
+        arena_free(own.arena);
+    }
+    assert_true(shortened > SEEDS / 4 && spread > 0);
+}
+
+static void assert_idle_adds_up(Fixture *f, const Part *part)
+{
+    const Machine *machine = part->graph->machine;
+    const Idle *idle = part_idle(f->arena, part);
+    for (uint32_t e = 0; e < machine->engine_count; e++) {
+        uint64_t total = 0;
+        for (IdleCause cause = 0; cause < IDLE_CAUSES; cause++)
+            total += idle[e].slots[cause];
+        for (uint32_t v = 0; v < part->graph->nodes.count; v++)
+            if (part->graph->nodes.items[v].engine == e)
+                total += MIN(part->graph->nodes.items[v].hold, part->length - part->cycle[v]);
+        assert_int_equal(total, (uint64_t)part->length * machine->engines[e].slots);
+    }
+}
+
+static void the_author_keeps_every_edge_and_bound(void **state)
+{
+    Fixture *f = *state;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        Random random = {seed};
+        const Program *program = seed % 3
+                                     ? random_tangle(f, &random, seed % 2)
+                                     : random_raw_program(f, random_full_machine(f, &random), &random);
+        RunStats stats;
+        if (!try_run(f, program, random_raw_state(f, program, &random), &stats))
+            continue;
+        Survey survey = survey_of(f, program, stats.executions);
+        assert_true(survey.scratch_peak <= program->machine->scratch);
+        for (uint32_t p = 0; p < survey.parts.count; p++) {
+            const Part *part = &survey.parts.items[p];
+            assert_ok(f, verify_schedule(f->arena, part->graph, part->cycle, 0, f->diags));
+            assert_ok(f, verify_schedule(f->arena, part->essential, part->cycle, part->ii, f->diags));
+            assert_true(part->lower_bound <= graph_length(part->graph, part->cycle));
+            assert_idle_adds_up(f, part);
+        }
+    }
+}
+
+#define WIDE ".set engines.load.slots=4\n.set engines.store.slots=4\n"
+
+static void renaming_removes_false_dependences(void **state)
+{
+    const char *text = WIDE "$0 = load [0]\n$0 = add $0, 1\nstore [2], $0\n"
+                            "$0 = load [1]\n$0 = add $0, 1\nstore [3], $0\n";
+    assert_int_equal(bundles_after(*state, text), 3);
+    const Program *program = test_program(*state, text);
+    RepackOptions keeping = {.kept_words = program->machine->scratch};
+    assert_int_equal(repacked(*state, program, keeping).program->bundles.count, 5);
+}
+
+static void memory_order_stays_unless_addresses_differ(void **state)
+{
+    const struct {
+        const char *text;
+        uint32_t bundles;
+    } cases[] = {
+        {WIDE "store [$0], $5\n$2 = load [$1]\nstore [$1 + 1], $2\n", 3},
+        {WIDE "store [$1 + 2], $5\n$2 = load [$1]\nstore [$1 + 1], $2\n", 2},
+        {WIDE "vstore [$1 - 3], $5\n$2 = load [$1]\nstore [$1 + 1], $2\n", 3},
+        /* A range: the load stays below 8, or may reach it. */
+        {WIDE "$1 = and $1, 7\n$5 = add $5, 1\nstore [8], $5\n$2 = load [$1]\nstore [9], $2\n", 3},
+        {WIDE "$1 = and $1, 8\n$5 = add $5, 1\nstore [8], $5\n$2 = load [$1]\nstore [9], $2\n", 4},
+        /* One base, loaded twice; but a store in between may have changed it. */
+        {WIDE "$0 = load [0]\n$1 = load [0]\nstore [$0], $5\n$2 = load [$1 + 1]\n"
+              "store [$1 + 2], $2\n", 3},
+        {WIDE "$0 = load [0]\nstore [$7], $5\n$1 = load [0]\n$5 = add $5, $1\nstore [$0], $5\n"
+              "$2 = load [$1 + 1]\nstore [$1 + 2], $2\n", 6},
+        /* Set up in the first block. */
+        {WIDE "$1 = add $0, 1 | jump on\non:\nstore [$0], $5\n$2 = load [$1]\nstore [$1], $2\n", 3},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(bundles_after(*state, cases[i].text), cases[i].bundles);
+}
+
+static void a_pause_keeps_its_place_among_stores(void **state)
+{
+    const Program *program = test_program(
+        *state, "[{\"load\": [[\"const\", 1, 1]]}, {\"store\": [[\"store\", 1, 1]]},"
+                "{\"flow\": [[\"pause\"]]}, {\"store\": [[\"store\", 0, 0]]}]");
+    program = repacked(*state, program, (RepackOptions){0}).program;
+    assert_int_equal(program->bundles.count, 3);
+    assert_int_equal(program->bundles.items[1].slot_count, 2);
+    assert_int_equal(bundle_slots(program, 2)->op, OP_STORE);
+}
+
+static void work_that_only_feeds_itself_is_dead(void **state)
+{
+    const Program *program = test_program(
+        *state, "top:\n$1 = add $1, $1\n$0 = sub $0, 1\ncond_jump $0, top\nhalt\nstore [0], $1\n");
+    Repacked result = repacked(*state, program, (RepackOptions){0});
+    assert_int_equal(result.dead_ops, 2);
+    assert_int_equal(result.program->bundles.count, 3);
+}
+
+static void results_in_flight_across_a_jump_stay(void **state)
+{
+    const Program *program =
+        test_program(*state, ".machine dsp\ntop:\nstore [1], $1\nnop\nnop\nnop\nnop\nnop\n"
+                             "$0 = sub $0, 1\n$1 = load [$0] | cond_jump $0, top\n");
+    Repacked result = repacked(*state, program, (RepackOptions){0});
+    assert_int_equal(result.rigid_bundles, 4);
+    assert_int_equal(result.program->bundles.count, 5);
+}
+
+static void bounds_use_true_dependences_only(void **state)
+{
+    const struct {
+        const char *text;
+        uint32_t critical_path;
+    } cases[] = {
+        {"$0 = add $1, 1\n$1 = add $2, 1\n$2 = add $3, 1\n", 1},
+        {"$0 = add $1, 1 | $1 = add $0, 1\n", 1},
+        {"$0 = mul $1, $1\n$2 = add $1, 1\n$3 = add $2, 1 | $3 = add $1, 1\n$4 = add $3, 1\n", 2},
+        {"store [$0], $5\n$2 = load [$1]\n", 1},
+        {"store [$0], $5\n$2 = load [$0]\n", 2},
+        {"store [$0], $5\nstore [$1], $5\n$2 = load [$0]\n", 1},
+        {"$0 = add $1, 1\n$2 = or $0, $0 @copy\nfree\n$3 = add $2, 1\n", 2},
+        {".machine dsp\n$0 = mul $1, $1\n$2 = add $0, 1\n", 3},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(first_part(*state, cases[i].text).bounds.critical_path.cycles,
+                         cases[i].critical_path);
+}
+
+static void each_idle_slot_has_its_cause(void **state)
+{
+    Fixture *f = *state;
+    const struct {
+        const char *text;
+        IdleCause cause;
+    } cases[] = {
+        {"$0 = add $1, 1\n$2 = load [$0]\n", IDLE_TRUE},
+        {"$2 = add $1, 1\n$2 = load [$0]\n", IDLE_FALSE},
+        {"store [$1], $1\n$2 = load [$0]\n", IDLE_MEMORY},
+        {"$1 = add $1, 1\n$2 = load [$0]\n", IDLE_PLACED_LATER},
+        {"$2 = load [$0]\n$1 = add $1, 1\n", IDLE_NO_WORK},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Part part = first_part(f, cases[i].text);
+        uint32_t load = part.graph->machine->ops[OP_LOAD].engine;
+        assert_int_equal(part_idle(f->arena, &part)[load].slots[cases[i].cause], 1);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(random_programs_keep_their_results),
+        TEST(the_author_keeps_every_edge_and_bound),
+        TEST(renaming_removes_false_dependences),
+        TEST(memory_order_stays_unless_addresses_differ),
+        TEST(a_pause_keeps_its_place_among_stores),
+        TEST(work_that_only_feeds_itself_is_dead),
+        TEST(results_in_flight_across_a_jump_stay),
+        TEST(bounds_use_true_dependences_only),
+        TEST(each_idle_slot_has_its_cause),
+    };
+    return RUN_TESTS(tests);
+}
