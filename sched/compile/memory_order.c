@@ -1,5 +1,5 @@
 /* Accesses that differ by a constant are matched word by word, through a hash table. Others are
- * compared in pairs, looking back no further than a store that follows everything before it. When
+ * compared in pairs, looking back no further than what they are already known to follow. When
  * comparing grows too costly, one access is made to wait for all before it, as a fence. */
 #include "sched/compile/memory_order.h"
 
@@ -10,7 +10,10 @@ enum { FREE_COMPARISONS = 1 << 20, COMPARISONS_PER_ACCESS = 16 };
 typedef struct {
     uint32_t step;
     uint32_t run_start; /* entries from here up to this one are all comparable */
-    bool follows_all;
+    uint32_t covers;    /* it follows every store before this step */
+    /* Each load from entry `hidden_from` up to this one comes before a store no later than step
+     * `hidden_by`, which is NONE until one does. */
+    uint32_t hidden_from, hidden_by;
 } Entry;
 
 typedef ARRAY(Entry) Entries;
@@ -37,6 +40,7 @@ typedef struct {
     Map word_numbers;
     ARRAY(Word) words;
     ARRAY(Link) links;
+    uint32_t *follower; /* of each step: the first store that was ordered after it, or NONE */
     int64_t comparisons_left;
     uint32_t pause, effect; /* the latest steps of those kinds, or NONE */
     Words unpaused;         /* the stores since that pause */
@@ -57,6 +61,8 @@ static void order(Finder *f, uint32_t from, uint32_t to)
     bool real = (is_store(f->block, from) || is_store(f->block, to)) &&
                 address_may_meet(address_of(f, from), address_of(f, to));
     PUSH(f->arena, &f->orderings, (Ordering){from, to, 0, real});
+    if (is_store(f->block, to))
+        f->follower[from] = MIN(f->follower[from], to);
 }
 
 static void order_by_word(Finder *f, uint32_t step)
@@ -84,30 +90,67 @@ static void order_by_word(Finder *f, uint32_t step)
     }
 }
 
-/* Orders `step` after the entries from step `*floor` on that it may meet, and raises the floor if
- * one of them stands for all earlier ones. Returns whether it met every one. */
-static bool order_by_pairs(Finder *f, const Entries *entries, uint32_t step, uint32_t *floor)
+/* Orders `step` after the entry if they may meet, and raises the floor over what that covers. */
+static bool order_pair(Finder *f, const Entry *entry, uint32_t step, uint32_t *floor)
 {
-    const Address *address = address_of(f, step);
-    bool met_all = true;
-    for (uint32_t i = entries->count; i-- && entries->items[i].step >= *floor;) {
-        const Entry *entry = &entries->items[i];
-        bool meets = address_may_meet(address_of(f, entry->step), address);
-        bool comparable = address_comparable(address_of(f, entry->step), address);
-        f->comparisons_left--;
-        met_all &= meets;
-        if (meets && !comparable)
-            order(f, entry->step, step);
-        if (meets && entry->follows_all) {
-            *floor = entry->step;
-            break;
-        }
-        if (comparable) {
-            met_all &= entry->run_start == i;
+    const Address *earlier = address_of(f, entry->step), *address = address_of(f, step);
+    f->comparisons_left--;
+    if (!address_may_meet(earlier, address))
+        return false;
+    if (!address_comparable(earlier, address))
+        order(f, entry->step, step);
+    *floor = MAX(*floor, entry->covers);
+    return true;
+}
+
+/* Returns the step before which it follows every store. */
+static uint32_t order_after_stores(Finder *f, const Entries *stores, uint32_t step)
+{
+    uint32_t floor = 0, covers = step + 1;
+    for (uint32_t i = stores->count; i-- && stores->items[i].step >= floor;) {
+        const Entry *entry = &stores->items[i];
+        if (!order_pair(f, entry, step, &floor))
+            covers = entry->step;
+        if (entry->run_start < i &&
+            address_comparable(address_of(f, entry->step), address_of(f, step))) {
+            if (stores->items[i - 1].step >= floor)
+                covers = stores->items[entry->run_start].step;
             i = entry->run_start;
         }
     }
-    return met_all;
+    return MAX(covers, floor);
+}
+
+/* Steps back from entry `end` over the loads that come before a store below `floor`. */
+static uint32_t skip_hidden(const Finder *f, Entry *loads, uint32_t end, uint32_t floor)
+{
+    uint32_t at = end, latest = 0;
+    while (at) {
+        Entry *entry = &loads[at - 1];
+        if (entry->hidden_by == NONE)
+            entry->hidden_by = f->follower[entry->step];
+        if (entry->hidden_by >= floor)
+            break;
+        latest = MAX(latest, entry->hidden_by);
+        at = entry->hidden_from;
+    }
+    if (at < end) {
+        loads[end - 1].hidden_from = at;
+        loads[end - 1].hidden_by = latest;
+    }
+    return at;
+}
+
+/* For a store that follows every store before `floor`. Returns how far that then reaches. */
+static uint32_t order_after_loads(Finder *f, Entries *loads, uint32_t step, uint32_t floor)
+{
+    for (uint32_t i = loads->count; (i = skip_hidden(f, loads->items, i, MIN(floor, step))) > 0;) {
+        const Entry *entry = &loads->items[--i];
+        order_pair(f, entry, step, &floor);
+        if (address_comparable(address_of(f, entry->step), address_of(f, step)))
+            i = entry->run_start;
+    }
+    return floor;
 }
 
 static void make_fence(Finder *f, Region *region, uint32_t step)
@@ -133,10 +176,13 @@ static void order_access(Finder *f, Region *region, uint32_t step)
         make_fence(f, region, step);
         return;
     }
-    uint32_t floor = 0;
-    Entry entry = {.step = step, .follows_all = order_by_pairs(f, &region->stores, step, &floor)};
-    entry.follows_all &= store && order_by_pairs(f, &region->loads, step, &floor);
     Entries *entries = store ? &region->stores : &region->loads;
+    Entry entry = {.step = step,
+                   .covers = order_after_stores(f, &region->stores, step),
+                   .hidden_from = entries->count,
+                   .hidden_by = NONE};
+    if (store)
+        entry.covers = order_after_loads(f, &region->loads, step, entry.covers);
     bool continues =
         entries->count && address_comparable(address_of(f, LAST(entries).step), address);
     entry.run_start = continues ? LAST(entries).run_start : entries->count;
@@ -188,6 +234,7 @@ Orderings memory_orderings(Arena *arena, const Block *block)
                 .block = block,
                 .classes.map.arena = tmp,
                 .word_numbers.arena = tmp,
+                .follower = words_filled(tmp, block->steps.count, NONE),
                 .comparisons_left = FREE_COMPARISONS,
                 .pause = NONE,
                 .effect = NONE};

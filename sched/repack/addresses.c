@@ -21,7 +21,8 @@ typedef struct {
     /* For the current piece. */
     Arena *local;
     const Flow *flow;
-    bool *wanted; /* by value */
+    uint32_t *form_at; /* by value: its index in `forms`, or 0 if it is not worth following */
+    uint32_t form_count;
     Form *forms;
     Map loaded_at; /* from a symbol and an offset into `loaded` */
     ARRAY(Loaded) loaded;
@@ -29,12 +30,14 @@ typedef struct {
     uint32_t last_landing; /* of those */
 } Follower;
 
-static Form source_form(const Follower *f, uint32_t op, unsigned k, uint32_t lane)
+static Form source_form(Follower *f, uint32_t op, unsigned k, uint32_t lane)
 {
     const Slot *slot = &f->flow->slots[op];
     if (slot_is_constant(slot, k))
         return form_known(slot->source[k]);
-    return f->forms[flow_source(f->flow, op, k)[op_info[slot->op].sources[k] == 'v' ? lane : 0]];
+    uint32_t value = flow_source(f->flow, op, k)[op_info[slot->op].sources[k] == 'v' ? lane : 0];
+    return f->form_at[value] ? f->forms[f->form_at[value]]
+                             : form_unknown(&f->symbols, op, UINT32_MAX);
 }
 
 static Form lane_address(Follower *f, uint32_t op, uint32_t lane)
@@ -87,18 +90,55 @@ static Form result_form(Follower *f, uint32_t op, uint32_t lane)
     return form_of(&f->symbols, op_scalar_form(slot->op), sources, slot->literal, op);
 }
 
+static void want(Follower *f, uint32_t value)
+{
+    if (!f->form_at[value])
+        f->form_at[value] = ++f->form_count;
+}
+
+/* Whether the result may be a source's symbol plus or times something. */
+static bool is_linear(Op op)
+{
+    op = op_scalar_form(op);
+    return !op_is_binary(op) || op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_SHL;
+}
+
+/* The operations whose results may be any word at all, since they mix in what was loaded. */
+static bool *find_wild(Arena *arena, const Flow *flow)
+{
+    bool *wild = NEW_ARRAY(arena, bool, flow->count);
+    for (uint32_t v = 0; v < flow->count; v++) {
+        Op op = op_scalar_form(flow->slots[v].op);
+        bool spreads = op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_OR || op == OP_MADD;
+        wild[v] = op_is(op, OPF_LOADS);
+        for (unsigned k = 0; spreads && k < op_info[op].source_count; k++) {
+            const uint32_t *values = flow_source(flow, v, k);
+            bool all = !slot_is_constant(&flow->slots[v], k);
+            for (uint32_t i = flow_source_words(flow, v, k); all && i--;)
+                all = flow->maker[values[i]] != NONE && wild[flow->maker[values[i]]];
+            wild[v] |= all;
+        }
+    }
+    return wild;
+}
+
+/* A long calculation such as a hash, which is then masked, tells nothing and is not followed. */
 static void choose_values(Follower *f)
 {
     const Flow *flow = f->flow;
+    const bool *wild = find_wild(f->local, flow);
     for (uint32_t v = flow->count; v--;) {
-        bool feeds = false;
+        uint32_t end = 0;
         for (uint32_t value = flow->first_value[v]; value < flow->first_value[v + 1]; value++)
-            feeds |= f->wanted[value];
-        uint32_t end = feeds ? flow->first_read[v + 1] : 0;
+            end = f->form_at[value] ? flow->first_read[v + 1] : end;
         if (op_is(flow->slots[v].op, OPF_MEMORY))
             end = flow->first_read[v] + flow_source_words(flow, v, 0);
-        for (uint32_t i = flow->first_read[v]; i < end; i++)
-            f->wanted[flow->reads[i]] = true;
+        bool linear = end && is_linear(flow->slots[v].op);
+        for (uint32_t i = flow->first_read[v]; i < end; i++) {
+            uint32_t maker = flow->maker[flow->reads[i]];
+            if (linear || maker == NONE || !wild[maker])
+                want(f, flow->reads[i]);
+        }
     }
 }
 
@@ -106,21 +146,24 @@ static void enter_piece(Follower *f, const Flow *flow, bool first)
 {
     f->flow = flow;
     f->local = arena_child(f->tmp);
-    f->wanted = NEW_ARRAY(f->local, bool, flow_values(flow));
-    f->forms = NEW_ARRAY(f->local, Form, flow_values(flow));
+    f->form_at = NEW_ARRAY(f->local, uint32_t, flow_values(flow));
+    f->form_count = 0;
     f->loaded_at = (Map){.arena = f->local};
     f->loaded.items = NULL;
     f->loaded.count = f->loaded.capacity = 0;
     f->stored = flow->piece->shadow ? (Seen){0, UINT32_MAX} : (Seen){UINT32_MAX, 0};
     f->last_landing = flow->piece->shadow;
+    for (uint32_t w = 0; first && w < flow->words.count; w++)
+        if (map_get(&f->lasting, flow->words.items[w].address) != NONE)
+            want(f, flow->words.items[w].last);
+    choose_values(f);
+    f->forms = NEW_ARRAY(f->local, Form, f->form_count + 1);
     for (uint32_t w = 0; w < flow->words.count; w++) {
         uint32_t index = map_get(&f->lasting, flow->words.items[w].address);
-        f->wanted[flow->words.items[w].last] = first && index != NONE;
-        f->forms[flow->results + w] = first || index >= f->set_up.count
-                                          ? form_unknown(&f->symbols, 0, UINT32_MAX)
-                                          : f->set_up.items[index];
+        f->forms[f->form_at[flow->results + w]] = index < f->set_up.count
+                                                      ? f->set_up.items[index]
+                                                      : form_unknown(&f->symbols, 0, UINT32_MAX);
     }
-    choose_values(f);
 }
 
 static const Address **follow_piece(Follower *f)
@@ -129,8 +172,8 @@ static const Address **follow_piece(Follower *f)
     const Address **addresses = NEW_ARRAY(f->arena, const Address *, flow->count);
     for (uint32_t v = 0; v < flow->count; v++) {
         for (uint32_t value = flow->first_value[v]; value < flow->first_value[v + 1]; value++)
-            if (f->wanted[value])
-                f->forms[value] = result_form(f, v, value - flow->first_value[v]);
+            if (f->form_at[value])
+                f->forms[f->form_at[value]] = result_form(f, v, value - flow->first_value[v]);
         if (!op_is(flow->slots[v].op, OPF_MEMORY))
             continue;
         Address address = access_address(f, v);
@@ -184,7 +227,7 @@ const Address ***flow_addresses(Arena *arena, const Pieces *pieces, const Flow *
         enter_piece(&f, &flows[p], p == 0);
         addresses[p] = follow_piece(&f);
         for (uint32_t w = 0; p == 0 && w < flows[0].words.count; w++)
-            PUSH(tmp, &f.set_up, f.forms[flows[0].words.items[w].last]);
+            PUSH(tmp, &f.set_up, f.forms[f.form_at[flows[0].words.items[w].last]]);
         if (trusted)
             trust(arena, &flows[p], trusted, addresses[p]);
         arena_free(f.local);

@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena, *tmp;
     const Pieces *pieces;
     const Flow *flows;
-    LiveOptions options;
+    uint32_t kept_words;
     Liveness live;
     Map bit_of;           /* from an address into `shared` */
     uint32_t row;         /* the length of a set of bits */
@@ -38,7 +38,7 @@ static void find_shared_words(Solver *s, const Flow *flow)
         if (flow->reads[i] >= flow->results)
             share(s, flow->words.items[flow->reads[i] - flow->results].address);
     for (uint32_t w = 0; w < flow->words.count; w++)
-        if (flow->words.items[w].address < s->options.kept_words)
+        if (flow->words.items[w].address < s->kept_words)
             share(s, flow->words.items[w].address);
 }
 
@@ -67,7 +67,7 @@ static void start_piece(Solver *s, const Flow *flow, PieceLife *life)
     life->used = NEW_ARRAY(s->arena, bool, flow_values(flow));
     life->leaves = NEW_ARRAY(s->arena, bool, flow->words.count);
     life->in = s->live.exact ? NEW_ARRAY(s->arena, uint64_t, s->row) : s->out;
-    bool all = s->options.keep_dead_work || piece_is_rigid(flow->piece);
+    bool all = piece_is_rigid(flow->piece);
     for (uint32_t v = 0; v < flow->count; v++) {
         if (all || !op_info[flow->slots[v].op].result)
             need(s, life, v);
@@ -143,21 +143,22 @@ static void solve(Solver *s)
     }
 }
 
-Liveness liveness_of(Arena *arena, const Pieces *pieces, const Flow *flows, LiveOptions options)
+Liveness liveness_of(Arena *arena, const Pieces *pieces, const Flow *flows, uint32_t kept_words,
+                     const Control *control)
 {
     Arena *tmp = arena_child(arena);
-    Solver s = {arena, tmp, pieces, flows, options, .bit_of.arena = tmp};
+    Solver s = {arena, tmp, pieces, flows, kept_words, .bit_of.arena = tmp};
     uint32_t count = pieces->list.count;
     for (uint32_t p = 0; p < count; p++)
         find_shared_words(&s, &flows[p]);
     uint32_t shared = s.live.shared.count;
-    s.live.exact = pieces->indirect == NONE &&
-                   (uint64_t)count * shared <= control_limit(options.control, LIMIT_STEPS);
+    s.live.exact =
+        pieces->indirect == NONE && (uint64_t)count * shared <= control_limit(control, LIMIT_STEPS);
     s.row = shared / 64 + 1;
     s.kept = NEW_ARRAY(tmp, uint64_t, s.row);
     s.out = NEW_ARRAY(arena, uint64_t, s.row);
     for (uint32_t bit = 0; bit < shared; bit++) {
-        set_bit(s.kept, bit, s.live.shared.items[bit] < options.kept_words);
+        set_bit(s.kept, bit, s.live.shared.items[bit] < kept_words);
         set_bit(s.out, bit, true);
     }
     s.live.pieces = NEW_ARRAY(arena, PieceLife, count);

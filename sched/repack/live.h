@@ -17,15 +17,10 @@ typedef struct {
     bool exact; /* otherwise every shared word counts as live everywhere */
 } Liveness;
 
-typedef struct {
-    uint32_t kept_words; /* the words from address 0 that are results of the program */
-    bool keep_dead_work; /* every operation is needed */
-    const Control *control;
-} LiveOptions;
-
 /* An operation is needed if it has an effect, or if a needed one reads its result. All those of a
- * rigid piece are. */
-Liveness liveness_of(Arena *arena, const Pieces *pieces, const Flow *flows, LiveOptions options);
+ * rigid piece are. The `kept_words` from address 0 are read when the run ends. */
+Liveness liveness_of(Arena *arena, const Pieces *pieces, const Flow *flows, uint32_t kept_words,
+                     const Control *control);
 
 static inline bool has_bit(const uint64_t *bits, uint32_t index)
 {

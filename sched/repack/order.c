@@ -19,7 +19,7 @@ static Block access_block(Arena *arena, const Flow *flow, const Address *const *
     Words ops = {0};
     ARRAY(uint64_t) moments = {0};
     for (uint32_t v = 0; v < flow->count; v++) {
-        if (needed[v] && op_is(flow->slots[v].op, OPF_MEMORY | OPF_EFFECT)) {
+        if ((!needed || needed[v]) && op_is(flow->slots[v].op, OPF_MEMORY | OPF_EFFECT)) {
             PUSH(arena, &ops, v);
             PUSH(arena, &moments, moment_of(flow, v));
         }
@@ -123,12 +123,12 @@ Graph *flow_graph(Arena *arena, const Flow *flow, const uint32_t *replaced, cons
                 NEW_ARRAY(tmp, bool, flow_values(flow))};
     for (uint32_t v = 0; v < flow->count; v++) {
         PUSH(arena, &l.graph->nodes, graph_node(l.graph->machine, flow->slots[v].op));
-        if (needed[v])
+        if (!needed || needed[v])
             link_reads(&l, v);
     }
     /* Where a value is read, its reader already stands between the two writes. */
     for (uint32_t value = 0; value < flow->results; value++)
-        if (!l.is_read[value] && needed[flow->maker[value]])
+        if (!l.is_read[value] && (!needed || needed[flow->maker[value]]))
             add_reuse(&l, flow->maker[value], value, true);
     for (uint32_t i = 0; i < memory.count; i++)
         PUSH(arena, &l.graph->edges, memory.items[i]);

@@ -12,7 +12,7 @@ typedef struct {
     Edges certain; /* from a store to a load that is sure to read it */
 } MemoryEdges;
 
-/* `needed` marks the operations that count. */
+/* `needed` marks the operations that count, or is NULL for all. */
 MemoryEdges memory_edges(Arena *arena, const Flow *flow, const Address *const *addresses,
                          const bool *needed);
 

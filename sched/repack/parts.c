@@ -58,7 +58,7 @@ static void keep_edges(Graph *graph, const uint32_t *rank, bool ranks_are_cycles
 static Graph *written_graph(const Surveyor *s, uint32_t p, Edges memory)
 {
     const Flow *flow = &s->flows[p];
-    Graph *graph = flow_graph(s->arena, flow, flow->replaced, s->live.pieces[p].needed, memory);
+    Graph *graph = flow_graph(s->arena, flow, flow->replaced, NULL, memory);
     describe_nodes(s->arena, flow, graph);
     keep_edges(graph, flow->cycle, true);
     if (graph_finish(s->arena, graph))
@@ -76,7 +76,6 @@ static Graph *written_graph(const Surveyor *s, uint32_t p, Edges memory)
 typedef struct {
     Arena *arena;
     const Flow *flow;
-    const Graph *written;
     Graph *graph;
     uint32_t *node;   /* of each operation; NONE for overhead */
     uint32_t *latest; /* by operation: the last one that it was found to feed */
@@ -105,7 +104,10 @@ static void add_true_edges(Essence *e, uint32_t reader, uint32_t distance)
 {
     const Flow *flow = e->flow;
     for (uint32_t i = flow->first_read[reader]; i < flow->first_read[reader + 1]; i++) {
-        uint32_t value = flow->reads[i], maker = true_maker(e, &value);
+        uint32_t value = flow->reads[i], maker = flow->maker[value];
+        if (maker != NONE && e->latest[maker] == 2 * reader)
+            continue;
+        maker = true_maker(e, &value);
         if (distance && value < flow->results)
             continue;
         if (distance) {
@@ -124,12 +126,8 @@ static void add_true_edges(Essence *e, uint32_t reader, uint32_t distance)
 static Graph *essential_graph(const Surveyor *s, const Flow *flow, const Graph *written,
                               Edges certain, bool loop)
 {
-    Essence e = {s->arena,
-                 flow,
-                 written,
-                 graph_new(s->arena, written->machine),
-                 words_filled(s->tmp, flow->count, NONE),
-                 words_filled(s->tmp, flow->count, NONE)};
+    Essence e = {s->arena, flow, graph_new(s->arena, written->machine),
+                 words_filled(s->tmp, flow->count, NONE), words_filled(s->tmp, flow->count, NONE)};
     e.graph->loop = loop;
     for (uint32_t v = 0; v < flow->count; v++) {
         if (written->nodes.items[v].overhead)
@@ -208,7 +206,7 @@ static Part survey_piece(const Surveyor *s, uint32_t p)
 {
     const Flow *flow = &s->flows[p];
     const Piece *piece = flow->piece;
-    MemoryEdges memory = memory_edges(s->tmp, flow, s->addresses[p], s->live.pieces[p].needed);
+    MemoryEdges memory = memory_edges(s->tmp, flow, s->addresses[p], NULL);
     Part part = {.graph = written_graph(s, p, memory.kept),
                  .cycle = COPY_ARRAY(s->arena, flow->cycle, flow->count),
                  .length = piece->next_count ? flow->length : flow_span(flow),
@@ -243,12 +241,10 @@ static void count_arrivals(Surveyor *s)
 
 static uint64_t count_dead_ops(const Surveyor *s)
 {
-    LiveOptions options = {s->options.kept_words, false, s->options.control};
-    Liveness live = liveness_of(s->tmp, &s->pieces, s->flows, options);
     uint64_t dead = 0;
     for (uint32_t p = 0; p < s->pieces.list.count; p++)
         for (uint32_t v = 0; v < s->flows[p].count; v++)
-            dead += live.pieces[p].needed[v] ? 0 : executions_of(s, s->flows[p].piece);
+            dead += s->live.pieces[p].needed[v] ? 0 : executions_of(s, s->flows[p].piece);
     return dead;
 }
 
@@ -258,8 +254,7 @@ Survey program_survey(Arena *arena, const Program *program, SurveyOptions option
     Surveyor s = {arena, tmp, program, options,
                   .pieces = pieces_by_jumps(tmp, program, options.executions)};
     s.flows = flows_of(tmp, &s.pieces);
-    s.live = liveness_of(tmp, &s.pieces, s.flows,
-                         (LiveOptions){options.kept_words, true, options.control});
+    s.live = liveness_of(tmp, &s.pieces, s.flows, options.kept_words, options.control);
     s.addresses = flow_addresses(tmp, &s.pieces, s.flows, NULL);
     count_arrivals(&s);
     Survey survey = {.dead_ops = count_dead_ops(&s)};

@@ -224,8 +224,7 @@ static bool repack(Repacker *r, Diags *diags)
     if (r->pieces.indirect != NONE)
         return refuse_indirect(r, diags);
     r->flows = flows_of(r->tmp, &r->pieces);
-    r->live = liveness_of(r->tmp, &r->pieces, r->flows,
-                          (LiveOptions){options->kept_words, false, control});
+    r->live = liveness_of(r->tmp, &r->pieces, r->flows, options->kept_words, control);
     if (!r->live.exact)
         return control_refuse(control, LIMIT_STEPS, slot_location(r->old, NULL), diags);
     r->addresses = flow_addresses(r->tmp, &r->pieces, r->flows, options->trusted);

@@ -181,11 +181,18 @@ static void add_what_ifs(Arena *arena, Facts *facts)
     facts->quick_bound = facts->lower_bound == result->bounds.resource.cycles
                              ? facts->lower_bound
                              : result_bound_with_extra_slot(arena, result, NONE);
-    facts->with_extra_slot = NEW_ARRAY(arena, uint64_t, result->machine->engine_count);
-    for (uint32_t e = 0; e < result->machine->engine_count; e++)
-        facts->with_extra_slot[e] = result->engines[e].ops
+    uint32_t count = result->machine->engine_count;
+    uint32_t first = result->bounds.engine == NONE ? 0 : result->bounds.engine;
+    facts->with_extra_slot = NEW_ARRAY(arena, uint64_t, count);
+    /* Each engine bounds the whole by itself, so at most one of them can lower it. */
+    bool lowered = false;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t e = (first + i) % count;
+        facts->with_extra_slot[e] = result->engines[e].ops && !lowered
                                         ? result_bound_with_extra_slot(arena, result, e)
                                         : facts->quick_bound;
+        lowered |= facts->with_extra_slot[e] < facts->quick_bound;
+    }
 }
 
 void facts_explain(Arena *arena, Facts *facts)
