@@ -9,6 +9,7 @@
 #include "sched/exact/decide.h"
 #include "sched/exact/split.h"
 #include "sched/schedule/pressure.h"
+#include "sched/schedule/search.h"
 
 enum {
     RECURSION_STEPS = 20000000,
@@ -16,6 +17,7 @@ enum {
     FIRST_CONFLICTS = 3000,
     CONFLICT_GROWTH = 8,
     MOST_CONFLICTS = 1000000000,
+    EFFORT_GROWTH = 3,
     FIRST_STRETCH = 40, /* nodes */
     LONGEST_STRETCH = 1280,
     STRETCH_CONFLICTS = 1000,
@@ -246,6 +248,16 @@ static void run_round_on_pieces(Exact *x, Pieces pieces)
         take_solution(x);
 }
 
+/* Where a shorter schedule exists, a longer search often finds it before the solver does. */
+static void search_again(Exact *x, ScheduleOptions *search)
+{
+    search->effort = MIN(search->effort, MOST_EFFORT / EFFORT_GROWTH) * EFFORT_GROWTH;
+    search->seed++;
+    search->lower_bound = x->best->lower_bound;
+    uint32_t met = search_improve(x->arena, x->graph, search, x->best);
+    x->shortest = MIN(x->shortest, MIN(met, x->best->length));
+}
+
 void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *options,
                    Schedule *schedule)
 {
@@ -253,11 +265,15 @@ void exact_improve(Arena *arena, const Graph *graph, const ScheduleOptions *opti
         return;
     Exact x = exact_new(arena, graph, options, schedule);
     Pieces pieces = split_graph(x.arena, graph, schedule->cycle);
+    ScheduleOptions search = *options;
+    search.budget = x.budget;
     for (bool hope = true; hope && (may_shorten(&x) || may_prove(&x));) {
         x.hopeful = false;
         if (pieces.count)
             run_round_on_pieces(&x, pieces);
         run_round(&x);
+        if (may_shorten(&x))
+            search_again(&x, &search);
         hope = x.hopeful && x.conflicts < MOST_CONFLICTS;
         x.conflicts = (uint32_t)MIN((uint64_t)x.conflicts * CONFLICT_GROWTH, MOST_CONFLICTS);
     }
