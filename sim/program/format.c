@@ -12,7 +12,7 @@ static const char *first_visible(const Source *source)
     return source->text + strspn(source->text, " \t\n");
 }
 
-static bool is_json(const Source *source)
+bool program_is_json(const Source *source)
 {
     return has_extension(source->name, ".json") ||
            (!has_extension(source->name, ".vasm") && *first_visible(source) == '[');
@@ -32,7 +32,7 @@ static void add_whole_buffers(Arena *arena, Program *program)
 Program *program_read(Arena *arena, const Source *source, const char *machine, Strings settings,
                       const Control *control, Diags *diags)
 {
-    bool json = is_json(source);
+    bool json = program_is_json(source);
     Program *program = NEW(arena, Program);
     program->source = source;
     program->machine = json || machine ? machine_load(arena, machine ? machine : "takehome",

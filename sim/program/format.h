@@ -12,6 +12,9 @@
 Program *program_read(Arena *arena, const Source *source, const char *machine, Strings settings,
                       const Control *control, Diags *diags);
 
+/* Which of the two formats program_read() takes it for. */
+bool program_is_json(const Source *source);
+
 /* Adds names for scratch words from a JSON object: {"sum": 12} or {"16": ["row", 8]}. */
 bool program_read_names(Arena *arena, Program *program, const Source *source, Diags *diags);
 

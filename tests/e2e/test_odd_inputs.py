@@ -79,7 +79,8 @@ class HostileNames(VliwTest):
 
 
 class TinyInputs(VliwTest):
-    COMMANDS = ("run", "run -O --repack", "bounds", "schedule", "schedule --why x", "dot",
+    COMMANDS = ("report", "trace --perfetto",
+                "run", "run -O --repack", "bounds", "schedule", "schedule --why x", "dot",
                 "dot --by-cycle --cycles 0..", "sweep seed=1,2", "sweep seed=1,2 --best",
                 "sweep seed=1,2 effort=1,2 --format html", "sweep seed=1 --format svg", "diff")
 

@@ -212,6 +212,9 @@ class Report(VliwTest):
         self.assertIn("contiguous", text("#memory"))
         click("#lanes button")
         self.assertIn("Line 7", text("#inspector h2"))
+        self.open("transpose", "-m", "banked")
+        site = self.json("access", "transpose", "-m", "banked")["instructions"][0]
+        self.assertIn(f"{site['passes']:,}, at best {site['ideal']:,}", text("#memory"))
         self.open("ring.dot")
         self.assertEqual(text("#verdict strong"), "2 cycles per iteration")
 
@@ -222,6 +225,14 @@ class Report(VliwTest):
         self.assertEqual(len(texts("#inspector button")), 3)  # the load, and a sum on each side
         self.open("program.json", "--in", "memory=memory.json")
         self.assertIn("4 operations", text("#range"))
+        self.assertIn("$0 = const 5 | $1 = const 0", text("#source"))
+        click("#source .line")
+        self.assertEqual(text("#inspector h2"), "Bundle 0: 2 operations")
+        browser.press("n")
+        self.assertIn("it waits for nothing", text("#inspector"))
+        self.assertIn("true dependence", text("#idle"))
+        self.open("total", "--repack")
+        self.assertTrue(texts("#repacking p"))
 
     def test_hostile_names_stay_text(self):
         nodes = "\n".join(f'"{name}" [engine="__proto__"]' for name in HOSTILE)

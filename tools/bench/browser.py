@@ -91,7 +91,7 @@ class Browser:
         reply = self.call("Runtime.evaluate", expression=script, awaitPromise=True,
                           returnByValue=True)
         if "exceptionDetails" in reply:
-            raise RuntimeError(f"{script}: {reply['result'].get('description')}")
+            raise RuntimeError(reply["result"].get("description"))
         return reply["result"].get("value")
 
     def settle(self) -> None:

@@ -6,6 +6,7 @@
 #include "tools/cli/graphviz.h"
 #include "tools/cli/recorded.h"
 #include "tools/cli/request.h"
+#include "tools/views/idle.h"
 #include "tools/views/page.h"
 #include "tools/views/result_json.h"
 
@@ -96,6 +97,7 @@ static bool report(Cli *cli)
     if (!recording)
         return false;
     facts_explain(cli->arena, &facts);
+    facts.idle = idle_slots(cli->arena, &facts);
     if (!cli->json && !json_file) {
         build_page(cli, &facts, recording, &cli->out);
         return true;

@@ -2,9 +2,11 @@
  * differences, because those compress to almost nothing. */
 #include <string.h>
 
+#include "sim/program/format.h"
 #include "sim/program/slot_text.h"
 #include "tools/views/access.h"
 #include "tools/views/page.h"
+#include "tools/views/repacking.h"
 #include "tools/views/result_json.h"
 #include "tools/views/roofline.h"
 #include "tools/views/why.h"
@@ -89,17 +91,24 @@ static void write_answer_columns(Arena *arena, JsonWriter *json, const Recording
     COLUMN(json, "waited", count, json_uint, at[i].why.cycle - at[i].why.ready);
 }
 
+/* A program in JSON is not written to be read, so its bundles stand in for its lines. */
+static bool listed_by_bundle(const Result *result)
+{
+    return result->kind == INPUT_PROGRAM && program_is_json(result->source);
+}
+
 static void write_operations(Arena *arena, JsonWriter *json, const Recording *r)
 {
     const Operation *at = r->operations.items;
     uint32_t count = r->operations.count;
+    bool by_bundle = listed_by_bundle(r->facts->result);
     json_object(json, "operations");
     COLUMN(json, "id", count, json_string, at[i].id);
     COLUMN(json, "op", count, json_string, at[i].op);
     COLUMN(json, "text", count, json_string,
            at[i].slot ? slot_string(arena, r->facts->result->program, at[i].slot) : NULL);
     COLUMN(json, "engine", count, json_uint, at[i].engine);
-    COLUMN(json, "line", count, json_uint, at[i].line);
+    COLUMN(json, "line", count, json_uint, by_bundle ? at[i].bundle + 1 : at[i].line);
     COLUMN(json, "latency", count, json_uint, at[i].latency);
     COLUMN(json, "part", count, json_int, (int32_t)at[i].part);
     COLUMN(json, "overhead", count, json_uint, at[i].overhead);
@@ -188,6 +197,7 @@ void json_page(Arena *arena, JsonWriter *json, const Page *page)
     json_string(json, "verdict", facts->verdict);
     json_string(json, "check", facts->check);
     json_string(json, "scope", facts->scope);
+    json_string(json, "repacking", result->repacked ? repacking_text(arena, result) : NULL);
     json_bool(json, "loop_graph", facts->loop_graph);
     json_strings(json, "working", facts->loop_graph ? (Strings){0} : result->bounds.working);
     COLUMN(json, "part_titles", result->parts.count, json_string, part_title(arena, result, i));
@@ -202,6 +212,7 @@ void json_page(Arena *arena, JsonWriter *json, const Page *page)
         json_end(json);
     }
     write_pictures(arena, json, page);
-    write_source(arena, json, page->recording);
+    if (!listed_by_bundle(result))
+        write_source(arena, json, page->recording);
     write_recording(arena, json, page->recording);
 }

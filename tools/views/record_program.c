@@ -51,13 +51,14 @@ static Place *place_of(const Watch *w, const Slot *slot)
     return known ? &w->places[slot->origin] : NULL;
 }
 
-static Operation describe(Watch *w, const Slot *slot)
+static Operation describe(Watch *w, const Slot *slot, uint32_t bundle)
 {
     const Place *place = place_of(w, slot);
     Operation operation = {.id = op_info[slot->op].name, .part = NONE, .node = NONE};
     if (place)
         operation = recorder_node(w->r, place->part, place->node);
     operation.slot = slot;
+    operation.bundle = bundle;
     operation.op = op_info[slot->op].name;
     operation.line = slot_location(w->program, slot).line;
     operation.latency = w->program->machine->ops[slot->op].latency;
@@ -108,7 +109,7 @@ static void on_slot(void *context, const SlotEvent *event)
         return;
     if (w->operation_of[event->slot] == NONE) {
         w->operation_of[event->slot] = r->out->operations.count;
-        PUSH(r->arena, &r->out->operations, describe(w, slot));
+        PUSH(r->arena, &r->out->operations, describe(w, slot, event->bundle));
     }
     link_inputs(w, slot, event);
     w->slot_to_issue[tick & w->stepper->ring_mask] = r->out->issues.count - event->slot;

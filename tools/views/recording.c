@@ -33,7 +33,8 @@ static Words longest_chain(Arena *arena, const Graph *graph)
         PUSH(arena, &chain, v);
         uint32_t next = NONE;
         EACH_SUCCESSOR (e, graph, v)
-            if (!e->distance && e->latency + graph->height[e->to] == graph->height[v])
+            if (next == NONE && !e->distance &&
+                e->latency + graph->height[e->to] == graph->height[v])
                 next = e->to;
         v = next;
     }

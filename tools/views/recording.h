@@ -12,7 +12,7 @@ typedef struct {
     const char *op;      /* NULL where a graph file gave none */
     const Slot *slot;    /* NULL in a graph file */
     uint32_t part, node; /* in the scheduled graph; NONE if it is in none */
-    uint32_t line;
+    uint32_t line, bundle;
     uint16_t latency;
     uint8_t engine;
     bool overhead;

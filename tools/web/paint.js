@@ -253,10 +253,10 @@ export class Frame {
     const twoLines = op && op !== name && box.height >= 26;
     const middle = box.top + box.height / 2;
     this.useText(color, box.height < 14 ? "500 10px" : "500 11px");
-    this.write(name, box.left + 3, twoLines ? middle - 6 : middle, box.width - 6);
+    this.write(name, box.left + 4, twoLines ? middle - 6 : middle, box.width - 6);
     if (!twoLines) return;
     this.useText(color, "10px");
-    this.write(op, box.left + 3, middle + 6, box.width - 6);
+    this.write(op, box.left + 4, middle + 6, box.width - 6);
   }
 
   /** @param {number[][]} tracks @param {Band} band */
@@ -352,34 +352,40 @@ export class Frame {
   }
 
   /**
-   * Strokes the current path with a rim, so that it shows on any colour.
+   * Strokes the current path with a rim, so that it shows among the pixels of a distant view.
    * @param {number} width
    */
   strokeWithRim(width) {
-    Object.assign(this.pen, { strokeStyle: this.theme.card, lineWidth: width + 2 }).stroke();
+    Object.assign(this.pen, { strokeStyle: this.theme.card, lineWidth: width + (this.boxed ? 0 : 2) }).stroke();
     Object.assign(this.pen, { strokeStyle: this.theme.ink, lineWidth: width }).stroke();
   }
 
-  /** @param {number} from @param {number} to issues */
+  /**
+   * It runs along the edges of boxes, where it hides no names.
+   * @param {number} from @param {number} to issues
+   */
   paintArrow(from, to) {
     const { pen, run, layout } = this;
-    const [y0, y1] = [from, to].map((issue) => this.box(issue)).map((box) => box.top + box.height / 2);
-    const inset = Math.min(3, this.scale / 2);
-    const x0 = Math.max(this.x(run.endOf(from)) - inset, -layout.width);
-    const x1 = Math.min(this.x(run.cycle[to]) + inset, 2 * layout.width);
-    const reach = clamp((x1 - x0) / 2, Math.min(14, this.scale), 80);
-    const lift = y0 === y1 ? Math.min(26, Math.abs(x1 - x0) / 3) : 0;
+    const [source, target] = [this.box(from), this.box(to)];
+    const inward = source.top > target.top ? -1 : 1;
+    const edge = (inward > 0 ? target.top : target.top + target.height) - 0.5;
+    const tail = Math.round(Math.max(this.x(run.endOf(from)), 0)) - 0.5;
+    const head = Math.min(this.x(run.cycle[to] + 1) - Math.min(7, this.scale / 2), layout.width);
+    const middle = source.top + source.height / 2;
+    const size = this.boxed ? Math.min(4, this.scale / 3) : 0;
     pen.beginPath();
-    pen.moveTo(x0, y0);
-    pen.bezierCurveTo(x0 + reach, y0 - lift, x1 - reach, y1 - lift, x1, y1);
-    if (this.boxed) {
-      const angle = Math.atan2(lift, reach);
-      for (const side of [-0.55, 0.55]) {
-        pen.moveTo(x1 - 6 * Math.cos(angle + side), y1 - 6 * Math.sin(angle + side));
-        pen.lineTo(x1, y1);
-      }
-    }
-    this.strokeWithRim(1.25);
+    pen.moveTo(tail, middle);
+    pen.lineTo(tail, edge);
+    pen.lineTo(head, edge);
+    pen.lineTo(head, size ? edge : target.top + target.height / 2);
+    this.strokeWithRim(1.5);
+    pen.beginPath();
+    pen.arc(tail, middle, 0.7 * size, 0, 2 * Math.PI);
+    pen.moveTo(head - size, edge);
+    pen.lineTo(head + size, edge);
+    pen.lineTo(head, edge + 2 * size * inward);
+    pen.fillStyle = this.theme.ink;
+    pen.fill();
   }
 
   paintCriticalPath() {

@@ -67,10 +67,10 @@ function startHighlights(state) {
   const search = /** @type {HTMLInputElement} */ (byId("search"));
   const critical = byId("critical");
   const showing = () => state.highlight && state.highlight.kind;
-  search.addEventListener("input", () => (search.value.trim() ? state.search(search.value.trim()) : state.mark(null)));
+  search.addEventListener("input", () => (search.value.trim() ? state.search(search.value.trim()) : state.clear()));
   search.addEventListener("keydown", (event) => event.key === "Enter" && state.step(event.shiftKey ? -1 : 1));
   critical.hidden = !state.run.operations.critical.includes(1);
-  critical.addEventListener("click", () => (showing() === "critical" ? state.mark(null) : state.markCritical()));
+  critical.addEventListener("click", () => (showing() === "critical" ? state.clear() : state.markCritical()));
   state.watch(["focus"], () => {
     const { highlight } = state;
     const place = highlight ? highlight.issues.indexOf(state.selected) + 1 : 0;
@@ -94,7 +94,7 @@ function startKeys(state) {
     "n": () => state.step(1),
     "p": () => state.step(-1),
     "/": () => byId("search").focus(),
-    "Escape": () => state.mark(null),
+    "Escape": () => state.clear(),
   };
   document.addEventListener("keydown", (event) => {
     const typing = [byId("search"), byId("color-by")].some((field) => field === event.target) && event.key !== "Escape";

@@ -84,6 +84,7 @@ export class Run {
   constructor(data) {
     const { recording } = data;
     this.data = data;
+    this.lineNoun = data.source ? "line" : "bundle";
     this.origin = recording.start;
     this.operations = recording.operations;
     this.cycle = runningSums(recording.issues.wait);
@@ -107,6 +108,16 @@ export class Run {
       tracks: Array.from({ length: seats }, () => /** @type {number[]} */ ([])),
     }));
     for (let issue = 0; issue < this.count; issue++) this.trackOf(issue).push(issue);
+  }
+
+  /** @param {number} line */
+  lineNumber(line) {
+    return this.data.source ? line : line - 1;
+  }
+
+  /** @param {number} line */
+  lineName(line) {
+    return `${this.lineNoun} ${this.lineNumber(line)}`;
   }
 
   /** @param {number} issue */

@@ -23,7 +23,7 @@ function showTimeline() {
 
 /** @param {State} state @param {number | undefined} line @param {string} label */
 function lineButton(state, line, label) {
-  if (!line) return make("div.name", label);
+  if (!line || !state.run.data.source) return make("div.name", label);
   return make("div.chips.name", button(() => {
     state.markLine(line);
     showTimeline();
@@ -88,12 +88,15 @@ function addLanes(state) {
 /** @param {State} state @param {Memory} memory */
 function requestTable(state, memory) {
   const sites = memory.instructions;
+  const banked = memory.banks > 0;
+  const headings = ["vector access", "pattern", ">requests", ">sectors", banked ? ">bank passes" : "", "efficiency"];
   const left = memory.instruction_count - sites.length;
   const advice = new Map(sites.filter((site) => site.advice).reverse().map((site) => [site.advice, site.name]));
   return [
-    table(["vector access", "pattern", ">requests", ">sectors", "efficiency"], sites.map((site) =>
+    table(headings, sites.map((site) =>
       [lineButton(state, site.line, site.name), site.pattern === "strided" ? `strided ${site.stride}` : site.pattern,
-        commas(site.requests), commas(site.sectors), share(site.efficiency)])),
+        commas(site.requests), commas(site.sectors),
+        site.passes ? `${commas(site.passes)}, at best ${commas(site.ideal || 0)}` : "", share(site.efficiency)])),
     ...[...advice].reverse().map(([sentence, name]) => make("p", make("b", `${name}. `), sentence || "")),
     make("p.note", `A sector is ${memory.sector_bytes} bytes.`,
       left ? ` Left out: ${commas(left)} more that touch fewer.` : ""),
@@ -153,6 +156,22 @@ function addRewrites({ result: { optimization, cycles } }) {
 }
 
 /** @param {Data} data */
+function addRepacking({ repacking }) {
+  if (repacking) addCard("repacking", "What --repack did", ...repacking.split("\n").map((line) => make("p", line)));
+}
+
+/** @param {Data} data */
+function addIdle({ result: { idle, engines } }) {
+  const rows = Object.entries(idle || {}).filter(([name]) => engines[name].ops);
+  if (rows.length === 0) return;
+  const causes = Object.keys(rows[0][1]);
+  addCard("idle", "Why slots are idle",
+    make("div.scrolls", table(["", ...causes.map((cause) => `>${cause.replace("_", " ")}`)], rows.map(([name, slots]) =>
+      [make("div.name", name), ...causes.map((cause) => commas(slots[cause]))]))),
+    make("p.note", "Each free slot of each cycle is put down to what held back the operation closest to taking it."));
+}
+
+/** @param {Data} data */
 function addWorking({ working }) {
   if (working.length < 2) return;
   addCard("working", "The tight bound, step by step",
@@ -165,8 +184,10 @@ export function showSections(state) {
   addLoops(state);
   addLanes(state);
   addRewrites(data);
+  addRepacking(data);
   addMemory(state);
   addRoofline(data);
+  addIdle(data);
   addWorking(data);
   addGraph(state);
 }

@@ -4,12 +4,21 @@ import { byId, clamp, commas, make, swatch } from "./dom.js";
 
 const LINE_HEIGHT = 20;
 
+/** @param {Operations} operations */
+function bundleListing({ line, text }) {
+  /** @type {Map<number, string>} */
+  const bundles = new Map();
+  line.forEach((at, i) => bundles.set(at, bundles.has(at) ? `${bundles.get(at)} | ${text[i]}` : `${text[i]}`));
+  const rising = [...bundles].sort((a, b) => a[0] - b[0]);
+  return { line: rising.map((entry) => entry[0]), text: rising.map((entry) => entry[1]) };
+}
+
 export class Listing {
   /** @param {import("./state.js").State} state @param {import("./colors.js").Coloring} coloring */
   constructor(state, coloring) {
     this.state = state;
     this.coloring = coloring;
-    this.source = state.run.data.source;
+    this.source = state.run.data.source || bundleListing(state.run.operations);
     this.box = byId("source");
     this.sheet = make("div");
     /** The row that the keys move. */
@@ -26,6 +35,7 @@ export class Listing {
     const { box, state } = this;
     this.sheet.style.height = `${this.source.line.length * LINE_HEIGHT}px`;
     box.append(this.sheet);
+    byId("line-noun").textContent = state.run.lineNoun;
     box.addEventListener("scroll", () => this.render());
     box.addEventListener("keydown", (event) => this.onKey(event));
     box.addEventListener("click", (event) =>
@@ -58,7 +68,7 @@ export class Listing {
     const { state } = this;
     const line = this.source.line[row];
     if (!line) return;
-    if (state.highlight && state.highlight.line === line && state.selected < 0) state.mark(null);
+    if (state.highlight && state.highlight.line === line && state.selected < 0) state.clear();
     else state.markLine(line);
   }
 
@@ -81,7 +91,7 @@ export class Listing {
     const element = make("div.line",
       make("span.count", issues ? commas(issues) : ""),
       swatch(series === undefined ? "none" : seriesStyle(series)),
-      make("span.at", String(line)),
+      make("span.at", String(this.state.run.lineNumber(line))),
       make("span", this.source.text[row]));
     element.id = `line-${line}`;
     element.style.top = `${row * LINE_HEIGHT}px`;

@@ -1,5 +1,5 @@
 // What the reader is looking at. Every panel changes it through these methods, and listens to it.
-import { clamp, commas } from "./dom.js";
+import { clamp } from "./dom.js";
 
 /** @typedef {import("./run.js").Run} Run */
 /** @typedef {"view" | "focus" | "colors"} Change */
@@ -103,18 +103,25 @@ export class State {
     this.reveal(issue, Math.min(this.span, Math.max(READABLE_CYCLES, 3 * this.run.length[issue])));
   }
 
-  /** @param {Highlight | null} highlight */
+  /** @param {Highlight} highlight */
   mark(highlight) {
     this.highlight = highlight;
     this.marked.fill(0);
-    for (const issue of highlight ? highlight.issues : []) this.marked[issue] = 1;
+    for (const issue of highlight.issues) this.marked[issue] = 1;
+    this.select(-1);
+  }
+
+  clear() {
+    this.highlight = null;
+    this.marked.fill(0);
     this.select(-1);
   }
 
   /** @param {number} line */
   markLine(line) {
     const issues = this.run.issuesWhere((operation) => this.run.operations.line[operation] === line);
-    this.mark({ kind: "line", title: `Line ${commas(line)}`, issues, line });
+    const title = this.run.lineName(line).replace(/^./, (letter) => letter.toUpperCase());
+    this.mark({ kind: "line", title, issues, line });
   }
 
   markCritical() {

@@ -139,7 +139,7 @@ export class Timeline {
     const { op, line } = run.operations;
     const operation = run.operation[issue];
     const details = [op[operation], `cycle ${commas(run.origin + run.cycle[issue])}`,
-      line[operation] && `line ${line[operation]}`];
+      line[operation] && run.lineName(line[operation])];
     return `${run.idOf(issue)}\n${details.filter(Boolean).join(" · ")}`;
   }
 

@@ -79,12 +79,14 @@ interface Result {
     lines: { line: number; useful: number; issued: number; wasted: number }[];
   };
   optimization?: { cycles_before?: number; changes: { rewrite: string; summary: string }[] };
+  idle?: Record<string, Record<string, number>>;
   advice?: string[];
 }
 
 /** What `vliw access --json` prints. */
 interface Memory {
   sector_bytes: number;
+  banks: number;
   instruction_count: number;
   instructions: {
     name: string;
@@ -93,6 +95,8 @@ interface Memory {
     stride: number | null;
     requests: number;
     sectors: number;
+    passes?: number;
+    ideal?: number;
     efficiency: number;
     advice: string | null;
   }[];
@@ -103,6 +107,7 @@ interface Data {
   verdict: string;
   check: string;
   scope: string;
+  repacking: string | null;
   loop_graph: boolean;
   working: string[];
   part_titles: string[];
@@ -111,7 +116,8 @@ interface Data {
   memory?: Memory;
   roofline?: { svg: string };
   graph: { svg: string | null; note: string | null; ids: string[] };
-  source: { line: number[]; text: string[] };
+  /** Without it, a line is a bundle, and line 1 is bundle 0. */
+  source?: { line: number[]; text: string[] };
   recording: Recording;
 }
 
