@@ -9,13 +9,16 @@
 #include "sched/schedule/modulo_exact.h"
 
 enum {
-    PATIENCE = 6,
-    STEPS_PER_EFFORT = 100000,
-    STEPS_PER_NODE = 1000,
+    PATIENCE = 6,              /* placements per node in one attempt */
+    STEPS_PER_EFFORT = 100000, /* for each stage of the search; a placement is one step */
+    STEPS_PER_NODE = 1000,     /* the same for restarts on a small loop, per node */
+    STEPS_PER_OFFER = 6,       /* per node */
+    IDLE_PER_EFFORT = 10,      /* variations without a gain before refining stops */
     FIRST_CONFLICTS = 5000,
-    STEPS_PER_OFFER = 6,
-    IDLE_PER_EFFORT = 10
 };
+
+/* A cost packs three figures, the weightiest highest: excess words, length, words. */
+enum { EXCESS_SHIFT = 48, LENGTH_SHIFT = 16 };
 
 typedef struct {
     Arena *tmp;
@@ -57,7 +60,8 @@ static uint64_t cost_in_hand(const Pipeliner *p, uint32_t ii)
 {
     uint64_t words = MIN(steady_peak(p->tmp, p->graph, ii, p->cycle), UINT16_MAX);
     uint64_t excess = words > p->ample_words ? words - p->ample_words : 0;
-    return excess << 48 | (uint64_t)graph_length(p->graph, p->cycle) << 16 | words;
+    return excess << EXCESS_SHIFT | (uint64_t)graph_length(p->graph, p->cycle) << LENGTH_SHIFT |
+           words;
 }
 
 /* Polishes the valid schedule in hand, and keeps it if it is the best so far. */
@@ -256,23 +260,39 @@ static void refine(Pipeliner *p)
     for (uint32_t idle = 0;
          idle / IDLE_PER_EFFORT < p->options->effort && p->work > 0 && !stopped(p); idle++) {
         uint64_t before = p->best_cost;
-        if (before >> 16 <= p->graph->critical_path)
+        if (before >> LENGTH_SHIFT <= p->graph->critical_path)
             return;
         if (random_below(&p->random, 8) == 0)
             restart(p, p->best->ii, false);
         else
             try_variation(p);
-        idle = p->best_cost >> 16 < before >> 16 ? 0 : idle;
+        idle = p->best_cost >> LENGTH_SHIFT < before >> LENGTH_SHIFT ? 0 : idle;
     }
+}
+
+/* Starts without any overlap, which always works. Returns false if the II stays so large that a
+ * table with a row for each of its cycles would be nearly all waste. */
+static bool find_first_ii(Pipeliner *p)
+{
+    const Graph *graph = p->graph;
+    LoopSchedule *best = p->best;
+    uint64_t most_rows = 32 * (uint64_t)p->n + (1U << 21);
+    list_schedule(p->tmp, graph, height_priority(p->tmp, graph), 0, NULL, best->cycle);
+    best->ii = ii_without_overlap(graph, best->cycle, p->least_ii);
+    memcpy(p->cycle, best->cycle, p->n * sizeof *p->cycle);
+    p->best_cost = UINT64_MAX;
+    if (best->ii <= most_rows)
+        offer(p, best->ii);
+    uint32_t ii = p->least_ii;
+    while (ii <= MIN(best->ii, most_rows) && !try_heights(p, ii) && !stopped(p))
+        ii += 1 + (ii - p->least_ii) / 16;
+    return best->ii <= most_rows;
 }
 
 static void pipeline(Pipeliner *p)
 {
-    const Graph *graph = p->graph;
-    list_schedule(p->tmp, graph, height_priority(p->tmp, graph), 0, NULL, p->cycle);
-    offer(p, ii_without_overlap(graph, p->cycle, p->least_ii));
-    for (uint32_t ii = p->least_ii; ii <= p->best->ii && !try_heights(p, ii) && !stopped(p);)
-        ii += 1 + (ii - p->least_ii) / 16;
+    if (!find_first_ii(p))
+        return;
     bool searching = p->options->scheduler != SCHEDULER_LIST;
     if (searching) {
         raise_by_counting(p);
@@ -280,12 +300,12 @@ static void pipeline(Pipeliner *p)
     }
     if (p->options->scheduler == SCHEDULER_EXACT)
         lower_by_solving(p);
-    if (searching || p->best_cost >> 48)
+    if (searching || p->best_cost >> EXCESS_SHIFT)
         try_frugal_orders(p);
     if (searching && !stopped(p)) {
         uint32_t budget = p->options->budget;
         try_folding(p, budget / 2);
-        if (p->best_cost >> 48)
+        if (p->best_cost >> EXCESS_SHIFT)
             try_folding(p, budget - budget / 4);
         refine(p);
     }

@@ -9,7 +9,7 @@
 #include "sched/schedule/iterative.h"
 #include "sched/schedule/separations.h"
 
-enum { MOST_CLAUSES = 4000000, COUNTING_STEPS = 10000000 };
+enum { MOST_CLAUSES = 2000000, COUNTING_STEPS = 10000000 };
 
 typedef struct {
     int32_t first, last;

@@ -112,6 +112,9 @@ static void every_scheduler_gives_a_valid_loop(void **state)
     for (uint32_t round = 0; round < 100; round++) {
         const Graph *g = tangled_graph(f, &random, 1 + round / 2, 1 + round % 20);
         uint32_t ii = pipelined(f, g, SCHEDULER_SEARCH, 0)->ii;
+        Components components = find_components(f->arena, g);
+        int64_t work = INT32_MAX;
+        assert_false(ii_refuted(f->arena, &components, ii, &work));
         assert_true(ii <= pipelined(f, g, SCHEDULER_LIST, 0)->ii);
         assert_int_equal(pipelined(f, g, SCHEDULER_SERIAL, 0)->stages, 1);
         pipelined(f, g, SCHEDULER_SEARCH, ii + 1 + round % 30);
@@ -138,13 +141,29 @@ static void holds_wrap_around_the_interval(void **state)
 {
     Fixture *f = *state;
     Graph *g = graph_on_engines(f, 4, 1, 1);
-    push_node(f, g, 0, 8, 8);
-    push_node(f, g, 0, 1, 3);
-    push_node(f, g, 0, 1, 1);
+    static const uint32_t holds[] = {8, 3, 1};
+    for (size_t i = 0; i < COUNT_OF(holds); i++)
+        push_node(f, g, 0, 1, holds[i]);
     assert_true(graph_finish(f->arena, g));
     assert_string_equal(loop_bounds(f->arena, g).reason,
                         "3 a operations, held for 12 cycles in all, on 4 slots");
     assert_int_equal(pipelined(f, g, SCHEDULER_SEARCH, 0)->ii, 3);
+}
+
+static void huge_latencies_need_no_huge_tables(void **state)
+{
+    Fixture *f = *state;
+    for (uint32_t closed = 0; closed < 2; closed++) {
+        Graph *g = graph_on_engines(f, 1, 1, 1);
+        for (uint32_t v = 0; v < 10000; v++) {
+            push_node(f, g, v % 2, UINT16_MAX, 1);
+            if (v > 0 || closed)
+                push_edge(f, g, (v + 9999) % 10000, v, UINT16_MAX, v == 0);
+        }
+        assert_true(graph_finish(f->arena, g));
+        assert_int_equal(pipelined(f, g, SCHEDULER_SEARCH, 0)->ii,
+                         closed ? 10000U * UINT16_MAX : 5000);
+    }
 }
 
 static void an_empty_loop_has_one_stage(void **state)
@@ -188,6 +207,7 @@ int main(void)
         TEST(every_scheduler_gives_a_valid_loop),
         TEST(a_recurrence_over_two_iterations_is_seen),
         TEST(holds_wrap_around_the_interval),
+        TEST(huge_latencies_need_no_huge_tables),
         TEST(an_empty_loop_has_one_stage),
         TEST(a_larger_ii_needs_fewer_words_and_the_branch_is_last),
     };
