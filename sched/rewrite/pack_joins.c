@@ -50,7 +50,7 @@ static void find_bundlings(Joining *j)
     for (uint32_t i = 0; i < j->bundlings.count; i++) {
         Bundling bundling = j->bundlings.items[i];
         for (unsigned k = 0; k < old_inst(pass, bundling.last)->operand_count; k++) {
-            Operand words[MAX_LANES];
+            Operand words[MAX_LANES] = {0};
             for (uint32_t lane = 0; lane < pass->machine->lanes; lane++)
                 words[lane] = old_inst(pass, bundling.members[lane])->operands[k];
             try_bundling(j, words, bundling.last);

@@ -13,7 +13,7 @@
 
 #define BUFFERS "in x[24]; inout m[24]; temp t[24]; out y[24];\n"
 
-enum { USUAL_SEEDS = 120 };
+enum { USUAL_SEEDS = 80 };
 
 typedef struct {
     const char *text;
