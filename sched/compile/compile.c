@@ -9,7 +9,8 @@ enum { GUESSED_ROUNDS = 100 };
 /* How hard an attempt squeezes. */
 typedef struct {
     uint32_t reserve; /* words left out of the budget */
-    bool padded, serial;
+    bool padded;      /* homes of one size */
+    bool serial;      /* the last resort: one operation at a time, and copies into lanes */
 } Squeeze;
 
 typedef enum { DONE, TRY_AGAIN, TOO_TIGHT, REFUSED } Outcome;
@@ -79,7 +80,7 @@ static bool bound_blocks(Compiler *c, BoundsDepth depth, const Control *control)
     c->pipelined = NEW_ARRAY(c->tmp, bool, code->insts.count);
     for (uint32_t id = 0; id < code->insts.count; id++)
         c->pipelined[id] = code->insts.items[id].kind == INST_LOOP && can_pipeline(code, id);
-    c->draft = draft_build(c->tmp, code, c->addresses, c->pipelined, c->diags);
+    c->draft = draft_build(c->tmp, code, c->addresses, c->pipelined, true, c->diags);
     for (uint32_t b = 0; c->draft && b < c->draft->blocks.count; b++)
         PUSH(c->arena, &c->parts, bound_block(c, b, depth, control));
     return c->draft != NULL;
@@ -128,9 +129,9 @@ static Outcome fit_blocks(Compiler *c, Arena *arena, Draft *draft, Graph **graph
     if (count > 1)
         make_room(c, draft, graphs, squeeze, scratch);
     const uint32_t *pinned = draft_pinned_words(c->tmp, draft);
-    for (uint32_t b = 0; b < count; b++)
-        c->needed = MAX(squeeze.padded ? c->needed : 0,
-                        pinned[b] + block_least_words(&draft->blocks.items[b], true));
+    c->needed = 0;
+    for (uint32_t b = 0; squeeze.serial && b < count; b++)
+        c->needed = MAX(c->needed, pinned[b] + block_least_words(&draft->blocks.items[b], true));
     for (uint32_t b = 0; b < count; b++) {
         const Block *block = &draft->blocks.items[b];
         if (pinned[b] > scratch)
@@ -203,14 +204,16 @@ static uint64_t estimate_cycles(const Draft *draft, Parts parts)
 
 static Outcome attempt(Compiler *c, Arena *arena, Squeeze squeeze, Compiled *compiled)
 {
+    bool reuse = c->graph && !squeeze.serial;
     Draft *draft =
-        c->graph ? c->draft : draft_build(c->tmp, c->code, c->addresses, c->pipelined, c->diags);
+        reuse ? c->draft
+              : draft_build(c->tmp, c->code, c->addresses, c->pipelined, !squeeze.serial, c->diags);
     if (!draft)
         return REFUSED;
     uint32_t count = draft->blocks.count;
     Graph **graphs = NEW_ARRAY(c->tmp, Graph *, count);
     for (uint32_t b = 0; b < count; b++)
-        graphs[b] = c->graph ? c->graph : block_graph(arena, &draft->blocks.items[b], NULL);
+        graphs[b] = reuse ? c->graph : block_graph(arena, &draft->blocks.items[b], NULL);
     Fitted *fitted = NEW_ARRAY(c->tmp, Fitted, count);
     Outcome outcome = fit_blocks(c, arena, draft, graphs, squeeze, fitted);
     if (outcome != DONE)

@@ -270,7 +270,7 @@ static void localize(Drafter *d)
 }
 
 Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, const bool *pipelined,
-                   Diags *diags)
+                   bool into_lanes, Diags *diags)
 {
     Arena *tmp = arena_child(arena);
     Drafter d = {arena,
@@ -278,7 +278,7 @@ Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, co
                  code,
                  addresses,
                  pipelined,
-                 place_values(tmp, code, pipelined),
+                 place_values(tmp, code, pipelined, into_lanes),
                  NEW(arena, Draft),
                  NONE,
                  OP_COUNT};

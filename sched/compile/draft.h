@@ -32,10 +32,10 @@ typedef struct {
 /* Whether the loop that starts at instruction `loop` is innermost and small enough to pipeline. */
 bool can_pipeline(const Code *code, uint32_t loop);
 
-/* `pipelined` is indexed by instruction. Blocks and loops are numbered alike whatever it holds.
- * NULL if the machine lacks a way to copy a value or to make a constant. */
+/* `pipelined` and `into_lanes` are as for place_values(), and do not change how blocks are
+ * numbered. NULL if the machine lacks a way to copy a value or to make a constant. */
 Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, const bool *pipelined,
-                   Diags *diags);
+                   bool into_lanes, Diags *diags);
 
 /* The words that shared homes take in each block. */
 uint32_t *draft_pinned_words(Arena *arena, const Draft *draft);

@@ -1,11 +1,17 @@
 #include "sched/compile/fit.h"
 
+#include "sched/bounds/bounds.h"
 #include "sched/schedule/pressure.h"
+#include "sim/support/map.h"
 
 enum {
     MOST_STEPS_FOR_TRIALS = 100000,
     MOST_LOOP_SLOTS = 1 << 20, /* in a loop's prologue, steady state and epilogues */
 };
+
+/* Spilling more than is needed leaves the scheduler room to overlap work. These are the 64ths of
+ * the room to try leaving free. `list` takes the first. */
+static const uint32_t slacks[] = {4, 0, 1, 12, 28};
 
 static bool has_evicted_home(const Block *block)
 {
@@ -19,17 +25,24 @@ static bool has_evicted_home(const Block *block)
 static void schedule_within(Arena *arena, Fitted *fitted, uint32_t room, ScheduleOptions options)
 {
     options.budget = room;
+    options.lower_bound = MAX(options.lower_bound, fitted->proven);
     const Schedule *schedule = schedule_graph(arena, fitted->graph, &options);
     fitted->cycle = schedule->cycle;
     fitted->proven = schedule->lower_bound;
     fitted->scratch_limited |= schedule->scratch_limited;
 }
 
-static Fitted spill_and_schedule(Arena *arena, const Block *block, SpillOptions space,
-                                 uint32_t slack, ScheduleOptions options)
+/* The room to spill down to, leaving so many 64ths of it free. */
+static uint32_t spill_room(const Block *block, SpillOptions space, uint32_t sixty_fourths)
 {
-    uint32_t room = space.room;
-    space.room = MAX(room - slack, block_least_words(block, space.padded));
+    uint32_t slack = (uint32_t)((uint64_t)space.room * sixty_fourths / 64);
+    return MAX(space.room - slack, block_least_words(block, space.padded));
+}
+
+/* Not yet scheduled. Its `proven` counts the spills too, so it serves only to end the search. */
+static Fitted spill(Arena *arena, const Block *block, SpillOptions space, uint32_t room)
+{
+    space.room = room;
     Spilled spilled = block_spill(arena, block, space);
     Fitted fitted = {.block = spilled.block,
                      .memory_end = spilled.memory_end,
@@ -37,7 +50,8 @@ static Fitted spill_and_schedule(Arena *arena, const Block *block, SpillOptions 
                      .missing = spilled.missing};
     if (fitted.missing == OP_COUNT) {
         fitted.graph = block_graph(arena, fitted.block, NULL);
-        schedule_within(arena, &fitted, room, options);
+        fitted.proven =
+            (uint32_t)graph_bounds(arena, fitted.graph, BOUNDS_QUICK, NULL).tight.cycles;
     }
     return fitted;
 }
@@ -51,7 +65,7 @@ static void choose_orders(Arena *arena, const Block *block, const Graph *graph,
     const uint32_t *orders[] = {frugal, graph->order, depth_first_order(tmp, graph, true),
                                 depth_first_order(tmp, graph, false)};
     uint64_t steps[COUNT_OF(orders)];
-    space.room = MAX(space.room - space.room / 16, block_least_words(block, space.padded));
+    space.room = spill_room(block, space, slacks[0]);
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         Arena *trial = arena_child(tmp);
         steps[i] =
@@ -64,43 +78,51 @@ static void choose_orders(Arena *arena, const Block *block, const Graph *graph,
     arena_free(tmp);
 }
 
-/* Spilling more than is needed leaves the scheduler room to overlap work. How much pays, and in
- * which order, is found by quick trials. */
-static Fitted best_spilled(Arena *arena, const Block *const orders[2], SpillOptions space,
-                           ScheduleOptions options)
+/* Quick trials of each order and slack. One that cannot win is not scheduled. */
+static Fitted best_trial(Arena *arena, const Block *const orders[2], SpillOptions space,
+                         ScheduleOptions options)
 {
-    static const uint32_t sixty_fourths[] = {4, 0, 1, 12, 28};
-    bool searching = options.scheduler == SCHEDULER_SEARCH || options.scheduler == SCHEDULER_EXACT;
-    if (!searching || orders[0]->steps.count > MOST_STEPS_FOR_TRIALS)
-        return spill_and_schedule(arena, orders[0], space,
-                                  options.scheduler == SCHEDULER_SERIAL ? 0 : space.room / 16,
-                                  options);
-    ScheduleOptions quick = options;
-    quick.scheduler = SCHEDULER_SEARCH;
-    quick.effort = MIN(options.effort, 1);
-    /* What `list` would do is among the trials, and is the first. */
+    options.scheduler = SCHEDULER_SEARCH;
+    options.effort = MIN(options.effort, 1);
     Fitted best = {0};
     Arena *kept = NULL;
-    for (unsigned i = 0; i < 2 * COUNT_OF(sixty_fourths); i++) {
+    Map tried = {.arena = arena};
+    uint32_t shortest = NONE;
+    for (uint32_t i = 0; i < 2 * COUNT_OF(slacks) && shortest > options.lower_bound; i++) {
+        uint32_t room = spill_room(orders[0], space, slacks[i / 2]);
+        uint32_t *seen = map_at(&tried, 2ULL * room + i % 2);
+        if (*seen != NONE || (kept && control_stopped(options.control, "spilling")))
+            continue;
+        *seen = i;
         Arena *trial = arena_child(arena);
-        uint32_t slack = (uint32_t)((uint64_t)space.room * sixty_fourths[i / 2] / 64);
-        Fitted f = spill_and_schedule(trial, orders[i % 2], space, slack, quick);
+        Fitted f = spill(trial, orders[i % 2], space, room);
         if (f.missing != OP_COUNT)
             return f;
-        bool better =
-            !kept || graph_length(f.graph, f.cycle) < graph_length(best.graph, best.cycle);
+        if (f.proven < shortest)
+            schedule_within(trial, &f, space.room, options);
+        bool better = f.cycle && graph_length(f.graph, f.cycle) < shortest;
         arena_free(better ? kept : trial);
-        kept = better ? trial : kept;
-        best = better ? f : best;
-        if (control_stopped(options.control, "spilling"))
-            break;
+        if (better) {
+            kept = trial;
+            best = f;
+            shortest = graph_length(f.graph, f.cycle);
+        }
     }
-    Fitted thorough = best;
-    options.hint = best.cycle;
-    schedule_within(arena, &thorough, space.room, options);
-    return graph_length(best.graph, thorough.cycle) <= graph_length(best.graph, best.cycle)
-               ? thorough
-               : best;
+    return best;
+}
+
+static Fitted spill_and_schedule(Arena *arena, const Block *const orders[2], SpillOptions space,
+                                 ScheduleOptions options)
+{
+    bool searching = options.scheduler == SCHEDULER_SEARCH || options.scheduler == SCHEDULER_EXACT;
+    uint32_t slack = options.scheduler == SCHEDULER_SERIAL ? 0 : slacks[0];
+    Fitted fitted = searching && orders[0]->steps.count <= MOST_STEPS_FOR_TRIALS
+                        ? best_trial(arena, orders, space, options)
+                        : spill(arena, orders[0], space, spill_room(orders[0], space, slack));
+    options.hint = fitted.cycle;
+    if (fitted.missing == OP_COUNT)
+        schedule_within(arena, &fitted, space.room, options);
+    return fitted;
 }
 
 bool fit_block(Arena *arena, const Block *block, Graph *graph, SpillOptions space,
@@ -116,7 +138,7 @@ bool fit_block(Arena *arena, const Block *block, Graph *graph, SpillOptions spac
                 return false;
             const Block *orders[2];
             choose_orders(arena, block, graph, order, space, orders);
-            *fitted = best_spilled(arena, orders, space, options);
+            *fitted = spill_and_schedule(arena, orders, space, options);
             return fitted->missing == OP_COUNT;
         }
         fitted->block = block_reordered(arena, block, order);

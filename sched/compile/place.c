@@ -148,12 +148,12 @@ static void place_phis(Placer *p, uint32_t loop, bool pipelined)
     }
 }
 
-static void place_join(Placer *p, uint32_t id)
+static void place_join(Placer *p, uint32_t id, bool into_lanes)
 {
     if (!is_placed(p, id))
         give_home(p, id);
     Place place = p->placement.places[id];
-    for (uint32_t k = 0; k < inst_at(p, id)->operand_count; k++, place.offset++) {
+    for (uint32_t k = 0; into_lanes && k < inst_at(p, id)->operand_count; k++, place.offset++) {
         Operand word = inst_at(p, id)->operands[k];
         if (!p->lost_at[id] || (!is_constant(word) && p->last_use[word.id] <= p->lost_at[id]))
             try_place(p, word, place, p->block[id], p->free_from[id]);
@@ -173,7 +173,7 @@ static void note_constant(Placer *p, uint32_t id)
     home->is_constant |= inst_is(inst, OP_CONST);
 }
 
-Placement place_values(Arena *arena, const Code *code, const bool *pipelined)
+Placement place_values(Arena *arena, const Code *code, const bool *pipelined, bool into_lanes)
 {
     uint32_t count = code->insts.count;
     Arena *tmp = arena_child(arena);
@@ -196,7 +196,7 @@ Placement place_values(Arena *arena, const Code *code, const bool *pipelined)
             place_phis(&p, id, pipelined[id]);
     for (uint32_t id = 0; id < count; id++)
         if (inst_at(&p, id)->kind == INST_JOIN)
-            place_join(&p, id);
+            place_join(&p, id, into_lanes);
     for (uint32_t id = 0; id < count; id++) {
         const Inst *inst = inst_at(&p, id);
         if (inst->kind == INST_RESULT) {

@@ -12,8 +12,9 @@ typedef struct {
 } Placement;
 
 /* `pipelined` is indexed by instruction, and marks LOOPs whose rounds will overlap. In those, a
- * PHI's place is where the previous round left its value. */
-Placement place_values(Arena *arena, const Code *code, const bool *pipelined);
+ * PHI's place is where the previous round left its value. Without `into_lanes` a join's words are
+ * always copied, so that no operation needs a fourth vector in scratch. */
+Placement place_values(Arena *arena, const Code *code, const bool *pipelined, bool into_lanes);
 
 static inline uint32_t value_words(const Code *code, uint32_t value)
 {

@@ -121,6 +121,14 @@ static void one_operation_s_operands_are_enough_scratch(void **state)
     assert_reported(f, "needs 12 words of scratch");
 }
 
+static void three_vectors_are_enough_without_a_vector_engine(void **state)
+{
+    run_on(*state,
+           "in x[12]; out y[4]; kernel {"
+           " vstore(y, 0, madd(vload(x, 0), vload(x, 4), vload(x, 8))); }",
+           "toy", "engines.valu.slots=0 address_offsets=false scratch=13");
+}
+
 static void spills_stay_out_of_the_bound(void **state)
 {
     const Result *roomy = run_on(*state, crowded, "toy", "");
@@ -201,6 +209,7 @@ int main(void)
         TEST(many_colliding_accesses_give_few_edges),
         TEST(values_are_written_where_they_are_wanted),
         TEST(one_operation_s_operands_are_enough_scratch),
+        TEST(three_vectors_are_enough_without_a_vector_engine),
         TEST(spills_stay_out_of_the_bound),
         TEST(allocation_never_overlaps),
         TEST(carried_values_survive_every_trip_count),
