@@ -113,10 +113,10 @@ class Check(VliwTest):
     def test_a_wrong_solution_gets_no_score(self):
         right = (HERE / "solutions/bits_fast.vasm").read_text()
         self.write("wrong.vasm", right.replace("0x55555555", "0x15555555"))
-        done = self.vliw("check", "wrong.vasm", "--against", "puzzle_bits", status=1)
+        done = self.vliw("check", "wrong.vasm", "--against", "puzzle-bits", status=1)
         self.assertIn("wrong result: y[0]", done.stderr)
         self.assertNotIn("cycles", done.stdout)
-        done = self.vliw("check", "wrong.vasm", "--against", "puzzle_dot", status=1)
+        done = self.vliw("check", "wrong.vasm", "--against", "puzzle-dot", status=1)
         self.assertIn("buffer 'a' of 16 words", done.stderr)
 
     def test_a_program_without_buffers_uses_the_kernels_layout(self):

@@ -193,8 +193,8 @@ const Command check_command = {
                               "The exit status is 1 if the input is invalid or wrong.",
     .groups = {&check_flags, JOB_FLAGS, &repeat_flags, &output_flags},
     .examples = {{"check program.json", "every reason why the machine would refuse it"},
-                 {"show puzzle_poly", "a puzzle's task"},
-                 {"check mine.vasm --against puzzle_poly", "test and score your solution"},
+                 {"show puzzle-poly", "a puzzle's task"},
+                 {"check mine.vasm --against puzzle-poly", "test and score your solution"},
                  {"check mine.vk --repeat 1000", "a kernel on many inputs"}},
     .run = check,
 };
