@@ -5,6 +5,7 @@ project(vliwkit VERSION 0.1.0 LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" VLIW_TOP_LEVEL)
 option(VLIW_TESTS "Build the tests (needs cmocka and Python)" OFF)
 option(VLIW_WERROR "Treat warnings as errors" OFF)
+option(VLIW_FUZZ "Add the coverage that guides tests/fuzz (needs Clang and VLIW_SANITIZE)" OFF)
 set(VLIW_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(VLIW_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -26,6 +27,9 @@ if(VLIW_SANITIZE)
   add_compile_options(-fsanitize=${VLIW_SANITIZE} -fno-sanitize-recover=all -g)
   add_link_options(-fsanitize=${VLIW_SANITIZE})
   add_compile_definitions(VLIW_SEPARATE_BLOCKS)
+endif()
+if(VLIW_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 include(tools/cmake/dependencies.cmake)

@@ -31,3 +31,12 @@ foreach(script IN LISTS end_to_end_tests)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT "VLIW=$<TARGET_FILE:vliw>")
 endforeach()
+
+# Without VLIW_FUZZ the fuzzer has no coverage to guide it, but can still replay its seeds.
+if(CMAKE_C_COMPILER_ID MATCHES Clang AND VLIW_SANITIZE MATCHES address)
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+  add_executable(fuzz ${fuzz_sources})
+  target_link_libraries(fuzz PRIVATE harness)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  add_test(NAME fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Text out;
     Random random;
+    Script script;
     unsigned features;
     ARRAY(Name) names; /* name k is written vK */
     uint32_t vector_masks, depth, loops;
@@ -40,7 +41,10 @@ static const char prelude[] =
 
 static uint32_t below(Writer *w, uint32_t limit)
 {
-    return random_below(&w->random, limit);
+    if (w->script.count == 0)
+        return random_below(&w->random, limit);
+    w->script.count--;
+    return *w->script.choices++ % MAX(limit, 1);
 }
 
 /* One of the choices, which are separated by spaces. */
@@ -315,7 +319,13 @@ static void write_statement(Writer *w)
 
 const char *random_kernel_text(Arena *arena, uint64_t seed, unsigned features)
 {
-    Writer w = {.out.arena = arena, .random = {mix64(seed)}, .features = features};
+    return scripted_kernel_text(arena, (Script){0}, seed, features);
+}
+
+const char *scripted_kernel_text(Arena *arena, Script script, uint64_t seed, unsigned features)
+{
+    Writer w = {
+        .out.arena = arena, .random = {mix64(seed)}, .script = script, .features = features};
     text_puts(&w.out, prelude);
     if (features & WITH_RESIDENTS)
         text_puts(&w.out, "resident r[LANES + 3];\n");
@@ -383,8 +393,13 @@ static void write_timing(Writer *w)
 
 const char *random_machine_text(Arena *arena, uint64_t seed)
 {
+    return scripted_machine_text(arena, (Script){0}, seed);
+}
+
+const char *scripted_machine_text(Arena *arena, Script script, uint64_t seed)
+{
     static const uint32_t lane_counts[] = {1, 2, 3, 4, 4, 4, 5, 8};
-    Writer w = {.out.arena = arena, .random = {mix64(~seed)}};
+    Writer w = {.out.arena = arena, .random = {mix64(~seed)}, .script = script};
     uint32_t lanes = lane_counts[below(&w, COUNT_OF(lane_counts))];
     /* The resident words, and the operands of the largest operation. */
     uint32_t least = lanes + 3 + 4 * lanes;

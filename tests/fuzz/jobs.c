@@ -1,0 +1,150 @@
+/* Targets that go through the whole pipeline: kernels, programs, graphs and random kernels. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sched/graph/dot_read.h"
+#include "sim/program/format.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/random_kernels.h"
+#include "tools/views/drawing.h"
+#include "tools/views/grid.h"
+#include "tools/views/result_json.h"
+#include "tools/views/summary.h"
+
+enum { SCHEDULERS = SCHEDULER_EXACT + 1, JOB_CHOICES = 2 * SCHEDULERS, SEARCH_CALLS = 40 };
+
+Job case_job(Case *c, const Source *input, size_t choice)
+{
+    Job job = job_default();
+    job.input = input;
+    job.schedule.control = &c->control;
+    job.schedule.effort = 1;
+    job.schedule.scheduler = (Scheduler)(choice % SCHEDULERS);
+    job.optimize = input_kind(input) == INPUT_KERNEL && choice / SCHEDULERS % 2;
+    job.repack = input_kind(input) == INPUT_PROGRAM && choice / SCHEDULERS % 2;
+    return job;
+}
+
+const Result *case_run(Case *c, const Job *job, const Machine *machine)
+{
+    c->calls_left = SEARCH_CALLS;
+    const Result *result = machine ? job_run_kernel_on(c->arena, job, machine, c->diags)
+                                   : job_run(c->arena, job, c->diags);
+    require(c, !strstr(diags_text(c->arena, c->diags), "a fault in vliwkit"), "results are right");
+    require(c, !result || result->lower_bound <= result->cycles, "no schedule beats its bound");
+    return result;
+}
+
+static const Source *as_file(Case *c, const char *name, const char *text)
+{
+    Source *source = NEW(c->arena, Source);
+    *source = (Source){name, text, strlen(text)};
+    return source;
+}
+
+static void write_and_read_program(Case *c, const Result *result, const char *name)
+{
+    Text text = {.arena = c->arena};
+    if (!program_write(&text, name, result->program, result->before, diags_new(c->arena)))
+        return;
+    const Program *again = program_read(c->arena, as_file(c, name, text_string(&text)), NULL,
+                                        (Strings){0}, NULL, c->diags);
+    require(c, again && again->slots.count == result->program->slots.count,
+            "a program that was written can be read");
+}
+
+static void write_and_read_graph(Case *c, const Facts *facts)
+{
+    const Result *result = facts->result;
+    Text text = {.arena = c->arena};
+    Drawing drawing = drawing_of(c->arena, facts, busiest_part(result));
+    write_dot(&text, &drawing);
+    require(c,
+            dot_read(c->arena, as_file(c, "drawn.dot", text_string(&text)), NULL, (Strings){0},
+                     NULL, c->diags),
+            "a graph that was written can be read");
+}
+
+void case_show(Case *c, const Result *result)
+{
+    require_explained(c, result);
+    if (!result)
+        return;
+    Facts facts = facts_of(c->arena, result);
+    facts_explain(c->arena, &facts);
+    Window window = {0, 200};
+    Text text = {.arena = c->arena}, data = {.arena = c->arena};
+    write_summary(&text, PLAIN_STYLE, &facts);
+    write_bounds_report(&text, PLAIN_STYLE, &facts);
+    write_grid(&text, PLAIN_STYLE, &facts, window);
+    require(c, !strchr(text_string(&text), '\033'), "reports hold no escapes");
+    JsonWriter *json = versioned_json(&data, 2);
+    json_result(c->arena, json, &facts);
+    json_schedule(c->arena, json, result, window);
+    json_end(json);
+    require_json(c, &data);
+    if (result->program) {
+        write_and_read_program(c, result, "written.vasm");
+        write_and_read_program(c, result, "written.json");
+    }
+    if (result->parts.count)
+        write_and_read_graph(c, &facts);
+}
+
+/* The input's length picks the options, so that an input is a plain file that vliw can open. */
+static void fuzz_file(Case *c, const char *name, const char *machine)
+{
+    const Source *source = case_source(c, name);
+    if (!source)
+        return;
+    Job job = case_job(c, source, c->size);
+    job.machine = machine;
+    if (getenv("VLIW_FUZZ_SHOW"))
+        fprintf(stderr, "%s -m %s --effort 1 --scheduler %s%s%s\n", name, machine ? machine : "…",
+                scheduler_name(job.schedule.scheduler), job.optimize ? " -O" : "",
+                job.repack ? " --repack" : "");
+    case_show(c, case_run(c, &job, NULL));
+}
+
+void fuzz_kernel(Case *c)
+{
+    static const char *const machines[] = {"toy", "dsp", "takehome", "banked", "tiny"};
+    fuzz_file(c, "fuzz.vk", machines[c->size / JOB_CHOICES % COUNT_OF(machines)]);
+}
+
+void fuzz_program(Case *c)
+{
+    fuzz_file(c, c->size && c->bytes[0] == '[' ? "fuzz.json" : "fuzz.vasm", NULL);
+}
+
+void fuzz_graph(Case *c)
+{
+    fuzz_file(c, "fuzz.dot", NULL);
+}
+
+/* Two bytes of options, then the choices that make the machine, then those of the kernel. */
+void fuzz_compile(Case *c)
+{
+    enum { OPTIONS = 2, MACHINE_CHOICES = 110, KERNEL_AT = OPTIONS + MACHINE_CHOICES };
+    if (c->size < KERNEL_AT)
+        return;
+    uint8_t choice = c->bytes[0], seed = c->bytes[1];
+    const char *yaml =
+        scripted_machine_text(c->arena, (Script){c->bytes + OPTIONS, MACHINE_CHOICES}, seed);
+    const char *kernel =
+        scripted_kernel_text(c->arena, (Script){c->bytes + KERNEL_AT, c->size - KERNEL_AT}, seed,
+                             choice / JOB_CHOICES % (WITH_EVERYTHING + 1));
+    Job job = case_job(c, as_file(c, "random.vk", kernel), choice);
+    job.data_seed = seed;
+    if (getenv("VLIW_FUZZ_SHOW"))
+        fprintf(stderr, "--- kernel\n%s--- machine\n%s--- --effort 1 --seed %u --scheduler %s%s\n",
+                kernel, yaml, seed, scheduler_name(job.schedule.scheduler),
+                job.optimize ? " -O" : "");
+    const Machine *machine =
+        machine_parse(c->arena, as_file(c, "random.yaml", yaml), (Strings){0}, NULL, c->diags);
+    require(c, machine, "a random machine is valid");
+    const Result *result = case_run(c, &job, machine);
+    require(c, result ? result->checked : strstr(diags_text(c->arena, c->diags), "--limit") != NULL,
+            "a random kernel runs, unless it is too large");
+}
