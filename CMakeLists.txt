@@ -29,7 +29,8 @@ if(VLIW_SANITIZE)
   add_compile_definitions(VLIW_SEPARATE_BLOCKS)
 endif()
 if(VLIW_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing every comparison would slow the schedulers several times over.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
 endif()
 
 include(tools/cmake/dependencies.cmake)

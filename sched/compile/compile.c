@@ -23,9 +23,10 @@ typedef struct {
     const Address **addresses;
     bool *pipelined; /* by instruction */
     bool unpipelined;
-    Draft *draft;    /* with every innermost loop pipelined, and nothing evicted */
-    Graph *graph;    /* of its block, if it has only one */
-    Parts parts;     /* with their bounds */
+    Draft *draft; /* with every innermost loop pipelined, and nothing evicted */
+    Graph *graph; /* of its block, if it has only one */
+    Parts parts;  /* with their bounds */
+    GraphExtent extent;
     uint32_t needed; /* the least scratch that is sure to be enough */
 } Compiler;
 
@@ -44,13 +45,22 @@ static uint32_t *name_nodes(Arena *arena, const Code *code, const Block *block, 
     return insts;
 }
 
-static Part bound_block(Compiler *c, uint32_t b, BoundsDepth depth, const Control *control)
+/* NULL if the blocks so far are too long. */
+static Graph *essential_graph(Compiler *c, uint32_t b, const Control *control)
 {
     const Block *block = &c->draft->blocks.items[b];
     bool pure = false;
     if (c->options && c->draft->blocks.count == 1)
         c->graph = block_graph(c->arena, block, &pure);
     Graph *essential = pure ? c->graph : block_essential_graph(c->arena, block);
+    Location at = {c->code->source, 0, 0};
+    return graph_within_limits(essential, &c->extent, control, at, c->diags) ? essential : NULL;
+}
+
+static Part bound_block(Compiler *c, uint32_t b, Graph *essential, BoundsDepth depth,
+                        const Control *control)
+{
+    const Block *block = &c->draft->blocks.items[b];
     const uint32_t *insts = name_nodes(c->arena, c->code, block, essential);
     Part part = {.graph = essential,
                  .essential = essential,
@@ -81,8 +91,12 @@ static bool bound_blocks(Compiler *c, BoundsDepth depth, const Control *control)
     for (uint32_t id = 0; id < code->insts.count; id++)
         c->pipelined[id] = code->insts.items[id].kind == INST_LOOP && can_pipeline(code, id);
     c->draft = draft_build(c->tmp, code, c->addresses, c->pipelined, true, c->diags);
-    for (uint32_t b = 0; c->draft && b < c->draft->blocks.count; b++)
-        PUSH(c->arena, &c->parts, bound_block(c, b, depth, control));
+    for (uint32_t b = 0; c->draft && b < c->draft->blocks.count; b++) {
+        Graph *essential = essential_graph(c, b, control);
+        if (!essential)
+            return false;
+        PUSH(c->arena, &c->parts, bound_block(c, b, essential, depth, control));
+    }
     return c->draft != NULL;
 }
 
@@ -312,9 +326,9 @@ Parts compile_bounds(Arena *arena, const Code *lowered, BoundsDepth depth, const
 {
     Compiler c = {.arena = arena, .tmp = arena_child(arena), .code = lowered};
     c.diags = diags_new(c.tmp);
-    bound_blocks(&c, depth, control);
+    bool possible = bound_blocks(&c, depth, control);
     arena_free(c.tmp);
-    return c.parts;
+    return possible ? c.parts : (Parts){0};
 }
 
 uint64_t compile_least_cycles(Arena *arena, const Code *lowered, const Control *control)

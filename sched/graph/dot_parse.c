@@ -3,6 +3,7 @@
 
 #include <graphviz/cgraph.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,6 +19,8 @@ typedef struct {
     DotToken token, previous;
     char bytes[DOT_LONGEST_TOKEN + 2]; /* the token, and a space that ends it */
     size_t size, fed;
+    size_t headroom, tokens;
+    bool starved;
 } Feed;
 
 typedef struct {
@@ -25,12 +28,30 @@ typedef struct {
     DotFile *file;
     Agraph_t *graph;
     bool directed;
+    size_t headroom;          /* the most memory that cgraph may take between two looks */
     DotToken trouble, before; /* where parsing stopped, and the token before */
-    enum { PARSED, MALFORMED, SECOND_GRAPH } outcome;
+    enum { PARSED, MALFORMED, SECOND_GRAPH, STARVED } outcome;
 } Parse;
+
+/* cgraph crashes when memory runs out, so its input is ended while some is left. */
+enum { TOKENS_PER_LOOK = 1024, LEAST_HEADROOM = 4 << 20, EDGE_BYTES = 400 };
+
+static bool has_headroom(size_t bytes)
+{
+    void *volatile probe = malloc(bytes);
+    bool found = probe != NULL;
+    free(probe);
+    return found;
+}
 
 static void load_next_token(Feed *feed)
 {
+    bool due = ++feed->tokens % TOKENS_PER_LOOK == 0;
+    if (due && !has_headroom(feed->headroom)) {
+        feed->starved = true;
+        feed->token.kind = DOT_END;
+        return;
+    }
     feed->previous = feed->token;
     DotToken t = feed->token = dot_next(feed->token);
     size_t shielded = t.kind == DOT_STRING && (t.start[1] == '%' || t.start[1] == SHIELD) &&
@@ -106,12 +127,15 @@ static void copy_graph(void *context)
 /* Reads to the end, so that nothing is left in the scanner for the next file. */
 static void read_graphs(Parse *parse, const Source *source, Agdisc_t *discipline)
 {
-    Feed feed = {.token = dot_start(source), .previous = dot_start(source)};
+    Feed feed = {
+        .token = dot_start(source), .previous = dot_start(source), .headroom = parse->headroom};
     agreseterrors();
     parse->graph = agread(&feed, discipline);
     parse->outcome = parse->graph && agreseterrors() < AGERR ? PARSED : MALFORMED;
     parse->trouble = feed.token;
     parse->before = feed.previous;
+    if (feed.starved)
+        parse->outcome = STARVED;
     if (parse->outcome == PARSED && dot_next(feed.token).kind != DOT_END) {
         parse->outcome = SECOND_GRAPH;
         parse->trouble = dot_next(feed.token);
@@ -139,7 +163,7 @@ static bool run_cgraph(Parse *parse, const Source *source)
     agreseterrors();
     agseterr(level);
     pthread_mutex_unlock(&cgraph_lock);
-    return copied;
+    return copied && parse->outcome != STARVED;
 }
 
 static bool is_keyword(DotToken token, const char *word)
@@ -211,10 +235,11 @@ bool dot_parse(Arena *arena, const Source *source, const Control *control, DotFi
                Diags *diags)
 {
     *file = (DotFile){0};
-    if (!dot_screen(arena, source, control, diags))
+    uint64_t widest = 0;
+    if (!dot_screen(arena, source, control, &widest, diags))
         return false;
-    Parse parse = {.arena = arena, .file = file};
-    if (!run_cgraph(&parse, source))
+    Parse parse = {.arena = arena, .file = file, .headroom = LEAST_HEADROOM + widest * EDGE_BYTES};
+    if ((widest > TOKENS_PER_LOOK && !has_headroom(parse.headroom)) || !run_cgraph(&parse, source))
         return diag_invalid(diags, (Location){source, 0, 0}, "out of memory");
     if (parse.outcome != PARSED)
         return report_syntax(&parse, diags);

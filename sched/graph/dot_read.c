@@ -316,24 +316,6 @@ static bool read_edges(const Reader *r)
     return true;
 }
 
-/* Even one node at a time must finish within the limit, so that no sum of cycles overflows. */
-static bool check_length(const Reader *r)
-{
-    const Graph *g = r->graph;
-    uint32_t *wait = NEW_ARRAY(r->tmp, uint32_t, g->nodes.count);
-    for (uint32_t i = 0; i < g->edges.count; i++)
-        wait[g->edges.items[i].from] = MAX(wait[g->edges.items[i].from], g->edges.items[i].latency);
-    uint64_t total = 0;
-    for (uint32_t v = 0; v < g->nodes.count; v++)
-        total += MAX(wait[v], (uint32_t)MAX(g->nodes.items[v].latency, g->nodes.items[v].hold));
-    if (total > INT32_MAX / 2)
-        return diag_invalid(r->diags, (Location){r->source, 0, 0},
-                            "the latencies and holds add up to more than %s cycles",
-                            with_commas(r->tmp, INT32_MAX / 2));
-    return total <= control_limit(r->control, LIMIT_CYCLES) ||
-           control_refuse(r->control, LIMIT_CYCLES, (Location){r->source, 0, 0}, r->diags);
-}
-
 /* Walks depth first until the path meets itself. The result ends with the node it starts with. */
 static Words find_cycle(Arena *arena, const Graph *g)
 {
@@ -385,8 +367,10 @@ Graph *dot_read(Arena *arena, const Source *source, const Machine *machine, Stri
         dot_parse(r.tmp, source, control, &r.file, diags) && choose_machine(&r, machine, settings);
     if (ok) {
         r.graph = graph_new(arena, r.machine);
-        ok = read_loop_flag(&r) && read_nodes(&r) && read_edges(&r) && check_length(&r) &&
-             (graph_finish(arena, r.graph) || report_cycle(&r));
+        ok = read_loop_flag(&r) && read_nodes(&r) && read_edges(&r) &&
+             (graph_finish(arena, r.graph) || report_cycle(&r)) &&
+             graph_within_limits(r.graph, &(GraphExtent){0}, control, (Location){source, 0, 0},
+                                 diags);
     }
     arena_free(r.tmp);
     return ok ? r.graph : NULL;

@@ -136,17 +136,20 @@ typedef struct {
     uint64_t names;   /* within the braces so far */
     uint64_t operand; /* the names in the latest operand */
     uint64_t tails;   /* the names before an arrow that awaits its heads */
-    uint32_t arrows;  /* in the current statement */
+    uint64_t edges;   /* in the current statement */
+    uint32_t arrows;  /* likewise */
 } Scope;
 
 static uint64_t add_operand(Scope *scope, uint64_t names)
 {
     uint64_t edges = scope->tails * names;
-    *scope = (Scope){scope->names + names, names, 0, scope->tails ? scope->arrows + 1 : 0};
+    *scope = (Scope){scope->names + names, names, 0, scope->tails ? scope->edges + edges : 0,
+                     scope->tails ? scope->arrows + 1 : 0};
     return edges;
 }
 
-bool dot_screen(Arena *arena, const Source *source, const Control *control, Diags *diags)
+bool dot_screen(Arena *arena, const Source *source, const Control *control, uint64_t *widest,
+                Diags *diags)
 {
     ARRAY(Scope) scopes = {0};
     PUSH(arena, &scopes, (Scope){0});
@@ -166,6 +169,7 @@ bool dot_screen(Arena *arena, const Source *source, const Control *control, Diag
         } else if (t.kind != DOT_SIGN && !in_list) {
             edges += add_operand(&LAST(&scopes), 1);
         }
+        *widest = MAX(*widest, LAST(&scopes).edges);
         if (LAST(&scopes).arrows > MOST_ARROWS) {
             diag_unreadable(diags, t.at, "Graphviz cannot read so many arrows in one statement");
             return diag_remedy(diags, "split it, as in a -> b; b -> c");

@@ -33,8 +33,10 @@ static inline bool dot_is_sign(DotToken token, char sign)
 /* The name that a word or string spells. */
 const char *dot_spelling(Arena *arena, DotToken token);
 
-/* Refuses what cgraph would misread, or would spend unbounded time or stack on. */
-bool dot_screen(Arena *arena, const Source *source, const Control *control, Diags *diags);
+/* Refuses what cgraph would misread, or would spend unbounded time or stack on. Raises `widest` to
+ * the most edges that one statement makes. */
+bool dot_screen(Arena *arena, const Source *source, const Control *control, uint64_t *widest,
+                Diags *diags);
 
 /* The value of `key` in the attribute list of the statement that `from` is in, or else `from`. */
 DotToken dot_find_attribute(Arena *arena, DotToken from, const char *key);

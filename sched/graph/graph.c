@@ -1,5 +1,7 @@
 #include "sched/graph/graph.h"
 
+#include "sim/support/text.h"
+
 Graph *graph_new(Arena *arena, const Machine *machine)
 {
     Graph *graph = NEW(arena, Graph);
@@ -101,6 +103,29 @@ bool graph_finish(Arena *arena, Graph *graph)
         measure_paths(arena, graph);
     arena_free(tmp);
     return acyclic;
+}
+
+bool graph_within_limits(const Graph *graph, GraphExtent *extent, const Control *control,
+                         Location at, Diags *diags)
+{
+    enum { MOST_CYCLES = INT32_MAX / 2 }; /* so that no sum of two cycles overflows */
+    uint64_t busy[MAX_ENGINES] = {0}, least = graph->critical_path;
+    for (uint32_t v = 0; v < graph->nodes.count; v++) {
+        const Node *node = &graph->nodes.items[v];
+        uint16_t wait = MAX(node->latency, node->hold);
+        EACH_SUCCESSOR (e, graph, v)
+            wait = MAX(wait, e->latency);
+        extent->most += wait;
+        busy[node->engine] += node->hold;
+    }
+    for (uint32_t e = 0; e < graph->machine->engine_count; e++)
+        least = MAX(least, busy[e] / MAX(graph->machine->engines[e].slots, 1));
+    extent->least += least;
+    if (extent->most > MOST_CYCLES)
+        return diag_invalid(diags, at, "the latencies and holds add up to more than %s cycles",
+                            with_commas(diags->arena, MOST_CYCLES));
+    return extent->least <= control_limit(control, LIMIT_BUNDLES) ||
+           control_refuse(control, LIMIT_BUNDLES, at, diags);
 }
 
 uint32_t graph_length(const Graph *graph, const uint32_t *cycle)

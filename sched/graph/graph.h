@@ -79,6 +79,15 @@ Node graph_node(const Machine *machine, Op op);
 /* Returns false if edges of distance 0 form a cycle. Then only the edge lists are set. */
 bool graph_finish(Arena *arena, Graph *graph);
 
+/* The cycles of the graphs so far: at least, and with one node at a time. Start it at zero. */
+typedef struct {
+    uint64_t least, most;
+} GraphExtent;
+
+/* Adds a finished graph to `extent`, and refuses what is too long to bound or to schedule. */
+bool graph_within_limits(const Graph *graph, GraphExtent *extent, const Control *control,
+                         Location at, Diags *diags);
+
 static inline uint32_t graph_slots(const Graph *graph, uint32_t node)
 {
     return graph->machine->engines[graph->nodes.items[node].engine].slots;

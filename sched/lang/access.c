@@ -17,7 +17,7 @@ void step_buffer(Vm *vm)
     bool resident = global->role == ROLE_RESIDENT;
     uint32_t *used = resident ? &vm->layout.resident_words : &vm->layout.memory_words;
     uint64_t total = (uint64_t)*used + size;
-    if ((int32_t)size < 0)
+    if (size > UINT32_MAX - (1U << 24)) /* more likely a negative size than a huge one */
         vm_fail(vm, "check the parameters that it depends on", "'%s' would have %d words",
                 global->name, (int32_t)size);
     if (resident && total > vm->machine->scratch)

@@ -5,11 +5,11 @@
 
 #include "sim/access/gpu_formats.h"
 
-/* The program's last output may lack a line end, so a record can start anywhere in a line. */
-static bool find_marker(Lines *lines)
+/* Passes over `marker`, anywhere in the rest of the line. */
+static bool find_marker(Lines *lines, const char *marker)
 {
-    while ((lines->at = memchr(lines->at, 'M', (size_t)(lines->end - lines->at)))) {
-        if (field_match(lines, "MEMTRACE:"))
+    while ((lines->at = memchr(lines->at, *marker, (size_t)(lines->end - lines->at)))) {
+        if (field_match(lines, marker))
             return true;
         lines->at++;
     }
@@ -69,7 +69,8 @@ void read_nvbit(GpuReader *reader)
     Interner opcodes = {.map.arena = reader->arena};
     bool recognized = false;
     while (lines_next(lines)) {
-        if (!find_marker(lines))
+        /* The program's last output may lack a line end, so a record can start anywhere. */
+        if (!find_marker(lines, "MEMTRACE:"))
             continue;
         recognized = true;
         if (field_match(lines, "CTX") && field_skip(lines) &&
@@ -77,6 +78,8 @@ void read_nvbit(GpuReader *reader)
             read_record(reader, &opcodes);
         else if (lines->unterminated)
             lines_cut_off(lines, "in its last line");
+        else if (find_marker(lines, "CTA "))
+            lines_refuse(lines, "a record starts 'MEMTRACE: CTX 0x… - grid_launch_id N - CTA'");
     }
     if (recognized || lines->failed)
         return;

@@ -11,6 +11,7 @@
     X(OPERATIONS, "operations", 5000000, "operations")                            \
     X(STEPS, "steps", 500000000, "steps of evaluation")                           \
     X(MEMORY_WORDS, "memory-words", 1ULL << 26, "words of memory")                \
+    X(BUNDLES, "bundles", 50000000, "bundles in a schedule")                      \
     X(CYCLES, "cycles", 1000000000, "cycles")                                     \
     X(SWEEP_POINTS, "sweep-points", 100000, "sweep points")
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "sim/support/text.h"
 
@@ -87,18 +88,34 @@ const Source *source_decode(Arena *arena, const char *name, const char *bytes, s
     return NULL;
 }
 
+/* Whether it holds a NUL in every encoding. Then there is no need to read on. */
+static bool is_binary(const char *bytes, size_t size)
+{
+    for (size_t i = 0; i + 1 < size; i += 2)
+        if (!bytes[i] && !bytes[i + 1])
+            return true;
+    return false;
+}
+
 static bool read_all(Text *raw, FILE *file, const Source *named, const Control *control,
                      Diags *diags)
 {
+    uint64_t most = control_limit(control, LIMIT_FILE_BYTES);
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
+        (uint64_t)status.st_size > most)
+        return control_refuse(control, LIMIT_FILE_BYTES, (Location){named, 0, 0}, diags);
     char chunk[1 << 16];
     for (size_t got = sizeof chunk; got == sizeof chunk;) {
         got = fread(chunk, 1, sizeof chunk, file);
         if (ferror(file))
             return diag_unreadable(diags, (Location){named, 0, 0}, "cannot read it: %s",
                                    strerror(errno));
-        if (raw->size + got > control_limit(control, LIMIT_FILE_BYTES))
+        if (raw->size + got > most)
             return control_refuse(control, LIMIT_FILE_BYTES, (Location){named, 0, 0}, diags);
         text_append(raw, chunk, got);
+        if (raw->size == got && is_binary(chunk, got))
+            break;
     }
     return true;
 }

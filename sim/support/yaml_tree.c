@@ -56,6 +56,10 @@ static bool report_syntax(Reader *r)
     const char *line = source_line(at.source, at.line, &length);
     if (line && memchr(line, '\t', strspn(line, " \t")))
         return diag_remedy(r->diags, "indent with spaces: YAML does not allow tabs there");
+    const char *no_break = strstr(at.source->text, "\xc2\xa0");
+    if (no_break)
+        return diag_remedy(r->diags, "line %u holds a no-break space: type a plain one there",
+                           source_location(at.source, (size_t)(no_break - at.source->text)).line);
     if (p->context && strstr(p->context, "flow"))
         return diag_remedy(r->diags, "check the commas and brackets from line %u on",
                            locate(r, p->context_mark).line);

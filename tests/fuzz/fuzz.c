@@ -21,6 +21,7 @@ static const Control small_limits = {.limits = {[LIMIT_FILE_BYTES] = 1 << 20,
                                                 [LIMIT_OPERATIONS] = 400,
                                                 [LIMIT_STEPS] = 20000,
                                                 [LIMIT_MEMORY_WORDS] = 1 << 14,
+                                                [LIMIT_BUNDLES] = 5000,
                                                 [LIMIT_CYCLES] = 20000,
                                                 [LIMIT_SWEEP_POINTS] = 200}};
 

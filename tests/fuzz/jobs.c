@@ -26,12 +26,23 @@ Job case_job(Case *c, const Source *input, size_t choice)
     return job;
 }
 
+static bool admits_fault(const Diags *diags)
+{
+    static const char admission[] = "this is a fault in vliwkit";
+    for (uint32_t i = 0; i < diags->list.count; i++) {
+        const char *remedy = diags->list.items[i].remedy;
+        if (remedy && strncmp(remedy, admission, sizeof admission - 1) == 0)
+            return true;
+    }
+    return false;
+}
+
 const Result *case_run(Case *c, const Job *job, const Machine *machine)
 {
     c->calls_left = SEARCH_CALLS;
     const Result *result = machine ? job_run_kernel_on(c->arena, job, machine, c->diags)
                                    : job_run(c->arena, job, c->diags);
-    require(c, !strstr(diags_text(c->arena, c->diags), "a fault in vliwkit"), "results are right");
+    require(c, !admits_fault(c->diags), "results are right");
     require(c, !result || result->lower_bound <= result->cycles, "no schedule beats its bound");
     return result;
 }

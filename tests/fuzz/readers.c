@@ -19,7 +19,8 @@
 
 static void read_machine(Case *c, const Source *source)
 {
-    static const char kernel[] = "in x[8]; out y[8]; kernel { loop i in 0..8 { y[i] = x[i] + 1; } }";
+    static const char kernel[] =
+        "in x[8]; out y[8]; kernel { loop i in 0..8 { y[i] = x[i] + 1; } }";
     const Machine *machine = machine_parse(c->arena, source, (Strings){0}, &c->control, c->diags);
     require_explained(c, machine);
     if (!machine)

@@ -12,7 +12,8 @@ const char *random_kernel_text(Arena *arena, uint64_t seed, unsigned features);
 /* A machine that can run every such kernel, though it may have to expand and to spill. */
 const char *random_machine_text(Arena *arena, uint64_t seed);
 
-/* The first choices, a byte each, which a fuzzer can vary one at a time. The seed makes the rest. */
+/* The first choices, a byte each, which a fuzzer can vary one at a time. The seed makes the rest.
+ */
 typedef struct {
     const uint8_t *choices;
     size_t count;

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/support/numbers.h"
 #include "sim/support/source.h"
 #include "tools/cli/output.h"
 
@@ -132,6 +133,22 @@ static bool load_header(const Loader *loader, const Json *json)
                                       "a new file");
 }
 
+/* A tool that sorts keys changes the order of the axes, and so what each index means. */
+static bool is_at(const Sweep *sweep, uint32_t index, const Json *at)
+{
+    for (uint32_t a = 0; a < sweep->axes.count; a++) {
+        const Json *saved = json_get(at, sweep->axes.items[a].name);
+        if (!saved || !saved->text)
+            return false;
+        const char *value = sweep_value(sweep, index, a);
+        double x = 0, y = 0;
+        if (strcmp(saved->text, value) != 0 && !(parse_real(saved->text, strlen(saved->text), &x) &&
+                                                 parse_real(value, strlen(value), &y) && x == y))
+            return false;
+    }
+    return true;
+}
+
 static bool load_point(const Loader *loader, const Json *json)
 {
     Sweep *sweep = loader->sweep;
@@ -141,6 +158,11 @@ static bool load_point(const Loader *loader, const Json *json)
     if (point.state == POINT_PENDING || index >= sweep->count) {
         diag_unreadable(loader->diags, loader->at, "this is not a point of the sweep");
         return diag_remedy(loader->diags, "delete it, and the sweep will run that point again");
+    }
+    if (!is_at(sweep, (uint32_t)index, json_get(json, "at"))) {
+        diag_unreadable(loader->diags, loader->at, "point %u does not match the sweep's axes",
+                        (uint32_t)index);
+        return diag_remedy(loader->diags, "use the file as vliw wrote it, with its keys unsorted");
     }
     if (sweep->points[index].state == POINT_PENDING)
         sweep->points[index] = point;

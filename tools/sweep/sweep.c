@@ -122,6 +122,9 @@ Point point_read(Arena *arena, const Sweep *sweep, const Json *json)
     const char *error = json_get_string(json, "error");
     uint64_t cycles = 0;
     bool measured = json_get(json, "optimal") && saved_cycles(json, &cycles);
+    const Json *cost = json_get(json, "cost");
+    if (cost && cost->kind != JSON_NUMBER)
+        return (Point){0};
     Point point = {
         .state = error                            ? POINT_FAILED
                  : json_get_bool(json, "skipped") ? POINT_SKIPPED
@@ -130,7 +133,7 @@ Point point_read(Arena *arena, const Sweep *sweep, const Json *json)
         .cycles = cycles,
         .lower_bound = saved_bound(json),
         .optimal = json_get_bool(json, "optimal"),
-        .has_cost = json_get(json, "cost") != NULL,
+        .has_cost = cost != NULL,
         .cost = json_get_real(json, "cost"),
         .screening_bound = json_get_uint(json, "screening_bound"),
         .error = error ? arena_strdup(arena, error) : NULL,
