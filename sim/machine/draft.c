@@ -100,6 +100,19 @@ static bool check_name(Draft *draft, const char *name, Location at)
                            LONGEST_NAME);
 }
 
+/* Graph files list engines as "alu=2, mem=1". */
+static bool check_engine_name(Draft *draft, const char *name, Location at)
+{
+    if (!check_name(draft, name, at))
+        return false;
+    if (!strpbrk(name, ",=") && *name != ' ' && name[strlen(name) - 1] != ' ')
+        return true;
+    diag_unreadable(draft->diags, at,
+                    "an engine's name cannot hold ',' or '=', or start or end "
+                    "with a space");
+    return diag_remedy(draft->diags, "write it as in 'load: 2'");
+}
+
 static bool each_entry(Draft *draft, const YamlEntry *entry, const char *example,
                        bool (*apply)(Draft *, const YamlEntry *))
 {
@@ -166,7 +179,7 @@ static bool add_engine(Draft *draft, const YamlEntry *entry)
     if (machine->engine_count == MAX_ENGINES)
         return diag_unreadable(draft->diags, entry->at, "a machine has at most %d engines",
                                MAX_ENGINES);
-    if (!check_name(draft, entry->key, entry->at))
+    if (!check_engine_name(draft, entry->key, entry->at))
         return false;
     uint32_t e = machine->engine_count++;
     machine->engines[e] = (Engine){entry->key, NONE};

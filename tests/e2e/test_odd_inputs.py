@@ -83,12 +83,16 @@ class TinyInputs(VliwTest):
                 "run", "run -O --repack", "bounds", "schedule", "schedule --why x", "dot",
                 "dot --by-cycle --cycles 0..", "sweep seed=1,2", "sweep seed=1,2 --best",
                 "sweep seed=1,2 effort=1,2 --format html", "sweep seed=1 --format svg", "diff")
+    OTHER_COMMANDS = ("check --repeat 2", "trace", "access", "stride", "gpu roofline", "merge",
+                      "gpu occupancy")
 
-    def outcomes(self, name):
-        for line in self.COMMANDS:
+    def outcomes(self, name, lines=COMMANDS):
+        for line in lines:
             command, *flags = line.split()
             for form in [[], ["--json"]] if "--format" not in flags else [[]]:
-                args = [VLIW, command, name, *[name] * (command == "diff"), *flags, *form]
+                args = [VLIW, command, *flags, *form]
+                at = 3 if command == "gpu" else 2
+                args[at:at] = [name] * (2 if command == "diff" else 1)
                 done = subprocess.run(args, cwd=self.folder, capture_output=True, encoding="utf-8",
                                       check=False)
                 self.assertIn(done.returncode, (0, 1, 2), f"{args}: {done.stderr}")
@@ -108,9 +112,11 @@ class TinyInputs(VliwTest):
             with self.subTest(name):
                 failed = {line for line, status in self.outcomes(self.write(name, text)) if status}
                 self.assertLessEqual(failed, {"run -O --repack", "schedule --why x"})
+                self.assertTrue(list(self.outcomes(name, self.OTHER_COMMANDS)))
 
     def test_empty_and_comment_only_files_end_cleanly(self):
         for name, text in (("a.vk", ""), ("b.vk", "// nothing\n"), ("a.dot", ""),
                            ("b.dot", "/* nothing */"), ("a.json", ""), ("a.vasm", "# nothing\n")):
             with self.subTest(name):
-                self.assertTrue(list(self.outcomes(self.write(name, text))))
+                self.assertTrue(list(self.outcomes(self.write(name, text),
+                                                   self.COMMANDS + self.OTHER_COMMANDS)))

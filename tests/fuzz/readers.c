@@ -1,5 +1,6 @@
 /* Targets for the smaller readers. Each reader of a target gets every input: those that it is not
  * meant for are refused within a few bytes, and users do give the wrong file. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "sim/access/formula.h"
@@ -11,11 +12,13 @@
 #include "sim/support/source.h"
 #include "sim/warp/warp.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/sweep/plot.h"
+#include "tools/cli/measurements.h"
 #include "tools/sweep/reports.h"
 #include "tools/sweep/store.h"
 #include "tools/views/access.h"
 #include "tools/views/result_json.h"
+
+extern const Command run_command;
 
 static void read_machine(Case *c, const Source *source)
 {
@@ -70,6 +73,22 @@ static void read_sweep(Case *c, const Source *source)
     require_json(c, &data);
 }
 
+static void read_log(Case *c)
+{
+    const char *name = c->bytes[0] == '|' ? "log.md" : "log.csv";
+    char folder[] = "/tmp/vliw-fuzz-XXXXXX";
+    require(c, mkdtemp(folder), "there is a temporary folder");
+    char *path = arena_printf(c->arena, "%s/%s", folder, name);
+    Cli cli = {.arena = c->arena, .diags = c->diags, .command = &run_command, .usage = "vliw run"};
+    require(c,
+            output_save(c->arena, path, (const char *)c->bytes, c->size, c->diags) &&
+                cli_parse(&cli, (char *[]){"--log", path}, 2),
+            "the log can be saved");
+    require_explained(c, measurements_check(&cli));
+    remove(path);
+    remove(folder);
+}
+
 void fuzz_settings(Case *c)
 {
     const Source *source = case_source(c, "fuzz");
@@ -81,6 +100,8 @@ void fuzz_settings(Case *c)
         read_names(c, source);
         read_sweep(c, source);
     }
+    if (strstr(source->text, "date"))
+        read_log(c);
 }
 
 static void show_requests(Case *c, const AccessSummary *summary)

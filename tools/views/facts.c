@@ -167,8 +167,10 @@ static LineWorks busiest_lines(Arena *arena, const Result *result)
             text += *text == '\n';
         }
         const char *start = text + strspn(text, " \t");
-        work.text =
-            shortened(arena, arena_strndup(arena, start, strcspn(start, "\n")), LONGEST_LINE);
+        size_t length = strcspn(start, "\n");
+        while (length && strchr(" \t", start[length - 1]))
+            length--;
+        work.text = shortened(arena, arena_strndup(arena, start, length), LONGEST_LINE);
         PUSH(arena, &kept, work);
     }
     return kept;
