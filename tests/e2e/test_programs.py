@@ -106,7 +106,7 @@ class Check(VliwTest):
         for name, cycles, instructions in (("poly_fast", 12, 13), ("bits_fast", 17, 14),
                                            ("bits_short", 67, 6), ("dot_short", 56, 8)):
             got = self.json("check", HERE / f"solutions/{name}.vasm",
-                            "--against", "puzzle_" + name.split("_")[0])
+                            "--against", "puzzle-" + name.split("_")[0])
             self.assertTrue(got["checked"])
             self.assertEqual((got["cycles"], got["instructions"]), (cycles, instructions))
 
