@@ -250,6 +250,12 @@ class Report(VliwTest):
         self.assertEqual((len(texts("script")), texts("img, i, a")), (2, []))
         self.assertIsNone(browser.evaluate("window.hacked"))
 
+    def test_hostile_names_stay_text_in_the_roofline(self):
+        name = self.write("<image href=x onerror=hacked=1>.vk", self.read("sums.vk"))
+        self.open(name)
+        self.assertIn(f"{name} on toy", texts("#roofline text"))
+        self.assertEqual(texts("image"), [])
+
     def test_a_long_run_is_cut_and_says_so(self):
         self.write("long.vasm", ".machine toy\n$0 = const 200000\n"
                                 "top: $0 = sub $0, 1 | cond_jump $0, top")
