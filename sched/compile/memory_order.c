@@ -21,7 +21,10 @@ typedef ARRAY(Entry) Entries;
 typedef struct {
     Entries loads, stores; /* since the fence */
     uint32_t fence;        /* a step, or NONE */
+    bool stored_to;        /* otherwise it needs no order */
 } Region;
+
+typedef ARRAY(Region) Regions;
 
 /* The latest store to a word, and the loads since then as a linked list. */
 typedef struct {
@@ -226,6 +229,32 @@ static void order_across_rounds(Finder *f, Words accesses)
     }
 }
 
+/* Splits each buffer where no access's range reaches across. Returns each step's region or NONE. */
+static uint32_t *find_regions(const Finder *f, Regions *regions)
+{
+    Words steps = {0};
+    ARRAY(uint64_t) starts = {0};
+    for (uint32_t step = 0; step < f->block->steps.count; step++) {
+        const Address *address = address_of(f, step);
+        if (address) {
+            PUSH(f->tmp, &steps, step);
+            PUSH(f->tmp, &starts, (uint64_t)address->region << 32 | address->low);
+        }
+    }
+    const uint32_t *sorted = sorted_indices(f->tmp, starts.items, starts.count);
+    uint32_t *region_of = words_filled(f->tmp, f->block->steps.count, NONE);
+    uint64_t reach = 0;
+    for (uint32_t i = 0; i < steps.count; i++) {
+        uint32_t step = steps.items[sorted[i]];
+        if (i == 0 || starts.items[sorted[i]] > reach)
+            PUSH(f->tmp, regions, (Region){.fence = NONE});
+        reach = MAX(reach, (uint64_t)address_of(f, step)->region << 32 | address_of(f, step)->high);
+        LAST(regions).stored_to |= is_store(f->block, step);
+        region_of[step] = regions->count - 1;
+    }
+    return region_of;
+}
+
 Orderings memory_orderings(Arena *arena, const Block *block)
 {
     Arena *tmp = arena_child(arena);
@@ -238,22 +267,12 @@ Orderings memory_orderings(Arena *arena, const Block *block)
                 .comparisons_left = FREE_COMPARISONS,
                 .pause = NONE,
                 .effect = NONE};
-    /* Only regions that the block stores to need any order. */
-    Map region_numbers = {.arena = tmp};
-    ARRAY(Region) regions = {0};
-    for (uint32_t step = 0; step < block->steps.count; step++) {
-        if (is_store(block, step) &&
-            map_get(&region_numbers, address_of(&f, step)->region) == NONE) {
-            *map_at(&region_numbers, address_of(&f, step)->region) = regions.count;
-            PUSH(tmp, &regions, (Region){.fence = NONE});
-        }
-    }
+    Regions regions = {0};
+    const uint32_t *region_of = find_regions(&f, &regions);
     Words accesses = {0};
     for (uint32_t step = 0; step < block->steps.count; step++) {
-        const Address *address = address_of(&f, step);
-        uint32_t number = address ? map_get(&region_numbers, address->region) : NONE;
-        if (number < regions.count) {
-            order_access(&f, &regions.items[number], step);
+        if (region_of[step] < regions.count && regions.items[region_of[step]].stored_to) {
+            order_access(&f, &regions.items[region_of[step]], step);
             PUSH(tmp, &accesses, step);
         }
         order_effects(&f, step);

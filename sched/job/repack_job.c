@@ -77,7 +77,8 @@ static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, Repa
         return 0;
     Arena *tmp = arena_child(arena);
     options.trusted = addresses_seen(tmp, result->original, result->before, control);
-    options.schedule.effort = 0;
+    options.schedule.effort = MIN(options.schedule.effort, 1);
+    options.balance = false;
     if (options.schedule.scheduler == SCHEDULER_EXACT)
         options.schedule.scheduler = SCHEDULER_SEARCH;
     Repacked trusting;

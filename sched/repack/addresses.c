@@ -1,5 +1,7 @@
-/* Follows the forms of the values that feed addresses through each piece. What a word holds on
- * entry is unknown, unless the first piece runs once and is the only one to write it. */
+/* Follows the forms of the values that feed addresses through each piece.
+ *
+ * The pieces that no jump skips or repeats are the program's spine. What they leave in a word is
+ * known from then on, until a stretch of branches and loops that writes the word. */
 #include "sched/repack/addresses.h"
 
 #include "sched/ir/form.h"
@@ -15,7 +17,7 @@ typedef struct {
 typedef struct {
     Arena *arena, *tmp;
     Symbols symbols;
-    Map lasting; /* from the address of a word that only the first piece writes, into `set_up` */
+    Map lasting; /* from the address of a word that the spine left, into `set_up` */
     ARRAY(Form) set_up;
 
     /* For the current piece. */
@@ -142,7 +144,7 @@ static void choose_values(Follower *f)
     }
 }
 
-static void enter_piece(Follower *f, const Flow *flow, bool first)
+static void enter_piece(Follower *f, const Flow *flow, bool hands_on)
 {
     f->flow = flow;
     f->local = arena_child(f->tmp);
@@ -153,9 +155,8 @@ static void enter_piece(Follower *f, const Flow *flow, bool first)
     f->loaded.count = f->loaded.capacity = 0;
     f->stored = flow->piece->shadow ? (Seen){0, UINT32_MAX} : (Seen){UINT32_MAX, 0};
     f->last_landing = flow->piece->shadow;
-    for (uint32_t w = 0; first && w < flow->words.count; w++)
-        if (map_get(&f->lasting, flow->words.items[w].address) != NONE)
-            want(f, flow->words.items[w].last);
+    for (uint32_t w = 0; hands_on && w < flow->words.count; w++)
+        want(f, flow->words.items[w].last);
     choose_values(f);
     f->forms = NEW_ARRAY(f->local, Form, f->form_count + 1);
     for (uint32_t w = 0; w < flow->words.count; w++) {
@@ -186,17 +187,41 @@ static const Address **follow_piece(Follower *f)
     return addresses;
 }
 
-/* Maps each lasting word to its index among the first piece's words. */
-static void find_lasting_words(Follower *f, const Pieces *pieces, const Flow *flows)
+static bool *find_spine(Arena *tmp, const Pieces *pieces)
 {
-    bool once = pieces->list.count > 1 && pieces->indirect == NONE && !flows[0].piece->overhang;
-    for (uint32_t p = 0; p < pieces->list.count; p++)
-        for (uint32_t k = 0; k < flows[p].piece->next_count; k++)
-            once &= flows[p].piece->next[k] != 0;
-    for (uint32_t p = 0; once && p < pieces->list.count; p++)
-        for (uint32_t w = 0; w < flows[p].words.count; w++)
-            if (p == 0 || flows[p].words.items[w].last < flows[p].results)
-                *map_at(&f->lasting, flows[p].words.items[w].address) = p ? NONE : w;
+    uint32_t count = pieces->list.count;
+    int64_t *spanning = NEW_ARRAY(tmp, int64_t, count + 1); /* changes in the jumps around each */
+    for (uint32_t p = 0; p < count; p++) {
+        const Piece *piece = &pieces->list.items[p];
+        for (uint32_t k = 0; k < piece->next_count; k++) {
+            spanning[MIN(p + 1, piece->next[k])]++;
+            spanning[MAX(p + 1, piece->next[k])]--;
+        }
+    }
+    bool *spine = NEW_ARRAY(tmp, bool, count);
+    for (uint32_t p = 0; p < count; p++) {
+        const Piece *piece = &pieces->list.items[p];
+        spine[p] = spanning[p] == 0 && piece->reachable && !piece_is_rigid(piece) &&
+                   pieces->indirect == NONE;
+        spanning[p + 1] += spanning[p];
+    }
+    return spine;
+}
+
+static void forget_written(Follower *f, const Flow *flow)
+{
+    for (uint32_t w = 0; w < flow->words.count; w++)
+        if (flow->words.items[w].last < flow->results)
+            *map_at(&f->lasting, flow->words.items[w].address) = NONE;
+}
+
+static void hand_on(Follower *f)
+{
+    for (uint32_t w = 0; w < f->flow->words.count; w++) {
+        FlowWord word = f->flow->words.items[w];
+        *map_at(&f->lasting, word.address) = f->set_up.count;
+        PUSH(f->tmp, &f->set_up, f->forms[f->form_at[word.last]]);
+    }
 }
 
 static void trust(Arena *arena, const Flow *flow, const Seen *trusted, const Address **addresses)
@@ -222,12 +247,15 @@ const Address ***flow_addresses(Arena *arena, const Pieces *pieces, const Flow *
     Arena *tmp = arena_child(arena);
     Follower f = {arena, tmp, symbols_new(tmp), .lasting.arena = tmp};
     const Address ***addresses = NEW_ARRAY(arena, const Address **, pieces->list.count);
-    find_lasting_words(&f, pieces, flows);
-    for (uint32_t p = 0; p < pieces->list.count; p++) {
-        enter_piece(&f, &flows[p], p == 0);
+    const bool *spine = find_spine(tmp, pieces);
+    for (uint32_t p = 0, ahead = 0; p < pieces->list.count; p++) {
+        for (ahead = MAX(ahead, p); ahead < pieces->list.count && !spine[ahead]; ahead++)
+            forget_written(&f, &flows[ahead]);
+        bool hands_on = spine[p] && flows[p].piece->next_count;
+        enter_piece(&f, &flows[p], hands_on);
         addresses[p] = follow_piece(&f);
-        for (uint32_t w = 0; p == 0 && w < flows[0].words.count; w++)
-            PUSH(tmp, &f.set_up, f.forms[f.form_at[flows[0].words.items[w].last]]);
+        if (hands_on)
+            hand_on(&f);
         if (trusted)
             trust(arena, &flows[p], trusted, addresses[p]);
         arena_free(f.local);

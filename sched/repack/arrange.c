@@ -1,5 +1,6 @@
 /* Renaming frees the scheduler but needs scratch, and balancing lengthens chains. Which pays is
- * found by quick trials that all start from the author's order; the best gets the full search. */
+ * found by quick trials. Each starts from the best order so far, at first the author's. The best
+ * gets the full search. */
 #include "sched/repack/arrange.h"
 
 #include "sched/bounds/bounds.h"
@@ -98,59 +99,72 @@ static void schedule_trial(Trial *t, const ArrangeTask *task, ScheduleOptions op
     }
 }
 
-static const uint32_t *authors_cycles(Arena *arena, const Flow *flow, const Block *block)
-{
-    uint32_t *cycles = NEW_ARRAY(arena, uint32_t, block->steps.count);
-    for (uint32_t i = 0; i < block->steps.count; i++)
-        cycles[i] = flow->cycle[block->steps.items[i].inst];
-    return cycles;
-}
+typedef struct {
+    Arena *arena;
+    const ArrangeTask *task;
+    uint32_t *cycle; /* of each of the flow's operations, in the best order so far */
+    Trial best;
+    uint32_t homes; /* of the latest trial */
+} Contest;
 
-/* Returns whether it is shorter than `to_beat`. */
-static bool run_trial(Trial *t, const ArrangeTask *task, Renaming renaming, uint32_t balancing,
-                      uint32_t to_beat)
+/* Returns false if the trial would repeat another, or cannot win. */
+static bool prepare_trial(Contest *c, Trial *t, Renaming renaming, uint32_t balancing)
 {
+    const ArrangeTask *task = c->task;
     Arrangement *a = &t->result;
     if (!find_webs(t->arena, task->flow, task->life, task->addresses, renaming, &a->webs))
         return false;
-    if (balancing) {
+    bool repeats = renaming == RENAME_ALL && a->webs.block.homes.count == c->homes;
+    c->homes = a->webs.block.homes.count;
+    if (balancing && !repeats)
         a->spread = spread_work(t->arena, &a->webs.block, balancing);
-        if (a->spread.split + a->spread.constants == 0)
-            return false;
-    }
+    if (repeats || (balancing && a->spread.split + a->spread.constants == 0))
+        return false;
     t->graph = block_graph(t->arena, &a->webs.block, NULL);
     t->bound = (uint32_t)graph_bounds(t->arena, t->graph, BOUNDS_QUICK, NULL).tight.cycles;
     find_room(task, t);
-    if (t->bound >= to_beat || (t->room == 0 && t->graph->touches.count))
-        return false;
-    ScheduleOptions quick = task->schedule;
-    quick.scheduler = quick.scheduler == SCHEDULER_EXACT ? SCHEDULER_SEARCH : quick.scheduler;
-    quick.effort = MIN(quick.effort, 1);
-    quick.hint = authors_cycles(t->arena, task->flow, &a->webs.block);
-    schedule_trial(t, task, quick);
-    return a->cycle && a->length < to_beat;
+    return t->bound < c->best.result.length && (t->room || t->graph->touches.count == 0);
+}
+
+static void run_trial(Contest *c, Renaming renaming, uint32_t balancing)
+{
+    Trial trial = {.arena = arena_child(c->arena)};
+    const Block *block = &trial.result.webs.block;
+    if (prepare_trial(c, &trial, renaming, balancing)) {
+        uint32_t *hint = NEW_ARRAY(trial.arena, uint32_t, block->steps.count);
+        for (uint32_t i = 0; i < block->steps.count; i++)
+            hint[i] = c->cycle[block->steps.items[i].inst];
+        ScheduleOptions quick = c->task->schedule;
+        quick.scheduler = quick.scheduler == SCHEDULER_EXACT ? SCHEDULER_SEARCH : quick.scheduler;
+        quick.effort = MIN(quick.effort, 1);
+        quick.hint = hint;
+        schedule_trial(&trial, c->task, quick);
+    }
+    if (!trial.result.cycle || trial.result.length >= c->best.result.length) {
+        arena_free(trial.arena);
+        return;
+    }
+    for (uint32_t i = block->steps.count; i--;)
+        c->cycle[block->steps.items[i].inst] = trial.result.cycle[i];
+    arena_free(c->best.arena);
+    c->best = trial;
 }
 
 const Arrangement *arrange_piece(Arena *arena, const ArrangeTask *task)
 {
-    static const uint32_t balancings[] = {0, 100, 70};
-    Trial best = {.result.length = NONE};
-    for (uint32_t i = 0; i < (task->balance ? COUNT_OF(balancings) : 1); i++) {
-        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++) {
-            if (best.arena && control_stopped(task->schedule.control, "re-packing"))
-                break;
-            Trial trial = {.arena = arena_child(arena)};
-            bool better = run_trial(&trial, task, renaming, balancings[i], best.result.length);
-            arena_free(better ? best.arena : trial.arena);
-            best = better ? trial : best;
-        }
-    }
-    if (!best.arena)
+    static const uint32_t balancings[] = {0, 100, 60};
+    Contest c = {arena, task, COPY_ARRAY(arena, task->flow->cycle, task->flow->count),
+                 .best.result.length = NONE};
+    for (uint32_t i = 0; i < (task->balance ? COUNT_OF(balancings) : 1); i++)
+        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++)
+            if (!c.best.arena || !control_stopped(task->schedule.control, "re-packing"))
+                run_trial(&c, renaming, balancings[i]);
+    if (!c.best.arena)
         return NULL;
     ScheduleOptions thorough = task->schedule;
-    thorough.hint = best.result.cycle;
-    if (best.result.length > best.bound &&
+    thorough.hint = c.best.result.cycle;
+    if (c.best.result.length > c.best.bound &&
         (thorough.effort > 1 || thorough.scheduler == SCHEDULER_EXACT))
-        schedule_trial(&best, task, thorough);
-    return COPY_ARRAY(arena, &best.result, 1);
+        schedule_trial(&c.best, task, thorough);
+    return COPY_ARRAY(arena, &c.best.result, 1);
 }

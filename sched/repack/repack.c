@@ -9,8 +9,8 @@
 #include "sched/verify/equivalence.h"
 #include "sim/program/slot_text.h"
 
-/* A search's effort buys the same work for any graph of this many nodes or more. */
-enum { FULL_SEARCH_NODES = 800 };
+/* For each unit of effort, the pieces share about the search that one large graph gets. */
+enum { SHARED_STEPS = 1500000 };
 
 typedef struct {
     Arena *arena, *tmp;
@@ -87,15 +87,13 @@ static double weight_of(const Repacker *r, const Flow *flow)
     return (double)flow->count * ((double)executions_of(r, flow->piece) + 1);
 }
 
-/* Many pieces share a few times the work that one would get, by how much of the run is theirs. */
+/* A piece's share of the search goes by how much of the run is its own. */
 static ScheduleOptions share_of(const Repacker *r, Arena *arena, uint32_t p)
 {
     const Flow *flow = &r->flows[p];
     ScheduleOptions options =
         schedule_share(arena, &r->options->schedule, r->pieces.list.count - p);
-    double share = 4 * weight_of(r, flow) / MAX(r->weight, 1) * FULL_SEARCH_NODES /
-                   MAX(MIN(flow->count, FULL_SEARCH_NODES), 1);
-    options.effort = (uint32_t)(MIN(share, 1) * options.effort);
+    options.most_steps = 1 + (uint64_t)(SHARED_STEPS * weight_of(r, flow) / MAX(r->weight, 1));
     return options;
 }
 

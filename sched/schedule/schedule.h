@@ -16,7 +16,8 @@ double deadline_after(double seconds, Scheduler scheduler);
 
 typedef struct {
     Scheduler scheduler;
-    uint32_t effort; /* search does work in proportion to it */
+    uint32_t effort;     /* search does work in proportion to it */
+    uint64_t most_steps; /* for each unit of effort, where many graphs share the work; or 0 */
     uint64_t seed;
     uint32_t budget;      /* the most words that may be live at once, or 0 for any number */
     uint32_t lower_bound; /* already proven for this graph: no search goes on past it */

@@ -236,6 +236,8 @@ static uint64_t steps_allowed(uint32_t n, const ScheduleOptions *options)
     /* On a small graph the solver finds the last cycle sooner, and a proof need not wait. */
     if (options->scheduler == SCHEDULER_EXACT && n < SMALL_GRAPH)
         small /= 5;
+    if (options->most_steps)
+        small = MIN(small, options->most_steps);
     return options->effort * MAX(small, large);
 }
 

@@ -22,10 +22,10 @@ static uint32_t bundles_after(Fixture *f, const char *text)
 
 static Survey survey_of(Fixture *f, const Program *program, const uint64_t *executions)
 {
-    return program_survey(f->arena, program,
-                          (SurveyOptions){executions ? executions
-                                                     : unavoidable_bundles(f->arena, program),
-                                          .depth = BOUNDS_FULL});
+    return program_survey(
+        f->arena, program,
+        (SurveyOptions){executions ? executions : unavoidable_bundles(f->arena, program),
+                        .depth = BOUNDS_FULL});
 }
 
 static Part first_part(Fixture *f, const char *text)
@@ -52,7 +52,8 @@ static void random_programs_keep_their_results(void **state)
 {
     uint32_t shortened = 0, spread = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        Fixture own = {arena_child(((Fixture *)*state)->arena), ((Fixture *)*state)->diags}, *f = &own;
+        Fixture own = {arena_child(((Fixture *)*state)->arena), ((Fixture *)*state)->diags},
+                *f = &own;
         Random random = {seed};
         const Program *program = random_tangle(f, &random, seed % 2);
         const uint32_t kept[] = {0, 0, 20, program->machine->scratch};
@@ -93,9 +94,9 @@ static void the_author_keeps_every_edge_and_bound(void **state)
     Fixture *f = *state;
     for (uint64_t seed = 0; seed < 100; seed++) {
         Random random = {seed};
-        const Program *program = seed % 3
-                                     ? random_tangle(f, &random, seed % 2)
-                                     : random_raw_program(f, random_full_machine(f, &random), &random);
+        const Program *program =
+            seed % 3 ? random_tangle(f, &random, seed % 2)
+                     : random_raw_program(f, random_full_machine(f, &random), &random);
         RunStats stats;
         if (!try_run(f, program, random_raw_state(f, program, &random), &stats))
             continue;
@@ -104,7 +105,8 @@ static void the_author_keeps_every_edge_and_bound(void **state)
         for (uint32_t p = 0; p < survey.parts.count; p++) {
             const Part *part = &survey.parts.items[p];
             assert_ok(f, verify_schedule(f->arena, part->graph, part->cycle, 0, f->diags));
-            assert_ok(f, verify_schedule(f->arena, part->essential, part->cycle, part->ii, f->diags));
+            assert_ok(f,
+                      verify_schedule(f->arena, part->essential, part->cycle, part->ii, f->diags));
             assert_true(part->lower_bound <= graph_length(part->graph, part->cycle));
             assert_idle_adds_up(f, part);
         }
@@ -137,10 +139,18 @@ static void memory_order_stays_unless_addresses_differ(void **state)
         {WIDE "$1 = and $1, 8\n$5 = add $5, 1\nstore [8], $5\n$2 = load [$1]\nstore [9], $2\n", 4},
         /* One base, loaded twice; but a store in between may have changed it. */
         {WIDE "$0 = load [0]\n$1 = load [0]\nstore [$0], $5\n$2 = load [$1 + 1]\n"
-              "store [$1 + 2], $2\n", 3},
+              "store [$1 + 2], $2\n",
+         3},
         {WIDE "$0 = load [0]\nstore [$7], $5\n$1 = load [0]\n$5 = add $5, $1\nstore [$0], $5\n"
-              "$2 = load [$1 + 1]\nstore [$1 + 2], $2\n", 6},
-        /* Set up in the first block. */
+              "$2 = load [$1 + 1]\nstore [$1 + 2], $2\n",
+         6},
+        /* Set up in an earlier block, unless a branch may change it. */
+        {WIDE "$1 = add $0, 1 | cond_jump $9, on\n$1 = add $0, 0\non:\nstore [$0], $5\n"
+              "$2 = load [$1]\nstore [$1], $2\n",
+         5},
+        {WIDE "a:\ncond_jump $9, a\n$1 = add $0, 1 | jump on\non:\nstore [$0], $5\n"
+              "$2 = load [$1]\nstore [$1], $2\n",
+         4},
         {WIDE "$1 = add $0, 1 | jump on\non:\nstore [$0], $5\n$2 = load [$1]\nstore [$1], $2\n", 3},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -149,9 +159,9 @@ static void memory_order_stays_unless_addresses_differ(void **state)
 
 static void a_pause_keeps_its_place_among_stores(void **state)
 {
-    const Program *program = test_program(
-        *state, "[{\"load\": [[\"const\", 1, 1]]}, {\"store\": [[\"store\", 1, 1]]},"
-                "{\"flow\": [[\"pause\"]]}, {\"store\": [[\"store\", 0, 0]]}]");
+    const Program *program =
+        test_program(*state, "[{\"load\": [[\"const\", 1, 1]]}, {\"store\": [[\"store\", 1, 1]]},"
+                             "{\"flow\": [[\"pause\"]]}, {\"store\": [[\"store\", 0, 0]]}]");
     program = repacked(*state, program, (RepackOptions){0}).program;
     assert_int_equal(program->bundles.count, 3);
     assert_int_equal(program->bundles.items[1].slot_count, 2);

@@ -6,9 +6,12 @@
 
 #include "sim/support/numbers.h"
 #include "sim/support/source.h"
+#include "tools/cli/heap.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/progress.h"
 #include "tools/views/names.h"
+
+enum { LARGE_INPUT_BYTES = 100000 };
 
 static bool read_data(Cli *cli, const char *flag, BufferDataList *list)
 {
@@ -133,6 +136,8 @@ bool cli_job(Cli *cli, const char *input, Job *job)
     if (!cli_job_options(cli, job))
         return false;
     job->input = job_open(cli->arena, input, &cli->control, cli->diags);
+    if (job->input && job->input->size >= LARGE_INPUT_BYTES)
+        heap_expect_large_job();
     return job->input && cli_flags_suit(cli, job->input);
 }
 
