@@ -216,6 +216,17 @@ static uint64_t estimate_cycles(const Draft *draft, Parts parts)
     return (uint64_t)MIN(MAX(total, 0), 1e18);
 }
 
+/* A schedule may be far longer than its bound, and each of its cycles becomes a bundle. */
+static bool has_room_for_bundles(const Compiler *c, const Fitted *fitted, uint32_t count)
+{
+    const Control *control = c->options->control;
+    uint64_t bundles = 0;
+    for (uint32_t b = 0; b < count; b++)
+        bundles += graph_length(fitted[b].graph, fitted[b].cycle);
+    return bundles <= control_limit(control, LIMIT_BUNDLES) ||
+           control_refuse(control, LIMIT_BUNDLES, (Location){c->code->source, 0, 0}, c->diags);
+}
+
 static Outcome attempt(Compiler *c, Arena *arena, Squeeze squeeze, Compiled *compiled)
 {
     bool reuse = c->graph && !squeeze.serial;
@@ -232,6 +243,8 @@ static Outcome attempt(Compiler *c, Arena *arena, Squeeze squeeze, Compiled *com
     Outcome outcome = fit_blocks(c, arena, draft, graphs, squeeze, fitted);
     if (outcome != DONE)
         return outcome;
+    if (!has_room_for_bundles(c, fitted, count))
+        return REFUSED;
 
     *compiled = (Compiled){.code = c->code, .scratch_limited = c->unpipelined};
     for (uint32_t b = 0; b < count; b++)

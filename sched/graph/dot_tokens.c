@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "sim/support/map.h"
+
+enum { MOST_KEYS = 500 };    /* cgraph gives every node room for every one */
 enum { MOST_ARROWS = 2400 }; /* cgraph's parser keeps them all on its stack */
 
 static bool is_digit(char c)
@@ -148,6 +151,12 @@ static uint64_t add_operand(Scope *scope, uint64_t names)
     return edges;
 }
 
+static bool screen_key(Interner *keys, DotToken key, Diags *diags)
+{
+    return intern(keys, key.start, key.size) < MOST_KEYS ||
+           diag_unreadable(diags, key.at, "more than %d different attributes", MOST_KEYS);
+}
+
 bool dot_screen(Arena *arena, const Source *source, const Control *control, uint64_t *widest,
                 Diags *diags)
 {
@@ -155,8 +164,10 @@ bool dot_screen(Arena *arena, const Source *source, const Control *control, uint
     PUSH(arena, &scopes, (Scope){0});
     uint64_t edges = 0;
     bool in_list = false;
-    for (DotToken t = dot_next(dot_start(source)); t.kind != DOT_END; t = dot_next(t)) {
-        if (!screen_token(t, diags))
+    Interner keys = {.map.arena = arena};
+    DotToken before = dot_start(source);
+    for (DotToken t = dot_next(before); t.kind != DOT_END; before = t, t = dot_next(t)) {
+        if (!screen_token(t, diags) || (dot_is_sign(t, '=') && !screen_key(&keys, before, diags)))
             return false;
         in_list = dot_is_sign(t, '[') || (in_list && !dot_is_sign(t, ']'));
         if (dot_is_sign(t, '{')) {

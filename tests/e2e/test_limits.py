@@ -41,13 +41,14 @@ HUNGRY = {
     "slow.dot": "digraph { node [engine=alu latency=65535] "
                 + " -> ".join(f"n{i}" for i in range(999)) + " }",
     "product.dot": "digraph { node [engine=alu] " + PRODUCT + " }",
+    "keys.dot": "digraph { " + " ".join(f"n{i} [key{i}=1]" for i in range(9999)) + " }",
     "deep.json": "[" * 99999,
     "deep.yaml": "a: " + "[" * 99999,
     "laughs.yaml": "a0: &a0 [1, 1]\n"
                    + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),
     "self.yaml": "extends: self.yaml",
 }
-JOB_COMMANDS = "run", "bounds", "schedule", "dot", "check", "trace", "debug", "access", "stride"
+JOB_COMMANDS = "run bounds schedule dot report check trace debug access stride".split()
 
 
 class HugeRequests(VliwTest):
@@ -77,6 +78,7 @@ class HugeRequests(VliwTest):
                              "run list.vk --limit memory-words=9999"],
             "bundles": ["run slow.dot", "run squares.vk -p n=6000 --set timing.mul=10000",
                         "bounds squares.vk -p n=24000 --set timing.mul.hold=10000",
+                        "run add --set timing.vload=999 --scheduler serial --limit bundles=9999",
                         "run squares.vk -p n=6000 --set timing.scalar=10000 -O"],
             "cycles": [f"{line} --limit cycles=9999" for line in (
                 "run spin.vk", "run spin.vk -O", "run spin.vasm", "run spin.vasm -m banked",
@@ -105,6 +107,7 @@ class HugeRequests(VliwTest):
                              ("run add -m deep.yaml", "32 levels"),
                              ("run add -m laughs.yaml", "20,?000 values"),
                              ("run add -m self.yaml", "extending itself"),
+                             ("run keys.dot", "500 different attributes"),
                              ("run deep.json", "expected an object"),
                              ("run add --in a=deep.json", "expected a number"),
                              ("run deep.vk --limit nesting=99999", "the most that can be read"),
@@ -157,12 +160,14 @@ class LittleMemory(VliwTest):
 # One use of every command.
 EVERY_COMMAND = (
     "run sums.vk", "bounds sums.vk", "schedule sums.vk", "dot sums.vk", "sweep sums.vk n=1,2",
+    "report sums.vk", "trace sums.vk --perfetto",
     "merge saved.jsonl", "diff sums.vk n=1 n=2", "check sums.vk", "trace sums.vk", "debug sums.vk",
     "access sums.vk", "stride sums.vk", f"warp {ROOT}/tests/frozen/1/branches.warp",
     "gpu tiling --size 64 --tile 8", "gpu banks --address 4*lane",
     "gpu occupancy --cc 8.6 --threads 64 --registers 32",
     "gpu roofline --peak 9 --bandwidth 3 --intensity 1", "list", "show toy")
-OTHER_FILES = ("schedule sums.vk -o old.vasm", "schedule sums.vk -m takehome -o old.json",
+OTHER_FILES = ("report sums.vk -o old.html", "trace sums.vk -o old.json",
+               "schedule sums.vk -o old.vasm", "schedule sums.vk -m takehome -o old.json",
                "run sums.vk --dump y=old.txt", "dot sums.vk --json -o old.dot",
                "sweep sums.vk n=1,2 -o old.html", "gpu roofline sums.vk -o old.svg")
 
@@ -201,7 +206,8 @@ class FailingOutput(VliwTest):
     def test_a_file_is_replaced_whole_or_not_at_all(self):
         def tiny_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (4, 4))
-        lines = [f"{line} -o old.txt" for line in EVERY_COMMAND if not line.startswith("debug")]
+        lines = [f"{line} -o old.txt" for line in EVERY_COMMAND
+                 if not line.startswith(("debug", "report"))]
         for line in lines + list(OTHER_FILES):
             name = self.write(line[line.index("old."):], "old")
             before = sorted(os.listdir(self.folder))

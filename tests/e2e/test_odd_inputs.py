@@ -84,7 +84,7 @@ class TinyInputs(VliwTest):
                 "dot --by-cycle --cycles 0..", "sweep seed=1,2", "sweep seed=1,2 --best",
                 "sweep seed=1,2 effort=1,2 --format html", "sweep seed=1 --format svg", "diff")
     OTHER_COMMANDS = ("check --repeat 2", "trace", "access", "stride", "gpu roofline", "merge",
-                      "gpu occupancy")
+                      "gpu occupancy", "trace --perfetto")
 
     def outcomes(self, name, lines=COMMANDS):
         for line in lines:

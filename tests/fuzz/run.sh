@@ -29,7 +29,7 @@ fi
 
 corpus=$1/fuzzing/$2
 mkdir -p "$corpus"
-seeds "$2" | xargs -d '\n' cp -t "$corpus"
+seeds "$2" | xargs -d '\n' -n 1 cp -t "$corpus"
 export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=2:quarantine_size_mb=32} # for speed
 exec "$fuzz" --target="$2" -max_total_time="$3" -max_len=4096 -timeout=60 -print_final_stats=1 \
     -artifact_prefix="$corpus-" "${@:4}" "$corpus"
