@@ -9,6 +9,9 @@
 #include "tests/support/random_kernels.h"
 #include "tools/views/drawing.h"
 #include "tools/views/grid.h"
+#include "tools/views/idle.h"
+#include "tools/views/page.h"
+#include "tools/views/perfetto.h"
 #include "tools/views/result_json.h"
 #include "tools/views/summary.h"
 
@@ -77,6 +80,20 @@ static void write_and_read_graph(Case *c, const Facts *facts)
             "a graph that was written can be read");
 }
 
+static void record_and_export(Case *c, const Facts *facts, Window window)
+{
+    const Recording *recording = record(c->arena, facts, window, 300, &c->control, c->diags);
+    require(c, recording, "a run that ended well can be recorded");
+    Text data = {.arena = c->arena};
+    JsonWriter *json = versioned_json(&data, 0);
+    if (c->size % 2)
+        json_perfetto(c->arena, json, recording);
+    else
+        json_page(c->arena, json, &(Page){.facts = facts, .recording = recording});
+    json_end(json);
+    require_json(c, &data);
+}
+
 void case_show(Case *c, const Result *result)
 {
     require_explained(c, result);
@@ -84,6 +101,7 @@ void case_show(Case *c, const Result *result)
         return;
     Facts facts = facts_of(c->arena, result);
     facts_explain(c->arena, &facts);
+    facts.idle = idle_slots(c->arena, &facts);
     Window window = {0, 200};
     Text text = {.arena = c->arena}, data = {.arena = c->arena};
     write_summary(&text, PLAIN_STYLE, &facts);
@@ -95,6 +113,7 @@ void case_show(Case *c, const Result *result)
     json_schedule(c->arena, json, result, window);
     json_end(json);
     require_json(c, &data);
+    record_and_export(c, &facts, window);
     if (result->program) {
         write_and_read_program(c, result, "written.vasm");
         write_and_read_program(c, result, "written.json");
