@@ -4,6 +4,7 @@
 #include "sched/job/stages.h"
 #include "sched/repack/parts.h"
 #include "sched/repack/pieces.h"
+#include "sched/repack/repack.h"
 #include "sched/verify/reject.h"
 #include "sim/program/check.h"
 #include "sim/program/format.h"
@@ -81,6 +82,8 @@ static State *run_from_start(Arena *arena, const Job *job, const Result *result,
 /* The original runs first: that shows where the time goes, and what the re-pack must give. */
 static bool repack(Arena *arena, const Job *job, Result *result, const State **want, Diags *diags)
 {
+    if (!can_repack(arena, result->program, diags))
+        return false;
     RunStats stats;
     bool may_fail = job->prepare_only && !job->trust_addresses;
     if (!skips_run(job, result->program)) {

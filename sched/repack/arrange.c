@@ -114,7 +114,7 @@ static bool prepare_trial(Contest *c, Trial *t, Renaming renaming, uint32_t bala
     Arrangement *a = &t->result;
     if (!find_webs(t->arena, task->flow, task->life, task->addresses, renaming, &a->webs))
         return false;
-    bool repeats = renaming == RENAME_ALL && a->webs.block.homes.count == c->homes;
+    bool repeats = renaming >= RENAME_ALL && a->webs.block.homes.count == c->homes;
     c->homes = a->webs.block.homes.count;
     if (balancing && !repeats)
         a->spread = spread_work(t->arena, &a->webs.block, balancing);
@@ -128,6 +128,8 @@ static bool prepare_trial(Contest *c, Trial *t, Renaming renaming, uint32_t bala
 
 static void run_trial(Contest *c, Renaming renaming, uint32_t balancing)
 {
+    if (renaming == RENAME_AND_COPY && c->task->flow->piece->next_count == 0)
+        return;
     Trial trial = {.arena = arena_child(c->arena)};
     const Block *block = &trial.result.webs.block;
     if (prepare_trial(c, &trial, renaming, balancing)) {

@@ -205,13 +205,18 @@ static Program *empty_program(Arena *arena, const Program *old)
     return program;
 }
 
-static bool refuse_indirect(const Repacker *r, Diags *diags)
+bool can_repack(Arena *arena, const Program *program, Diags *diags)
 {
-    const Slot *jump = bundle_jump(r->old, r->pieces.indirect);
-    diag_invalid(diags, slot_location(r->old, jump),
-                 "%s: a program with jump_indirect cannot be re-packed, since its targets are data",
-                 slot_place(r->tmp, r->old, r->pieces.indirect, jump));
-    return diag_remedy(diags, "use cond_jump for each target, or run it as it is");
+    for (uint32_t b = 0; b < program->bundles.count; b++) {
+        const Slot *jump = bundle_jump(program, b);
+        if (!jump || jump->op != OP_JUMP_INDIRECT)
+            continue;
+        diag_invalid(diags, slot_location(program, jump),
+                     "%s: jump_indirect cannot be re-packed, since its targets are data",
+                     slot_place(arena, program, b, jump));
+        return diag_remedy(diags, "use a cond_jump for each target, or leave out --repack");
+    }
+    return true;
 }
 
 static bool repack(Repacker *r, Diags *diags)
@@ -219,8 +224,6 @@ static bool repack(Repacker *r, Diags *diags)
     const RepackOptions *options = r->options;
     const Control *control = options->schedule.control;
     r->pieces = pieces_by_flight(r->tmp, r->old);
-    if (r->pieces.indirect != NONE)
-        return refuse_indirect(r, diags);
     r->flows = flows_of(r->tmp, &r->pieces);
     r->live = liveness_of(r->tmp, &r->pieces, r->flows, options->kept_words, control);
     if (!r->live.exact)
@@ -240,7 +243,7 @@ bool repack_program(Arena *arena, const Program *program, const RepackOptions *o
 {
     *repacked = (Repacked){0};
     Repacker r = {arena, arena_child(arena), program, options, .report = repacked};
-    bool ok = repack(&r, diags);
+    bool ok = can_repack(r.tmp, program, diags) && repack(&r, diags);
     arena_free(r.tmp);
     return ok;
 }

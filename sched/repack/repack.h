@@ -23,7 +23,9 @@ typedef struct {
     bool memory_in_doubt; /* some accesses kept their order only because they might meet */
 } Repacked;
 
-/* No block of the result is longer than it was, and it has been verified. Returns false for a
- * program with an indirect jump. */
+/* Refuses a program with an indirect jump. */
+bool can_repack(Arena *arena, const Program *program, Diags *diags);
+
+/* No block of the result is longer than it was, and it has been verified. */
 bool repack_program(Arena *arena, const Program *program, const RepackOptions *options,
                     Repacked *repacked, Diags *diags);

@@ -17,6 +17,7 @@ typedef struct {
     const PieceLife *life;
     const Address *const *addresses;
     Member *members; /* the operations, then the words */
+    bool *copied;    /* by operation: its result outlives the piece through a copy */
     Webs *webs;
 } Weaver;
 
@@ -47,6 +48,38 @@ static void unite(Member *a, Member *b)
     a->pinned |= b->pinned;
 }
 
+/* Whether the operation gives words that were live on entry their last values. */
+static bool is_update(const Weaver *w, uint32_t op)
+{
+    const Flow *flow = w->flow;
+    for (uint32_t value = flow->first_value[op]; value < flow->first_value[op + 1]; value++)
+        if (flow->replaced[value] != NONE || !w->life->leaves[flow->word[value]] ||
+            !w->life->used[flow->results + flow->word[value]])
+            return false;
+    return true;
+}
+
+/* An update such as a counter's must wait for every reader of the old value, and so must whatever
+ * uses the new one. With a copy, only that waits. */
+static void choose_copies(const Weaver *w)
+{
+    const Flow *flow = w->flow;
+    for (uint32_t v = 0; v < flow->count; v++)
+        for (uint32_t i = flow->first_read[v]; w->life->needed[v] && i < flow->first_read[v + 1];
+             i++)
+            if (flow->reads[i] < flow->results)
+                w->copied[flow->maker[flow->reads[i]]] = is_update(w, flow->maker[flow->reads[i]]);
+    /* The copies come before the jump, so none may overwrite an older condition. */
+    for (uint32_t v = 0; v < flow->count; v++) {
+        if (!op_is(flow->slots[v].op, OPF_JUMPS) || flow->first_read[v] == flow->first_read[v + 1])
+            continue;
+        uint32_t condition = *flow_source(flow, v, 0);
+        uint32_t last = flow->words.items[flow->word[condition]].last;
+        if (last != condition)
+            w->copied[flow->maker[last]] = false;
+    }
+}
+
 static void start_members(Weaver *w)
 {
     const Flow *flow = w->flow;
@@ -59,7 +92,9 @@ static void start_members(Weaver *w)
         FlowWord word = flow->words.items[i];
         w->members[flow->count + i] = (Member){flow->count + i, word.address, word.address + 1,
                                                NONE, w->life->used[flow->results + i]};
-        web_of(w, word.last)->pinned |= w->life->leaves[i];
+        if (w->life->leaves[i] &&
+            (word.last >= flow->results || !w->copied[flow->maker[word.last]]))
+            web_of(w, word.last)->pinned = true;
     }
 }
 
@@ -114,11 +149,17 @@ static void pin_lodgers(const Weaver *w)
 
 static void weave(Weaver *w, Renaming renaming)
 {
+    w->copied = NEW_ARRAY(w->tmp, bool, w->flow->count);
+    if (renaming == RENAME_AND_COPY)
+        choose_copies(w);
     start_members(w);
     for (uint32_t v = 0; v < w->flow->count; v++) {
         if (w->life->needed[v])
             unite_operands(w, v);
         root_of(w, v)->pinned |= renaming == RENAME_NOTHING;
+        const uint32_t *first = &w->flow->first_value[v];
+        for (uint32_t value = first[0] + 1; w->copied[v] && value < first[1]; value++)
+            unite(entry_of(w, first[0]), entry_of(w, value));
     }
     anchor_pinned(w);
     if (renaming != RENAME_SPARINGLY)
@@ -197,6 +238,19 @@ static bool prepare_jump(const Weaver *w, const Graph *graph, Step *jump)
     return add_copy(w, aside, condition, 1, jump->inst);
 }
 
+static bool copy_updates_back(const Weaver *w)
+{
+    const Flow *flow = w->flow;
+    bool ok = true;
+    for (uint32_t v = 0; v < flow->count && ok; v++) {
+        uint32_t value = flow->first_value[v];
+        if (w->copied[v] && !web_of(w, value)->pinned)
+            ok = add_copy(w, place_of(w, flow->results + flow->word[value]), place_of(w, value),
+                          flow->first_value[v + 1] - value, v);
+    }
+    return ok;
+}
+
 static bool add_steps(const Weaver *w, const Graph *graph, Turns turns)
 {
     Block *block = &w->webs->block;
@@ -223,6 +277,7 @@ static bool add_steps(const Weaver *w, const Graph *graph, Turns turns)
             PUSH(w->arena, &block->steps, step);
         }
     }
+    ok = ok && copy_updates_back(w);
     if (jump.inst != NONE)
         PUSH(w->arena, &block->steps, jump);
     return ok;

@@ -1,5 +1,5 @@
-/* Renaming without copies. Results that one vector operand reads together must keep their places
- * relative to each other. They form a web, which becomes one of the back end's homes. */
+/* Renaming, mostly without copies. Results that one vector operand reads together must keep their
+ * places relative to each other. They form a web, which becomes one of the back end's homes. */
 #pragma once
 
 #include "sched/compile/block.h"
@@ -9,6 +9,7 @@ typedef enum {
     RENAME_NOTHING,
     RENAME_SPARINGLY, /* only where that takes no more scratch than the author's order needs */
     RENAME_ALL,       /* all but the words that are live on entry or on exit */
+    RENAME_AND_COPY,  /* also updates of those words, which are then copied back */
     RENAMING_COUNT
 } Renaming;
 

@@ -8,6 +8,8 @@
 
 enum { SEEDS = 600 };
 
+#define WIDE ".set engines.load.slots=4\n.set engines.store.slots=4\n"
+
 static Repacked repacked(Fixture *f, const Program *program, RepackOptions options)
 {
     Repacked result;
@@ -74,6 +76,52 @@ static void random_programs_keep_their_results(void **state)
     assert_true(shortened > SEEDS / 4 && spread > 0);
 }
 
+/* Arithmetic on a few small pointers, so that accesses often meet and often provably do not. */
+static const Program *pointer_program(Fixture *f, Random *random)
+{
+    static const char *const forms[] = {
+        "$A = const N",        "$A = add $B, N",      "$A = and $B, N",  "$A = add $B, $C",
+        "$A = load [N]",       "$A = load [$B + N]",  "$A = rem $B, 3",  "$A = select $B, $C, N",
+        "$A = mul $B, 2",      "$A = shr $B, 1",      "$A = xor $B, $C", "$A = sub 40, $B",
+        "store [$A + N], $B",  "store [$A], $B",      "store [N], $A",   "store [$A + 9], N",
+        "vstore [$A + N], $B", "$A = vload [$B + N]", "$A = vadd $B, N", "$A = splat $B"};
+    Text text = {.arena = f->arena};
+    text_printf(&text, ".memory 200\n" WIDE ".set timing.store.latency=%u\n",
+                1 + random_below(random, 2));
+    for (uint32_t line = 0; line < 30; line++) {
+        for (const char *c = forms[random_below(random, COUNT_OF(forms))]; *c; c++)
+            text_printf(&text, *c >= 'A' && *c <= 'Z' ? "%u" : "%c",
+                        *c >= 'A' && *c <= 'Z' ? random_below(random, 6) : (unsigned)*c);
+        if (random_below(random, 12) == 0)
+            text_printf(&text, " | cond_jump $%u, %u", line % 6,
+                        line + 1 + random_below(random, 5));
+        else if (line == 20)
+            text_printf(&text, " | $20 = eq $20, 0 | cond_jump $20, %u", random_below(random, 20));
+        text_puts(&text, "\n");
+    }
+    return test_program(f, text_string(&text));
+}
+
+static void accesses_that_may_meet_keep_their_order(void **state)
+{
+    Fixture *f = *state;
+    uint64_t saved = 0;
+    for (uint64_t seed = 0; seed < SEEDS / 2; seed++) {
+        Random random = {seed};
+        const Program *program = pointer_program(f, &random);
+        const Program *packed = repacked(f, program, (RepackOptions){0}).program;
+        for (int i = 0; i < 10; i++) {
+            State *before = program_start(f->arena, program);
+            for (uint32_t at = 0; at < 21; at++) {
+                before->memory[at] = random_below(&random, 6);
+                before->scratch[at] = random_below(&random, 4);
+            }
+            saved += assert_equivalent(f, program, packed, before, 0);
+        }
+    }
+    assert_true(saved > SEEDS);
+}
+
 static void assert_idle_adds_up(Fixture *f, const Part *part)
 {
     const Machine *machine = part->graph->machine;
@@ -112,8 +160,6 @@ static void the_author_keeps_every_edge_and_bound(void **state)
         }
     }
 }
-
-#define WIDE ".set engines.load.slots=4\n.set engines.store.slots=4\n"
 
 static void renaming_removes_false_dependences(void **state)
 {
@@ -177,6 +223,13 @@ static void work_that_only_feeds_itself_is_dead(void **state)
     assert_int_equal(result.program->bundles.count, 3);
 }
 
+static void a_counter_need_not_wait_for_its_readers(void **state)
+{
+    assert_int_equal(bundles_after(*state, "top:\n$1 = load [$0]\n$1 = add $1, 1\nstore [$0], $1\n"
+                                           "$0 = add $0, 1\n$2 = lt $0, 9\ncond_jump $2, top\n"),
+                     3);
+}
+
 static void results_in_flight_across_a_jump_stay(void **state)
 {
     const Program *program =
@@ -231,11 +284,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(random_programs_keep_their_results),
+        TEST(accesses_that_may_meet_keep_their_order),
         TEST(the_author_keeps_every_edge_and_bound),
         TEST(renaming_removes_false_dependences),
         TEST(memory_order_stays_unless_addresses_differ),
         TEST(a_pause_keeps_its_place_among_stores),
         TEST(work_that_only_feeds_itself_is_dead),
+        TEST(a_counter_need_not_wait_for_its_readers),
         TEST(results_in_flight_across_a_jump_stay),
         TEST(bounds_use_true_dependences_only),
         TEST(each_idle_slot_has_its_cause),

@@ -86,10 +86,15 @@ static void on_schedule(Adviser *a)
             "--set scratch=N would give.",
             result->spills ? " and values spill" : "", cycles);
     else if (result->kind == INPUT_PROGRAM && !result->repacked)
-        say(a, "The bundles run as written: --repack could save up to %s.", cycles);
+        say(a, "The bundles run as written: --repack could save up to %s%s.", cycles,
+            result->dead_ops ? " on these operations" : "");
     else if (result->scheduler == SCHEDULER_SERIAL || result->scheduler == SCHEDULER_LIST)
         say(a, "The %s scheduler is a baseline: --scheduler search could save up to %s.",
             scheduler_name(result->scheduler), cycles);
+    else if (notable && result->repacked &&
+             (result->parts.count != 1 || result->parts.items[0].executions > 1))
+        say(a, "Each block is re-packed on its own, so no work crosses a jump: unroll loops, or "
+               "write a kernel, whose loops are pipelined.");
     else if (waiting)
         say(a,
             "Each round of the loop at line %u waits for the one before to decide whether to go "
