@@ -50,10 +50,10 @@ class Repacking(VliwTest):
         self.assertIn("drops 6 debug slots", self.vliw(*args).stderr)
 
     def test_a_repack_that_stalls_more_is_not_used(self):
-        text = ".memory 64\n.set engines.store.slots=2\n.set memory.sector_words=1\n" \
-               ".set memory.sectors_per_cycle=4\nvstore [0], $0\nnop\nvstore [8], $4\n"
+        text = (".memory 64\n.set engines.load.slots=2\n.set memory.banks=1\n$8 = const 0\nnop\n"
+                "$0 = vload [0] | $4 = vload [$8]\n$0 = vadd $0, $4\nvstore [8], $0\n")
         run = self.json("run", self.write("banks.vasm", text), "--repack")
-        self.assertEqual((run["cycles"], run["repack"]["kept_original"]), (3, True))
+        self.assertEqual((run["cycles"], run["repack"]["kept_original"]), (11, True))
 
     def test_refusals(self):
         self.refused("run", self.write("p.json", [{"flow": [["jump_indirect", 0]]}]), "--repack",
