@@ -3,14 +3,10 @@
 #include <string.h>
 
 #include "sim/support/map.h"
+#include "sim/support/text.h"
 
 enum { MOST_KEYS = 500 };    /* cgraph gives every node room for every one */
 enum { MOST_ARROWS = 2400 }; /* cgraph's parser keeps them all on its stack */
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static bool in_word(char c)
 {

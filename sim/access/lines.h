@@ -4,6 +4,7 @@
 
 #include "sim/access/unpack.h"
 #include "sim/support/control.h"
+#include "sim/support/text.h"
 
 typedef struct {
     const char *line, *end; /* the current line; *end is a newline */
@@ -58,11 +59,6 @@ static inline bool is_blank(char c)
 static inline bool ends_field(char c)
 {
     return c == ' ' || c == '\n' || c == '\t';
-}
-
-static inline bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
 }
 
 /* Skips blanks, and returns the first character of the next field, or a newline. */

@@ -1,3 +1,4 @@
+/* Reads the takehome machine's JSON programs, as a stream. */
 #include <string.h>
 
 #include "sim/program/check.h"

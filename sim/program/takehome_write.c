@@ -1,3 +1,4 @@
+/* Writes a program in the takehome machine's JSON format. */
 #include <string.h>
 
 #include "sim/program/flight.h"

@@ -1,3 +1,4 @@
+/* Writes a program as .vasm text. */
 #include <string.h>
 
 #include "sim/program/flight.h"

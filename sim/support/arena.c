@@ -156,6 +156,12 @@ void *arena_grow(Arena *arena, void *items, size_t old_count, size_t new_count, 
     return items ? memcpy(larger, items, old_count * size) : larger;
 }
 
+void arena_keep(void *arena, void *items)
+{
+    (void)arena;
+    (void)items;
+}
+
 char *arena_strdup(Arena *arena, const char *text)
 {
     return arena_strndup(arena, text, strlen(text));

@@ -33,6 +33,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 void *arena_grow(Arena *arena, void *items, size_t old_count, size_t new_count, size_t size)
     __attribute__((returns_nonnull));
 
+/* Does nothing: the "free" for a library that allocates from an arena. */
+void arena_keep(void *arena, void *items);
+
 char *arena_strdup(Arena *arena, const char *text);
 char *arena_strndup(Arena *arena, const char *text, size_t length);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2);

@@ -18,12 +18,6 @@ static void *allocate(void *arena, size_t size)
     return arena_alloc(arena, 1, size);
 }
 
-static void leave_to_arena(void *arena, void *pointer)
-{
-    (void)arena;
-    (void)pointer;
-}
-
 static void print(void *out, const char *bytes, size_t size)
 {
     text_append(out, bytes, size);
@@ -38,7 +32,7 @@ static void *never_resized(void *arena, void *pointer, size_t size)
 
 JsonWriter *json_writer(Text *out, unsigned indented_levels)
 {
-    yajl_alloc_funcs memory = {allocate, never_resized, leave_to_arena, out->arena};
+    yajl_alloc_funcs memory = {allocate, never_resized, arena_keep, out->arena};
     JsonWriter *json = NEW(out->arena, JsonWriter);
     json->generator = yajl_gen_alloc(&memory);
     json->out = out;

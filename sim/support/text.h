@@ -20,6 +20,12 @@ void text_printable(Text *text, const char *bytes, size_t size);
 /* The contents, valid until the next change. */
 const char *text_string(const Text *text);
 
+/* Unlike isdigit(), it takes any char. */
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
 /* The length of the valid UTF-8 character at `bytes`, or 0. */
 size_t utf8_length(const char *bytes, size_t size);
 

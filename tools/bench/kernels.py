@@ -5,25 +5,12 @@ The goal is that each kernel that does not spill comes within 3% or 3 cycles of 
 Rows that miss it are marked. The time is the CPU time of the whole run with -O.
 """
 import argparse
-import json
-import resource
-import subprocess
 from typing import Any
+
+from measure import cpu_seconds, report
 
 MOST_GAP, MOST_CYCLES = 0.03, 3
 COLUMNS = ["Kernel", "Machine", "As written", "With -O", "Its bound", "Gap", "Seconds", "Note"]
-
-
-def report(vliw: str, *args: str) -> Any:
-    done = subprocess.run([vliw, *args, "--json"], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise SystemExit(f"vliw {' '.join(args)} failed:\n{done.stderr}")
-    return json.loads(done.stdout)
-
-
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def note(run: Any) -> str:

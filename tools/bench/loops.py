@@ -9,7 +9,7 @@ import csv
 from pathlib import Path
 from typing import NamedTuple
 
-from kernels import cpu_seconds, report
+from measure import cpu_seconds, report
 
 COLUMNS = ["Scheduler", "Loops", "Best known II", "Better still", "Proven", "Seconds", "Slowest"]
 

@@ -1,6 +1,7 @@
 """Running a command once, and what it cost."""
 import json
 import os
+import resource
 import subprocess
 import time
 from typing import Any, NamedTuple
@@ -26,6 +27,20 @@ def measure(vliw: str, *args: object) -> Run:
         raise SystemExit(f"{' '.join(command)} failed")
     return Run(json.loads(output), seconds, usage.ru_utime + usage.ru_stime,
                usage.ru_maxrss * 1024 / 1e6)
+
+
+def report(vliw: str, *args: object) -> Any:
+    return measure(vliw, *args).report
+
+
+def cpu_seconds() -> float:
+    """Of every process that has finished so far."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def operations(result: Any) -> int:
+    return sum(engine["ops"] for engine in result.get("engines", {}).values())
 
 
 def fastest(times: int, vliw: str, *args: object) -> Run:

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 
 from browser import Browser
-from kernels import cpu_seconds
+from measure import cpu_seconds
 
 RUN = ["eytzinger", "-m", "takehome", "-p", "queries=8448", "--scheduler", "list"]
 FRAMES = 40

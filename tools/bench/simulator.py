@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from kernels import cpu_seconds, report
+from measure import cpu_seconds, operations, report
 
 Bundle = dict[str, list[list[Any]]]
 
@@ -63,10 +63,6 @@ def loop_program(bundles: int, rounds: int) -> list[Bundle]:
     again: Bundle = {"alu": [["-", COUNTER, COUNTER, ONE]],
                      "flow": [["cond_jump", COUNTER, len(start)]]}
     return start + [full_bundle(rng) for _ in range(bundles)] + [again]
-
-
-def operations(run: Any) -> int:
-    return sum(engine["ops"] for engine in run["engines"].values())
 
 
 class Bench:

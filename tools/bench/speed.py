@@ -3,7 +3,7 @@
 import argparse
 from typing import NamedTuple
 
-from measure import Run, fastest, row
+from measure import fastest, operations, row
 
 MOST_MEGABYTES, MOST_GROWTH, MOST_ROLLING_COST = 500, 15, 0.10
 
@@ -28,10 +28,6 @@ CASES = [
 ]
 
 
-def operations(run: Run) -> int:
-    return sum(engine["ops"] for engine in run.report.get("engines", {}).values())
-
-
 def verdict(met: bool) -> str:
     return "met" if met else "**missed**"
 
@@ -46,7 +42,8 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|---|")
     for case in CASES:
         run = runs[case] = fastest(args.times, args.vliw, *case.command.split())
-        row(f"`{case.command}`", f"{operations(run):,}" if operations(run) else "",
+        count = operations(run.report)
+        row(f"`{case.command}`", f"{count:,}" if count else "",
             f"{run.seconds:.3f}", case.seconds, f"{run.megabytes:.0f}",
             verdict(run.seconds <= case.seconds and run.megabytes <= MOST_MEGABYTES))
 

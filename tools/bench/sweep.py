@@ -9,7 +9,7 @@ import subprocess
 import time
 from typing import NamedTuple
 
-from kernels import cpu_seconds
+from measure import cpu_seconds
 
 SWEEP = ["sweep", "eytzinger", "cached=1..5", "queries=16..80:16", "engines.load.slots=1..4",
          "engines.valu.slots=1..5", "--json"]

@@ -49,11 +49,6 @@ static void *allocate_for_zlib(void *arena, unsigned count, unsigned size)
     return arena_alloc(arena, count, size);
 }
 
-static void leave_to_arena(void *arena, void *memory)
-{
-    (void)arena, (void)memory;
-}
-
 static void write_packed_data(Text *out, const Page *page)
 {
     Arena *tmp = arena_child(out->arena);
@@ -63,7 +58,7 @@ static void write_packed_data(Text *out, const Page *page)
     json_end(json);
 
     /* With memory that cannot run out, and room for the worst case, zlib cannot fail. */
-    z_stream stream = {.zalloc = allocate_for_zlib, .zfree = leave_to_arena, .opaque = tmp};
+    z_stream stream = {.zalloc = allocate_for_zlib, .zfree = arena_keep, .opaque = tmp};
     deflateInit(&stream, Z_DEFAULT_COMPRESSION);
     stream.next_in = (uint8_t *)data.bytes;
     stream.avail_in = (unsigned)data.size;
