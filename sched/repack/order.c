@@ -17,19 +17,19 @@ static Block access_block(Arena *arena, const Flow *flow, const Address *const *
                           const bool *needed)
 {
     Words ops = {0};
-    ARRAY(uint64_t) moments = {0};
-    for (uint32_t v = 0; v < flow->count; v++) {
-        if ((!needed || needed[v]) && op_is(flow->slots[v].op, OPF_MEMORY | OPF_EFFECT)) {
+    for (uint32_t v = 0; v < flow->count; v++)
+        if ((!needed || needed[v]) && op_is(flow->slots[v].op, OPF_MEMORY | OPF_EFFECT))
             PUSH(arena, &ops, v);
-            PUSH(arena, &moments, moment_of(flow, v));
-        }
-    }
-    Block block = {.machine = flow->program->machine};
-    const uint32_t *order = sorted_indices(arena, moments.items, ops.count);
+    uint64_t *moments = NEW_ARRAY(arena, uint64_t, ops.count);
+    for (uint32_t i = 0; i < ops.count; i++)
+        moments[i] = moment_of(flow, ops.items[i]);
+    Block block = {.machine = flow->program->machine,
+                   .steps = {NEW_ARRAY(arena, Step, ops.count), ops.count, ops.count}};
+    const uint32_t *order = sorted_indices(arena, moments, ops.count);
     for (uint32_t i = 0; i < ops.count; i++) {
         uint32_t v = ops.items[order[i]];
-        PUSH(arena, &block.steps, step_new(flow->slots[v].op, PURPOSE_WORK, v));
-        LAST(&block.steps).address = addresses[v];
+        block.steps.items[i] = step_new(flow->slots[v].op, PURPOSE_WORK, v);
+        block.steps.items[i].address = addresses[v];
     }
     return block;
 }

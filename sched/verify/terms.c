@@ -35,7 +35,7 @@ static uint32_t apply_plainly(Terms *terms, Op op, const uint32_t *x, uint32_t l
     Term term = {.constant = true};
     for (unsigned s = 0; s < SAMPLES; s++) {
         uint32_t values[MAX_SOURCES] = {0};
-        for (unsigned k = 0; k < op_info[op].source_count; k++) {
+        for (unsigned k = 0; k < MIN(op_info[op].source_count, MAX_SOURCES); k++) {
             key[1 + k] = x[k];
             values[k] = terms->list.items[x[k]].sample[s];
             term.constant &= terms->list.items[x[k]].constant;

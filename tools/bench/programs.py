@@ -30,13 +30,15 @@ def record(rng: random.Random, index: int, base: int, width: int, by_lanes: bool
     for step in range(12):
         yield engine, [">>", temp, value, SHIFT]
         if by_lanes and step % 2:
-            yield from (("alu", ["^", value + i, value + i, temp + i]) for i in range(width))
+            for i in range(width):
+                yield "alu", ["^", value + i, value + i, temp + i]
         else:
             yield engine, ["^", value, value, temp]
         yield engine, [rng.choice("*+"), value, value, KEY]
         if step == 5:
             yield engine, ["&", temp, value, MASK]
-            yield from (("load", ["load", entry + i, temp + i]) for i in range(width))
+            for i in range(width):
+                yield "load", ["load", entry + i, temp + i]
             yield engine, ["^", value, value, entry]
     yield "store", [v + "store", pointer, value]
 
