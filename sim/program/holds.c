@@ -71,3 +71,13 @@ uint32_t *held_slots(Arena *arena, const Program *program, uint32_t engine)
     arena_free(tmp);
     return held;
 }
+
+bool holds_depend_on_run(const Program *program)
+{
+    bool holds = false, indirect = false;
+    for (uint32_t i = 0; i < program->slots.count; i++) {
+        holds |= program->machine->ops[program->slots.items[i].op].hold > 1;
+        indirect |= program->slots.items[i].op == OP_JUMP_INDIRECT;
+    }
+    return holds && indirect;
+}

@@ -238,7 +238,8 @@ static void run(void *context)
 
 bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
 {
-    if (memory_can_stall(stepper->program->machine) || stepper->ring_mask >= LONGEST_LATENCY)
+    if (memory_can_stall(stepper->program->machine) || stepper->ring_mask >= LONGEST_LATENCY ||
+        stepper->checks_holds)
         return step_to_end(stepper, diags);
     Fast f = {.arena = arena_child(stepper->arena),
               .stepper = stepper,

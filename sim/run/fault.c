@@ -52,6 +52,17 @@ bool fault_address(const Program *program, const SlotEvent *event, uint64_t addr
                        counted(diags->arena, state->memory_words, "word"), state->memory_words - 1);
 }
 
+bool fault_held(const Program *program, uint64_t cycle, uint32_t bundle, const Slot *slot,
+                Diags *diags)
+{
+    diag_invalid(diags, slot_location(program, slot),
+                 "engine '%s' has no free slot in cycle %" PRIu64 ", %s",
+                 program->machine->engines[program->machine->ops[slot->op].engine].name, cycle,
+                 slot_place(diags->arena, program, bundle, slot));
+    return diag_remedy(diags, "an operation from before a jump_indirect still holds one: wait "
+                              "for it with nop");
+}
+
 bool fault_missing(const Program *program, uint64_t cycle, uint32_t bundle, Diags *diags)
 {
     diag_invalid(diags, slot_location(program, NULL),

@@ -6,6 +6,8 @@
 bool fault_division(const Program *program, const SlotEvent *event, Diags *diags);
 bool fault_address(const Program *program, const SlotEvent *event, uint64_t address,
                    const State *state, Diags *diags);
+bool fault_held(const Program *program, uint64_t cycle, uint32_t bundle, const Slot *slot,
+                Diags *diags);
 bool fault_missing(const Program *program, uint64_t cycle, uint32_t bundle, Diags *diags);
 
 /* Points at the innermost loop around `bundle`. */

@@ -4,6 +4,7 @@
 
 #include "sim/machine/lanes.h"
 #include "sim/machine/memory_timing.h"
+#include "sim/program/holds.h"
 #include "sim/run/fault.h"
 
 /* A slot at its issue, with room for the values that are not in scratch. */
@@ -31,6 +32,7 @@ Stepper *stepper_new(Arena *arena, const Program *program, State *state, const C
         .executions = NEW_ARRAY(arena, uint64_t, program->bundles.count),
         .landing = NEW_ARRAY(arena, Writes, ring),
         .ring_mask = ring - 1,
+        .checks_holds = holds_depend_on_run(program),
     };
     return stepper;
 }
@@ -150,9 +152,33 @@ void stepper_land_all(Stepper *stepper, const Observer *observer)
         land(stepper, tick, observer);
 }
 
+static bool take_slots(Stepper *stepper, uint32_t bundle, Diags *diags)
+{
+    const Program *program = stepper->program;
+    uint32_t taken[MAX_ENGINES] = {0}, kept = 0;
+    for (uint32_t i = 0; i < stepper->holds.count; i++) {
+        HeldSlot hold = stepper->holds.items[i];
+        if (hold.until > stepper->tick) {
+            stepper->holds.items[kept++] = hold;
+            taken[hold.engine]++;
+        }
+    }
+    stepper->holds.count = kept;
+    EACH_SLOT (slot, program, bundle) {
+        OpTiming timing = program->machine->ops[slot->op];
+        if (taken[timing.engine]++ == program->machine->engines[timing.engine].slots)
+            return fault_held(program, stepper_cycle(stepper), bundle, slot, diags);
+        PUSH(stepper->arena, &stepper->holds,
+             (HeldSlot){stepper->tick + timing.hold, timing.engine});
+    }
+    return true;
+}
+
 static bool issue_bundle(Stepper *stepper, uint32_t bundle, const Observer *observer, Diags *diags)
 {
     const Program *program = stepper->program;
+    if (stepper->checks_holds && !take_slots(stepper, bundle, diags))
+        return false;
     stepper->touched.count = 0;
     EACH_SLOT (slot, program, bundle) {
         Issue issue;
@@ -218,6 +244,9 @@ void stepper_assign(Stepper *to, const Stepper *from)
         for (uint32_t i = 0; i < from->landing[t].count; i++)
             PUSH(to->arena, &to->landing[t], from->landing[t].items[i]);
     }
+    to->holds.count = 0;
+    for (uint32_t i = 0; i < from->holds.count; i++)
+        PUSH(to->arena, &to->holds, from->holds.items[i]);
     to->next = from->next;
     to->tick = from->tick;
     to->stall_cycles = from->stall_cycles;

@@ -6,6 +6,11 @@
 
 typedef ARRAY(Write) Writes;
 
+typedef struct {
+    uint64_t until; /* the tick in which the slot is free again */
+    uint32_t engine;
+} HeldSlot;
+
 /* A tick is a cycle in which the machine is not stalled. Latencies count ticks. */
 typedef struct {
     Arena *arena; /* for working data */
@@ -20,7 +25,9 @@ typedef struct {
     uint64_t *executions;  /* for each bundle */
     Writes *landing;       /* landing[t & ring_mask] lands at the end of tick t, in order */
     uint32_t ring_mask;
-    Words touched; /* the memory words of the running bundle */
+    Words touched;     /* the memory words of the running bundle */
+    bool checks_holds; /* where program_check() cannot */
+    ARRAY(HeldSlot) holds;
 } Stepper;
 
 /* At bundle 0 of a valid program. The log of `state` grows in `arena`. */

@@ -220,6 +220,23 @@ static void all_simulators_agree(void **state)
     assert_in_range(finished, rounds / 2, rounds - rounds / 20);
 }
 
+static void holds_cross_indirect_jumps(void **state)
+{
+    Fixture *f = *state;
+    /* A division starts in every second cycle and holds its slot for 8. */
+    for (uint32_t slots = 4; slots <= 5; slots++) {
+        const Program *program =
+            test_program(f, arena_printf(f->arena,
+                                         ".machine dsp\n.set engines.alu.slots=%u\n.word q, t\n"
+                                         "t = const top\ntop: q = div 12, 3\njump_indirect t",
+                                         slots));
+        Control control = {.limits[LIMIT_CYCLES] = 1000};
+        assert_false(simulate(f->arena, program, program_start(f->arena, program), NULL, &control,
+                              &(RunStats){0}, f->diags));
+        assert_reported(f, slots == 4 ? "engine 'alu' has no free slot" : "still running");
+    }
+}
+
 /* Long enough for checkpoints and native code, with results in flight across both. */
 static void long_runs_agree(void **state)
 {
@@ -248,6 +265,7 @@ int main(void)
         TEST(faults_say_where_and_why),
         TEST(operations_touch_only_what_they_declare),
         TEST(all_simulators_agree),
+        TEST(holds_cross_indirect_jumps),
         TEST(long_runs_agree),
     };
     return RUN_TESTS(tests);
