@@ -114,7 +114,10 @@ static void skip_overhead(Builder *b, const Step *step)
 
 static void add_memory_edge(Builder *b, Ordering o)
 {
-    add_edge(b, o.from, o.to, ordering_latency(b->block, o), EDGE_MEMORY, o.distance, o.real);
+    const Address *from = b->block->steps.items[o.from].address;
+    const Address *to = b->block->steps.items[o.to].address;
+    bool needed = o.real && (!from || !to || address_binding(from, to, o.distance > 0));
+    add_edge(b, o.from, o.to, ordering_latency(b->block, o), EDGE_MEMORY, o.distance, needed);
 }
 
 static void add_touches(Builder *b, uint32_t index)

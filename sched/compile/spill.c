@@ -80,7 +80,12 @@ static void add_access(Spiller *s, Op op, Place place, uint32_t address, uint32_
     Step step = step_new(op, store ? PURPOSE_SPILL : PURPOSE_RELOAD, inst);
     step_set_place(&step, store ? 1 : DEST, place);
     uint32_t words = step_words(block, &step, store ? 1 : DEST);
-    Address facts = {s->options.region, address, address + words - 1, 0, address, 0, words, true};
+    Address facts = {.region = s->options.region,
+                     .low = address,
+                     .high = address + words - 1,
+                     .offset = address,
+                     .words = words,
+                     .steady = true};
     step.address = COPY_ARRAY(s->arena, &facts, 1);
     Op missing = machine_has(block->machine, op) ? OP_COUNT : op;
     if (block->machine->address_offsets) {

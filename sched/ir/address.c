@@ -3,13 +3,16 @@
 
 #include "sched/ir/form.h"
 
+enum { MOST_DATA_PASSES = 4 };
+
 typedef struct {
     Arena *arena;
     const Code *code;
     const bool *wanted; /* by buffer */
     Symbols symbols;
-    Form **forms;  /* one for each lane, of the values that feed addresses */
-    uint32_t loop; /* the innermost LOOP around the current instruction, or NONE */
+    Form **forms;   /* one for each lane, of the values that feed addresses */
+    uint32_t *data; /* by value: one past the last load or input that it depends on, or 0 */
+    uint32_t loop;  /* the innermost LOOP around the current instruction, or NONE */
 } Analysis;
 
 static Form operand_form(Analysis *a, Operand operand, uint32_t lane)
@@ -75,11 +78,10 @@ static Form phi_form(Analysis *a, uint32_t id, uint32_t lane)
     uint32_t step, rounds = a->code->insts.items[a->loop].literal;
     if (!find_step(a->code, id, lane, &step))
         return form_unknown(&a->symbols, id, UINT32_MAX);
-    Form progress = {.stride = step, .loop = a->loop, .high = UINT32_MAX};
     Form f = operand_form(a, a->code->insts.items[id].operands[0], lane);
     int64_t travel = (int64_t)(int32_t)step * (rounds - 1);
     int64_t low = f.low + MIN(travel, 0), high = f.high + MAX(travel, 0);
-    f = form_sum(&a->symbols, f, progress);
+    f = form_sum(&a->symbols, f, form_progress(a->loop, step));
     return rounds != NONE && low >= 0 ? form_with_range(f, (uint64_t)low, (uint64_t)high) : f;
 }
 
@@ -118,6 +120,46 @@ static void choose_values(Analysis *a)
     }
 }
 
+static uint32_t operand_data(const Analysis *a, Operand operand)
+{
+    return is_constant(operand) ? 0 : a->data[operand.id];
+}
+
+static uint32_t value_data(const Analysis *a, uint32_t id)
+{
+    const Inst *inst = &a->code->insts.items[id];
+    if (inst->kind == INST_INPUT || inst_has(inst, OPF_MEMORY))
+        return id + 1;
+    if (inst->guard && inst->kind == INST_OP && op_scalar_form(inst->op) == OP_SELECT)
+        return operand_data(a, inst->operands[1]);
+    uint32_t latest = 0;
+    for (uint32_t k = 0; k < inst->operand_count; k++)
+        latest = MAX(latest, operand_data(a, inst->operands[k]));
+    return latest;
+}
+
+/* Each pass carries data through one more PHI. What is missed only weakens a bound. */
+static void follow_data(Analysis *a)
+{
+    a->data = NEW_ARRAY(a->arena, uint32_t, a->code->insts.count);
+    for (uint32_t pass = 0, again = true; again && pass < MOST_DATA_PASSES; pass++) {
+        again = false;
+        for (uint32_t id = 0; id < a->code->insts.count; id++) {
+            uint32_t data = value_data(a, id);
+            again |= a->code->insts.items[id].kind == INST_PHI && (!pass || data != a->data[id]);
+            a->data[id] = data;
+        }
+    }
+}
+
+static AddressData access_data(const Analysis *a, const Inst *inst)
+{
+    uint32_t data = operand_data(a, inst->operands[0]);
+    if (data == 0)
+        return DATA_NONE;
+    return a->loop != NONE && data <= a->loop ? DATA_BEFORE_LOOP : DATA_OF_ROUND;
+}
+
 /* The words from `first` to `last`, where those are the forms of an access's end lanes. */
 static Address span(const Analysis *a, const Inst *inst, Form first, Form last, bool linear)
 {
@@ -130,7 +172,9 @@ static Address span(const Analysis *a, const Inst *inst, Form first, Form last, 
                        .offset = first.offset,
                        .stride = first.stride,
                        .words = linear ? last.offset - first.offset + 1 : 1,
-                       .steady = linear && (first.symbol == 0 || first.newest < a->loop)};
+                       .steady = linear && (first.symbol == 0 || first.newest < a->loop),
+                       .data = (uint8_t)access_data(a, inst),
+                       .grain = linear ? first.grain : 1};
     if (address.low > address.high || !linear) {
         address.low = buffer->address;
         address.high = end;
@@ -173,6 +217,7 @@ static const Address **analyse(Arena *arena, const Code *code, unsigned chosen_b
                   .forms = NEW_ARRAY(tmp, Form *, code->insts.count),
                   .loop = NONE};
     choose_values(&a);
+    follow_data(&a);
 
     Words outer = {0};
     for (uint32_t id = 0; id < code->insts.count; id++) {
@@ -203,9 +248,20 @@ const Address **code_written_addresses(Arena *arena, const Code *code)
     return analyse(arena, code, OPF_STORES);
 }
 
-static bool ranges_meet(const Address *a, const Address *b)
+/* Whether the two overlap when moved by some multiple of `grain`. */
+static bool meet_on_grain(const Address *a, const Address *b, int64_t grain)
 {
-    return a->region == b->region && a->low <= b->high && b->low <= a->high;
+    if (grain <= 1)
+        return true;
+    int64_t ahead = ((int32_t)(b->offset - a->offset) % grain + grain) % grain;
+    return ahead < a->words || grain - ahead < b->words;
+}
+
+/* Whether the words that they reach, in any rounds, may have one in common. */
+static bool reaches_meet(const Address *a, const Address *b)
+{
+    return a->region == b->region && a->low <= b->high && b->low <= a->high &&
+           meet_on_grain(a, b, lasting_grain(a->grain | b->grain));
 }
 
 bool address_comparable(const Address *a, const Address *b)
@@ -215,7 +271,7 @@ bool address_comparable(const Address *a, const Address *b)
 
 bool address_may_meet(const Address *a, const Address *b)
 {
-    if (!ranges_meet(a, b))
+    if (!reaches_meet(a, b))
         return false;
     return !address_comparable(a, b) || b->offset - a->offset < a->words ||
            a->offset - b->offset < b->words;
@@ -223,7 +279,7 @@ bool address_may_meet(const Address *a, const Address *b)
 
 uint32_t address_distance(const Address *a, const Address *b)
 {
-    if (!ranges_meet(a, b))
+    if (!reaches_meet(a, b))
         return NONE;
     if (!address_comparable(a, b) || !a->steady)
         return 1;
@@ -244,4 +300,15 @@ uint32_t address_distance(const Address *a, const Address *b)
     /* A huge stride could also come round the address space. */
     int64_t around = (INT32_MAX - MAX_LANES) / stride;
     return around < 1 << 20 ? (uint32_t)MAX(around, 1) : NONE;
+}
+
+bool address_binding(const Address *a, const Address *b, bool across_rounds)
+{
+    if (address_comparable(a, b) && (a->steady || !across_rounds))
+        return true;
+    if (!meet_on_grain(a, b, common_grain(a->grain, b->grain)))
+        return false;
+    /* Data from before the loop can keep two addresses together only if they move in step. */
+    bool in_step = a->steady && b->steady && a->stride == b->stride;
+    return MAX(a->data, b->data) >= (in_step ? DATA_BEFORE_LOOP : DATA_OF_ROUND);
 }

@@ -23,9 +23,29 @@ static bool is_known(Form f)
     return f.symbol == 0 && f.stride == 0;
 }
 
+static uint32_t magnitude(uint32_t word)
+{
+    return MIN(word, -word);
+}
+
+Form form_progress(uint32_t loop, uint32_t step)
+{
+    return (Form){.stride = step, .loop = loop, .high = UINT32_MAX, .grain = magnitude(step)};
+}
+
+uint32_t common_grain(uint32_t x, uint32_t y)
+{
+    while (y) {
+        uint32_t rest = x % y;
+        x = y;
+        y = rest;
+    }
+    return x;
+}
+
 Form form_unknown(Symbols *symbols, uint32_t id, uint32_t high)
 {
-    return (Form){.symbol = ++symbols->count, .high = high, .newest = id};
+    return (Form){.symbol = ++symbols->count, .high = high, .newest = id, .grain = 1};
 }
 
 Form form_with_range(Form f, uint64_t low, uint64_t high)
@@ -51,7 +71,8 @@ Form form_sum(Symbols *symbols, Form x, Form y)
               .offset = x.offset + y.offset,
               .stride = x.stride + y.stride,
               .loop = x.stride ? x.loop : y.loop,
-              .newest = MAX(x.newest, y.newest)};
+              .newest = MAX(x.newest, y.newest),
+              .grain = common_grain(x.grain, y.grain)};
     return form_with_range(f, (uint64_t)x.low + y.low, (uint64_t)x.high + y.high);
 }
 
@@ -62,6 +83,8 @@ static Form scaled(Symbols *symbols, Form x, uint32_t factor)
         f.symbol = built_symbol(symbols, &symbols->products, x.symbol, factor);
     f.offset *= factor;
     f.stride *= factor;
+    uint64_t grain = (uint64_t)x.grain * magnitude(factor);
+    f.grain = grain >> 32 ? lasting_grain((uint32_t)grain) : (uint32_t)grain;
     if (factor == UINT32_MAX)
         return form_with_range(f, (1ULL << 32) - x.high, (1ULL << 32) - x.low);
     return form_with_range(f, (uint64_t)x.low * factor, (uint64_t)x.high * factor);

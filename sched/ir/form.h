@@ -10,6 +10,7 @@ typedef struct {
     uint32_t symbol, offset, stride, loop;
     uint32_t low, high;
     uint32_t newest; /* the last instruction that the symbol depends on */
+    uint32_t grain;  /* all but the offset is a multiple of it, before any wrapping */
 } Form;
 
 typedef struct {
@@ -22,6 +23,18 @@ Symbols symbols_new(Arena *arena);
 static inline Form form_known(uint32_t word)
 {
     return (Form){.offset = word, .low = word, .high = word};
+}
+
+/* The progress of a counter that each round of `loop` adds `step` to. */
+Form form_progress(uint32_t loop, uint32_t step);
+
+/* The grain of a sum or a difference. */
+uint32_t common_grain(uint32_t x, uint32_t y);
+
+/* The part of a grain that survives wrapping: its largest power of two. */
+static inline uint32_t lasting_grain(uint32_t grain)
+{
+    return grain & -grain;
 }
 
 /* A new number from 0 to `high`, which instruction `id` makes. */

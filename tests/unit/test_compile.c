@@ -37,6 +37,9 @@ static void accesses_are_ordered_only_if_they_may_meet(void **state)
     assert_int_equal(memory_edges(f, "a[j] = 5; y = a[k];"), 1);
     assert_int_equal(memory_edges(f, "let i = j; a[i] = 5; y = a[i + 1];"), 0);
     assert_int_equal(memory_edges(f, "let i = j; a[2 * i] = 5; y = a[2 * i + 1];"), 0);
+    assert_int_equal(memory_edges(f, "a[2 * j] = 5; y = a[4 * k + 1];"), 0);
+    assert_int_equal(memory_edges(f, "a[3 * j] = 5; y = a[3 * k + 1];"), 1); /* 3 * j may wrap */
+    assert_int_equal(memory_edges(f, "vstore(a, 8 * j, splat(1)); y = a[8 * k + 3];"), 1);
     assert_int_equal(memory_edges(f, "a[j & 7] = 5; y = a[8 + k % 9];"), 0);
     assert_int_equal(memory_edges(f, "a[j & 15] = 5; y = a[8 + k % 9];"), 1);
     assert_int_equal(memory_edges(f, "let i = j; vstore(a, i, splat(1)); y = a[i + LANES - 1];"),
@@ -62,6 +65,31 @@ static void distances_match_counting(void **state)
         }
         assert_int_equal(address_distance(&a, &b), want);
     }
+}
+
+/* With wrapping, since the multiples are of any size. */
+static void grains_never_hide_a_meeting(void **state)
+{
+    (void)state;
+    Random random = {3};
+    uint32_t apart = 0;
+    for (int round = 0; round < 20000; round++) {
+        Address pair[2];
+        uint32_t word = random_below(&random, UINT32_MAX);
+        for (uint32_t k = 0; k < 2; k++) {
+            Address *a = &pair[k];
+            *a = (Address){
+                .high = UINT32_MAX, .symbol = k + 1, .words = 1 + random_below(&random, 4)};
+            a->grain = (1 + random_below(&random, 5)) << random_below(&random, 30);
+            a->offset = word - random_below(&random, a->words) -
+                        a->grain * random_below(&random, UINT32_MAX);
+        }
+        assert_true(address_may_meet(&pair[0], &pair[1]));
+        assert_int_equal(address_distance(&pair[0], &pair[1]), 1);
+        pair[0].offset += 8;
+        apart += !address_may_meet(&pair[0], &pair[1]);
+    }
+    assert_true(apart > 10000);
 }
 
 static void many_colliding_accesses_give_few_edges(void **state)
@@ -201,11 +229,45 @@ static void scarce_scratch_raises_the_ii(void **state)
     assert_true(tight->scratch_limited && tight->spills == 0);
 }
 
+static void bounds_rest_only_on_orderings_that_bind(void **state)
+{
+    Fixture *f = *state;
+    static const struct {
+        const char *body;
+        bool waits, proven;
+    } cases[] = {
+        {"a[i + 1] = a[i] * 3;", true, true},
+        {"a[x[i] & 7] *= 3;", true, true},
+        {"a[(x[i] & 7) * 2] = a[i * 4] * 3;", true, true},
+        {"a[p + i] = a[q + i] * 3;", true, true},
+        {"a[p] *= 3; p = x[p] & 7;", true, true},
+        {"a[2 * i] = a[4 * i + 1] * 3;", false, true},
+        {"a[2 * i] = a[i] * 3;", true, false},
+        {"a[3 * i] = a[6 * i + 1] * 3;", true, false},
+        {"a[(x[i] & 7) * 3] = a[3 * i + 1] * 3;", true, false},
+        {"a[p + 2 * i] = a[p + i] * 3;", true, false},
+        {"a[i % 16] *= 3;", true, false},
+        {"a[(p + i) & 15] *= 3;", true, false},
+        {"if x[i] > 9 { a[i ^ 1] *= 3; }", true, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *kernel =
+            arena_printf(f->arena,
+                         "in x[40]; inout a[256]; kernel { let p = x[0] & 7;"
+                         " let q = x[1] & 7; loop i in 0..40 { %s } a[0] = p + q; }",
+                         cases[i].body);
+        const Part *loop = only_loop(run_on(f, kernel, "dsp", ""));
+        assert_int_equal(loop->ii >= 8, cases[i].waits);
+        assert_int_equal(loop->lower_ii >= 8, cases[i].waits && cases[i].proven);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(accesses_are_ordered_only_if_they_may_meet),
         TEST(distances_match_counting),
+        TEST(grains_never_hide_a_meeting),
         TEST(many_colliding_accesses_give_few_edges),
         TEST(values_are_written_where_they_are_wanted),
         TEST(one_operation_s_operands_are_enough_scratch),
@@ -214,6 +276,7 @@ int main(void)
         TEST(allocation_never_overlaps),
         TEST(carried_values_survive_every_trip_count),
         TEST(scarce_scratch_raises_the_ii),
+        TEST(bounds_rest_only_on_orderings_that_bind),
     };
     return RUN_TESTS(tests);
 }
