@@ -83,7 +83,7 @@ Result *result_new(Arena *arena, const Job *job, InputKind kind, const Machine *
     return result;
 }
 
-Result *job_run(Arena *arena, const Job *job, Diags *diags)
+static Result *run_by_kind(Arena *arena, const Job *job, Diags *diags)
 {
     switch (input_kind(job->input)) {
     case INPUT_GRAPH:
@@ -93,4 +93,22 @@ Result *job_run(Arena *arena, const Job *job, Diags *diags)
     default:
         return job_run_kernel(arena, job, diags);
     }
+}
+
+Result *job_run(Arena *arena, const Job *job, Diags *diags)
+{
+    if (!job->schedule.control)
+        return run_by_kind(arena, job, diags);
+    /* Stages stop at their own shares of the time, so the clock cannot tell afterwards. */
+    Control *control = COPY_ARRAY(arena, job->schedule.control, 1);
+    control->cut_short = NEW(arena, _Atomic bool);
+    Job watched = *job;
+    watched.schedule.control = control;
+    Result *result = run_by_kind(arena, &watched, diags);
+    if (result)
+        result->cut_short = *control->cut_short;
+    /* A kernel keeps the control for its limits, and outlives the caller's callback. */
+    control->progress = NULL;
+    control->deadline = 0;
+    return result;
 }

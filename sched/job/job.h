@@ -73,6 +73,7 @@ typedef struct {
     Bounds bounds;
     uint64_t lower_bound;
     bool optimal, checked;
+    bool cut_short;       /* a deadline or a cancellation stopped some search */
     bool has_reference;   /* the check included a reference block */
     bool scratch_limited; /* more scratch would have given a shorter schedule */
     EngineUse engines[MAX_ENGINES];

@@ -24,9 +24,11 @@ bool control_stopped(const Control *control, const char *stage)
 {
     if (!control)
         return false;
-    if (control->progress && !control->progress(control->context, stage))
-        return true;
-    return control->deadline > 0 && seconds_now() >= control->deadline;
+    bool stopped = (control->progress && !control->progress(control->context, stage)) ||
+                   (control->deadline > 0 && seconds_now() >= control->deadline);
+    if (stopped && control->cut_short)
+        *control->cut_short = true;
+    return stopped;
 }
 
 double seconds_now(void)

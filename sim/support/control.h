@@ -33,6 +33,7 @@ typedef struct {
     /* Told what is going on, often. Returning false asks for the best result so far. */
     bool (*progress)(void *context, const char *stage);
     void *context;
+    _Atomic bool *cut_short; /* set whenever control_stopped() says yes; or NULL */
 } Control;
 
 uint64_t control_limit(const Control *control, Limit limit);

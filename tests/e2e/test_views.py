@@ -111,6 +111,18 @@ class Views(VliwTest):
         }.items():
             self.assertIn(saying, " ".join(self.json("run", *line.split())["advice"]), line)
 
+    def test_advice_tells_why_a_gap_stays(self):
+        def advice(*args):
+            return " ".join(self.json("run", *args)["advice"])
+
+        self.write("spread.vk", "inout a[99]; kernel { loop i in 0..40 { a[2 * i] = a[i] * 3; } }")
+        self.assertIn("in case they touch the same word", advice("spread.vk", "-m", "dsp"))
+        self.write("copies.vk", "in x; out y[4]; kernel { let w = x;"
+                                " vstore(y, 0, vec([w, w, 1, w])); }")
+        exact = ["copies.vk", "--scheduler", "exact", "--time-limit"]
+        self.assertIn("can do no more", advice(*exact, "none"))
+        self.assertIn("a longer --time-limit", advice(*exact, "0"))
+
     def test_ids_are_unique_and_why_takes_them(self):
         schedule = self.json("schedule", "loop.vk")["schedule"]
         self.assertEqual(len({op["id"] for op in schedule}), len(schedule))

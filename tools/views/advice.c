@@ -38,15 +38,32 @@ static bool loops_are_optimal(const Result *result)
     return any;
 }
 
-/* A loop whose II is above its bound because a round may not start before the previous one's test.
+/* If a recurrence that no bound counts sets the loop's II, the flags of the operations around it.
  */
-static const Part *loop_waiting_for_test(Arena *arena, const Result *result)
+static unsigned uncounted_recurrence(Arena *arena, const Part *part)
+{
+    if (part->ii <= loop_lower_ii(part) || !part->graph->loop)
+        return 0;
+    LoopBounds bounds = loop_bounds(arena, part->graph);
+    unsigned flags = 0;
+    for (uint32_t i = 0; bounds.recurrence_ii == part->ii && i < bounds.recurrence.count; i++)
+        flags |= op_info[part->graph->nodes.items[bounds.recurrence.items[i]].op].flags;
+    return flags;
+}
+
+/* Why the rounds of some loop wait for each other, or NULL. */
+static const char *why_rounds_wait(Arena *arena, const Result *result)
 {
     for (uint32_t p = 0; result->kind == INPUT_KERNEL && p < result->parts.count; p++) {
-        const Part *part = &result->parts.items[p];
-        if (part->ii > loop_lower_ii(part) && part->graph->loop &&
-            loop_bounds(arena, part->graph).recurrence_ii == part->ii)
-            return part;
+        unsigned flags = uncounted_recurrence(arena, &result->parts.items[p]);
+        if (flags & (OPF_JUMPS | OPF_STORES))
+            return arena_printf(
+                arena, "Each round of the loop at line %u waits for the one before%s.",
+                result->parts.items[p].line,
+                flags & OPF_JUMPS
+                    ? " to decide whether to go on: put more independent work in a round"
+                    : ", in case they touch the same word: store to another buffer, or index "
+                      "both accesses alike but for a constant");
     }
     return NULL;
 }
@@ -79,7 +96,7 @@ static void on_schedule(Adviser *a)
         return;
     bool notable = (double)gap > NOTABLE_GAP * (double)a->facts->lower_bound;
     const char *cycles = counted(a->arena, gap, "cycle");
-    const Part *waiting = notable ? loop_waiting_for_test(a->arena, result) : NULL;
+    const char *waiting = notable ? why_rounds_wait(a->arena, result) : NULL;
     if (result->scratch_limited || result->spills)
         say(a,
             "Scratch is short%s, which costs up to %s: keep fewer values live, or see what "
@@ -96,19 +113,16 @@ static void on_schedule(Adviser *a)
         say(a, "Each block is re-packed on its own, so no work crosses a jump: unroll loops, or "
                "write a kernel, whose loops are pipelined.");
     else if (waiting)
-        say(a,
-            "Each round of the loop at line %u waits for the one before to decide whether to go "
-            "on: "
-            "put more independent work in a round.",
-            waiting->line);
+        say(a, "%s", waiting);
     else if (notable && loops_are_optimal(result))
         say(a,
             "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
             "loops, and in slots that an interval leaves empty: try more work in each iteration.",
             cycles);
     else if (notable && result->scheduler == SCHEDULER_EXACT)
-        say(a, "The proof is unfinished, with %s in doubt: a longer --time-limit may settle it.",
-            cycles);
+        say(a, "The proof is unfinished, with %s in doubt: %s.", cycles,
+            result->cut_short ? "a longer --time-limit may settle it"
+                              : "the exact scheduler can do no more here, however long it runs");
     else if (notable)
         say(a,
             "There %s %s in doubt: a higher --effort or --scheduler exact may shorten the "
