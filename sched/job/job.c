@@ -21,6 +21,25 @@ Job job_default(void)
     return (Job){.schedule = {.effort = DEFAULT_EFFORT, .seed = 1}, .data_seed = 1};
 }
 
+static void refuse_machine(const char *name, Diags *diags)
+{
+    diag_unreadable(diags, NOWHERE, "'%s' is a machine, and not something that runs on one", name);
+    diag_remedy(diags, "name a kernel, a graph or a program, and add -m %s", name);
+}
+
+static void refuse_name(Arena *arena, const char *name, Strings bundled, Diags *diags)
+{
+    diag_unreadable(diags, NOWHERE, "there is no file or bundled kernel called '%s'", name);
+    diag_remedy(diags, "'vliw list' shows what is bundled");
+    diag_suggest(diags, name, bundled.items, bundled.count);
+    for (size_t i = COUNT_OF(extensions); i-- > 0;) {
+        const char *path = arena_printf(arena, "%s%s", name, extensions[i].extension);
+        struct stat status;
+        if (stat(path, &status) == 0)
+            diag_remedy(diags, "did you mean '%s'?", path);
+    }
+}
+
 const Source *job_open(Arena *arena, const char *name_or_path, const Control *control, Diags *diags)
 {
     /* A bundled name wins, so that a stray file cannot change what it means; "./name" is a file. */
@@ -34,12 +53,15 @@ const Source *job_open(Arena *arena, const char *name_or_path, const Control *co
             PUSH(arena, &names, stems.items[k]);
     }
     struct stat status;
-    if (strpbrk(name_or_path, "./") || strcmp(name_or_path, "-") == 0 ||
-        stat(name_or_path, &status) == 0)
+    bool is_file = strpbrk(name_or_path, "./") || strcmp(name_or_path, "-") == 0 ||
+                   stat(name_or_path, &status) == 0;
+    if (has_extension(name_or_path, ".yaml") || has_extension(name_or_path, ".yml") ||
+        (!is_file && bundled_find(name_or_path, ".yaml")))
+        refuse_machine(name_or_path, diags);
+    else if (is_file)
         return source_read(arena, name_or_path, control, diags);
-    diag_unreadable(diags, NOWHERE, "there is no file or bundled kernel called '%s'", name_or_path);
-    diag_remedy(diags, "'vliw list' shows what is bundled");
-    diag_suggest(diags, name_or_path, names.items, names.count);
+    else
+        refuse_name(arena, name_or_path, names, diags);
     return NULL;
 }
 

@@ -79,45 +79,6 @@ State *run_and_check(Arena *arena, const Kernel *kernel, const Compiled *compile
     return ok ? after : NULL;
 }
 
-static uint64_t cycles_of(Arena *arena, const Compiled *compiled, const State *before,
-                          const Control *control)
-{
-    Arena *tmp = arena_child(arena);
-    RunStats stats;
-    State *state = state_copy(tmp, before, compiled->program->layout.memory_words);
-    bool ended = simulate(tmp, compiled->program, state, NULL, control, &stats, diags_new(tmp));
-    arena_free(tmp);
-    return ended ? stats.cycles : UINT64_MAX;
-}
-
-static Compiled *compile_plain(Arena *arena, const Job *job, const Code *code, Diags *diags)
-{
-    const Code *lowered = code_lower(arena, code, diags);
-    return lowered ? compile_code(arena, lowered, &job->schedule, diags) : NULL;
-}
-
-/* Where only a run can tell how long a program takes, -O must prove itself in one. */
-static Compiled *compile_optimized(Arena *arena, const Job *job, const Code *code, Result *result,
-                                   Diags *diags)
-{
-    Optimization *report = &result->optimization;
-    Compiled *best = optimize_code(arena, code, &job->rewrites, &job->schedule, report, diags);
-    const MemoryTiming *memory = &code->machine->memory;
-    result->optimized = true;
-    if (!best || !(has_loop(code, false) || memory->banks || memory->sectors_per_cycle))
-        return best;
-    Compiled *plain = compile_plain(arena, job, code, diags_new(arena));
-    uint64_t before =
-        plain ? cycles_of(arena, plain, result->before, job->schedule.control) : UINT64_MAX;
-    if (before == UINT64_MAX)
-        return best;
-    report->cycles_before = before;
-    if (cycles_of(arena, best, result->before, job->schedule.control) <= before)
-        return best;
-    report->changes.count = 0;
-    return plain;
-}
-
 /* Each loop's jumps tell how often its parts ran. */
 static void count_executions(Arena *arena, Result *result)
 {
@@ -137,6 +98,61 @@ static void count_executions(Arena *arena, Result *result)
         reached = part->executions;
     }
     arena_free(tmp);
+}
+
+typedef struct {
+    uint64_t cycles, bound;
+} Score;
+
+/* An unchecked run on the same input. Its cycles are UINT64_MAX if it does not end. */
+static Score score_of(Arena *arena, const Compiled *compiled, const Result *result,
+                      const Control *control)
+{
+    Arena *tmp = arena_child(arena);
+    RunStats stats;
+    Score score = {UINT64_MAX, 0};
+    State *state = state_copy(tmp, result->before, compiled->program->layout.memory_words);
+    if (simulate(tmp, compiled->program, state, NULL, control, &stats, diags_new(tmp))) {
+        Result *trial = COPY_ARRAY(tmp, result, 1);
+        trial->program = compiled->program;
+        trial->executions = stats.executions;
+        trial->parts = compiled->parts;
+        trial->parts.items = COPY_ARRAY(tmp, compiled->parts.items, compiled->parts.count);
+        count_executions(tmp, trial);
+        conclude_bounds(tmp, trial);
+        score = (Score){stats.cycles, trial->lower_bound};
+    }
+    arena_free(tmp);
+    return score;
+}
+
+static Compiled *compile_plain(Arena *arena, const Job *job, const Code *code, Diags *diags)
+{
+    const Code *lowered = code_lower(arena, code, diags);
+    return lowered ? compile_code(arena, lowered, &job->schedule, diags) : NULL;
+}
+
+/* Where only a run can tell how long a program takes, -O must prove itself in one. */
+static Compiled *compile_optimized(Arena *arena, const Job *job, const Code *code, Result *result,
+                                   Diags *diags)
+{
+    Optimization *report = &result->optimization;
+    Compiled *best = optimize_code(arena, code, &job->rewrites, &job->schedule, report, diags);
+    const MemoryTiming *memory = &code->machine->memory;
+    result->optimized = true;
+    if (!best || !(has_loop(code, false) || memory->banks || memory->sectors_per_cycle))
+        return best;
+    Compiled *plain = compile_plain(arena, job, code, diags_new(arena));
+    Score before =
+        plain ? score_of(arena, plain, result, job->schedule.control) : (Score){UINT64_MAX, 0};
+    if (before.cycles == UINT64_MAX)
+        return best;
+    report->cycles_before = before.cycles;
+    report->bound_before = before.bound;
+    if (score_of(arena, best, result, job->schedule.control).cycles <= before.cycles)
+        return best;
+    report->changes.count = 0;
+    return plain;
 }
 
 static bool run_compiled(Arena *arena, const Job *job, const Compiled *compiled, Result *result,

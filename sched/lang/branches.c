@@ -1,5 +1,7 @@
 /* Regions, and the branches that run both sides. Assignments in a side are plain: the variables
  * are saved before it, and merged by one select each when the branch ends. */
+#include <string.h>
+
 #include "sched/lang/vm.h"
 
 Value *saved_place(const Vm *vm, const Saved *saved)
@@ -86,11 +88,16 @@ void region_close(Vm *vm)
 
 void regions_leave(Vm *vm, uint32_t first, const char *what)
 {
+    const char *remedy =
+        strcmp(what, "break") == 0
+            ? "to leave early, set a variable here and test it: while i < n && !done { ... }"
+        : strcmp(what, "continue") == 0 ? "put the rest of the round under an if"
+                                        : "set a variable here, and return it at the end";
     for (; vm_open_site(vm) != NONE && vm->region->site >= first; region_close(vm))
         if (vm->region->binding)
-            vm_fail(
-                vm, "set a variable here, and test or return it afterwards", "cannot %s %s", what,
-                vm->region->is_machine_loop ? "inside a run-time loop" : "under a run-time mask");
+            vm_fail(vm, remedy, "cannot %s %s", what,
+                    vm->region->is_machine_loop ? "inside a run-time loop"
+                                                : "under a run-time mask");
 }
 
 Value region_merge(Vm *vm, const char *name, Mask mask, Value on, Value off)

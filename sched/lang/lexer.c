@@ -93,6 +93,31 @@ static bool read_string(const Lexer *lexer, Token *token, Diags *diags)
     return diag_remedy(diags, "close it with \" on the same line");
 }
 
+/* 'a' is its ASCII code. */
+static bool read_character(const Lexer *lexer, Token *token, Diags *diags)
+{
+    static const char escapes[] = "nrt0\\'\"", codes[] = "\n\r\t\0\\'\"";
+    const char *at = lexer->at + 1;
+    const char *escape = at[0] == '\\' && at[1] ? strchr(escapes, at[1]) : NULL;
+    bool plain = at[0] >= ' ' && at[0] <= '~' && at[0] != '\\' && at[0] != '\'';
+    token->number = (uint8_t)(escape ? codes[escape - escapes] : at[0]);
+    token->length = escape ? 4 : 3;
+    if ((plain || escape) && lexer->at[token->length - 1] == '\'')
+        return true;
+    diag_unreadable(diags, here(lexer), "single quotes hold one ASCII character");
+    return diag_remedy(diags, "write 'a' or '\\n', or a list such as ['a', 'b']");
+}
+
+static const char *stray_remedy(const Lexer *lexer)
+{
+    if (looking_at(lexer, "#define"))
+        return "write const N = 8; or param N = 8;";
+    if (*lexer->at == '#')
+        return "a comment starts with //";
+    return *lexer->at == '.' ? "a range is written a..b, and a call as len(list)"
+                             : "names are made of ASCII letters, digits and _";
+}
+
 static bool read_symbol(const Lexer *lexer, Token *token, Diags *diags)
 {
     for (size_t i = 0; i < COUNT_OF(long_symbols); i++) {
@@ -107,10 +132,7 @@ static bool read_symbol(const Lexer *lexer, Token *token, Diags *diags)
     size_t length = utf8_length(lexer->at, strnlen(lexer->at, 4));
     diag_unreadable(diags, here(lexer), "unexpected character '%.*s'", (int)MAX(length, 1),
                     lexer->at);
-    return diag_remedy(diags, *lexer->at == '#' ? "a comment starts with //"
-                              : *lexer->at == '.'
-                                  ? "a range is written a..b, and a call as len(list)"
-                                  : "names are made of ASCII letters, digits and _");
+    return diag_remedy(diags, "%s", stray_remedy(lexer));
 }
 
 bool lexer_next(Lexer *lexer, Token *token, Diags *diags)
@@ -127,6 +149,9 @@ bool lexer_next(Lexer *lexer, Token *token, Diags *diags)
     } else if (*lexer->at == '"') {
         token->kind = TOKEN_STRING;
         ok = read_string(lexer, token, diags);
+    } else if (*lexer->at == '\'') {
+        token->kind = TOKEN_NUMBER;
+        ok = read_character(lexer, token, diags);
     } else if (*lexer->at) {
         token->kind = TOKEN_SYMBOL;
         ok = read_symbol(lexer, token, diags);

@@ -26,6 +26,8 @@ static _Noreturn void fail_unknown_function(Parser *p, const Token *token)
     diag_unreadable(p->diags, token_location(p, token), "unknown function '%s'", name);
     diag_remedy(p->diags, "define it outside the blocks: fn %s(...) { ... }", name);
     diag_suggest(p->diags, name, names.items, names.count);
+    if (missing_function_remedy(token))
+        diag_remedy(p->diags, "%s", missing_function_remedy(token));
     parser_stop(p);
 }
 

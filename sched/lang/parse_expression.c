@@ -59,6 +59,8 @@ static _Noreturn void fail_unknown_name(Parser *p, const Token *token, const Mea
     diag_remedy(p->diags, "declare it first: let %s = ...;", meaning->name);
     if (meaning->function != NONE)
         diag_remedy(p->diags, "it is a function: call it as %s(...)", meaning->name);
+    else if (habit_remedy(NULL, token))
+        diag_remedy(p->diags, "%s", habit_remedy(NULL, token));
     else if (strlen(meaning->name) > 2 || !token_is(&p->token, "="))
         diag_suggest(p->diags, meaning->name, visible.items, visible.count);
     parser_stop(p);
@@ -234,11 +236,15 @@ static Ref parse_binary(Parser *p, unsigned level)
             left = parse_logical(p, &at, op->level, left, mark);
             continue;
         }
+        bool minus = token_is(&p->token, "-");
+        Token number = minus ? parser_peek(p) : p->token;
         Ref right = parse_binary(p, op->level + 1);
-        left = parser_emit_result(p, &at, mark,
-                                  (Step){.kind = op->step,
-                                         .a = op->swapped ? right : left,
-                                         .b = op->swapped ? left : right});
+        Step step = {
+            .kind = op->step, .a = op->swapped ? right : left, .b = op->swapped ? left : right};
+        warn_of_signed_comparison(p, &at, step,
+                                  minus && number.kind == TOKEN_NUMBER && number.number &&
+                                      number.text == p->previous.text);
+        left = parser_emit_result(p, &at, mark, step);
     }
     return left;
 }

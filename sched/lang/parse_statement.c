@@ -267,10 +267,13 @@ void parse_simple_statement(Parser *p)
 static void refuse_stray_declaration(Parser *p)
 {
     Token next = parser_peek(p);
+    const char *habit = habit_remedy(NULL, &p->token);
     if (next.kind == TOKEN_NAME && next.line == p->token.line)
         parser_fail(p, &p->token,
-                    "a variable is declared with let; parameters, buffers and functions are "
-                    "declared outside the blocks",
+                    habit
+                        ? habit
+                        : "a variable is declared with let; parameters, buffers and functions are "
+                          "declared outside the blocks",
                     "a statement cannot start with '%s' and another name",
                     parser_meaning(p, &p->token)->name);
 }

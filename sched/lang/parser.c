@@ -33,6 +33,8 @@ void parser_fail(Parser *p, const Token *at, const char *remedy, const char *for
 void parser_expected(Parser *p, const char *what, const char *remedy)
 {
     Token at = p->token;
+    const char *habit = habit_remedy(&p->previous, &at);
+    remedy = habit ? habit : remedy;
     if (p->previous.line && (at.line > p->previous.line || at.kind == TOKEN_END)) {
         at.line = p->previous.line;
         at.column = p->previous.column + p->previous.length;

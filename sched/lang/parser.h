@@ -103,6 +103,15 @@ Ref place_read(Parser *p, const Place *place);
 /* The operator of an assignment such as +=, or STEP_COUNT. */
 StepKind compound_operator(const Token *token);
 
+/* habits.c */
+
+/* What to write in place of `token`, if it is another language's; or NULL. `before` may be NULL. */
+const char *habit_remedy(const Token *before, const Token *token);
+const char *missing_function_remedy(const Token *name);
+
+/* For any binary step. `negative` says that its right side is a negative number. */
+void warn_of_signed_comparison(Parser *p, const Token *at, Step step, bool negative);
+
 /* parse_call.c */
 Place parse_call(Parser *p, const Token *name);
 

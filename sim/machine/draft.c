@@ -160,7 +160,12 @@ static bool apply_engine_key(Draft *draft, uint32_t e, const YamlEntry *entry)
 {
     enum { SLOTS, OPS, COST };
     static const char *const keys[] = {"slots", "ops", "cost"};
-    switch (yaml_key(entry, keys, COUNT_OF(keys), draft->diags)) {
+    uint32_t key = yaml_key(entry, keys, COUNT_OF(keys), draft->diags);
+    if (strcmp(entry->key, "latency") == 0 || strcmp(entry->key, "hold") == 0)
+        return diag_remedy(draft->diags,
+                           "it belongs to an operation or a group: timing: { mul: { %s: 3 } }",
+                           entry->key);
+    switch (key) {
     case SLOTS:
         return yaml_uint(entry, 0, MAX_SLOTS, &draft->machine->engines[e].slots, draft->diags);
     case OPS:
@@ -211,6 +216,9 @@ static bool apply_timing(Draft *draft, const YamlEntry *entry)
 {
     static const char *const keys[TIMING_COUNT] = {"latency", "hold"};
     Selector selector = find_selector(draft, entry->key, SELECTOR_COUNT, entry->at);
+    if (selector == NONE && machine_find_engine(draft->machine, entry->key) != NONE)
+        diag_remedy(draft->diags,
+                    "timing is by operation or group, such as mul or vector, and not by engine");
     if (selector == NONE)
         return false;
     uint32_t *timing = draft->timing[selector];
@@ -279,6 +287,9 @@ static bool apply_key(Draft *draft, const YamlEntry *entry)
     Machine *machine = draft->machine;
     Diags *diags = draft->diags;
     uint32_t key = yaml_key(entry, keys, COUNT_OF(keys), diags);
+    if (key == NONE && machine_find_engine(machine, entry->key) != NONE)
+        return diag_remedy(diags, "an engine goes under 'engines', as in engines.%s.slots",
+                           entry->key);
     if (key >= ENGINES && key <= COST && entry->value->kind == YAML_NOTHING)
         return true; /* a section whose lines are all commented out */
     switch (key) {
@@ -334,15 +345,16 @@ static bool check_complete(Draft *draft, uint32_t e)
         return true;
     diag_unreadable(draft->diags, draft->engines[e].at, "the new engine '%s' needs '%s'", name,
                     has_ops ? "slots" : "ops");
+    diag_remedy(draft->diags, "for example, %s: { slots: 1, ops: [mul] }", name);
     if (has_ops)
-        return diag_remedy(draft->diags, "for example, %s: { slots: 1, ops: [mul] }", name);
+        return false;
     Strings known = {0};
     for (uint32_t other = 0; other < e; other++)
         PUSH(draft->arena, &known, machine->engines[other].name);
     for (size_t i = 0; i < COUNT_OF(standard_engines); i++)
         if (machine_find_engine(machine, standard_engines[i].name) > e)
             PUSH(draft->arena, &known, standard_engines[i].name);
-    return diag_suggest(draft->diags, name, known.items, known.count);
+    return diag_suggest_near(draft->diags, name, known.items, known.count);
 }
 
 /* Finds the engine that lists each selector. Of two, the one from the later layer has it. */

@@ -21,11 +21,14 @@ static bool refuse_name(Assembler *as, Span name)
 {
     const char *text = span_string(as->tmp, name);
     diag_unreadable(as->diags, name.at, "'%s' is not defined", text);
-    diag_remedy(as->diags, "declare it with .word or .vector, or write a scratch address as $12");
+    diag_remedy(as->diags,
+                "declare it with .word or .vector, or as a label with '%s:'; a scratch address is "
+                "written $12",
+                text);
     const char **known = NEW_ARRAY(as->tmp, const char *, as->symbols.count);
     for (uint32_t i = 0; i < as->symbols.count; i++)
         known[i] = as->names.keys.items[i].bytes;
-    return diag_suggest(as->diags, text, known, as->symbols.count);
+    return diag_suggest_near(as->diags, text, known, as->symbols.count);
 }
 
 /* name := NAME ["." NUMBER] */
@@ -35,7 +38,8 @@ static bool named_term(Assembler *as, Span name, Sum *term)
     if (id == NONE)
         return refuse_name(as, name);
     Symbol symbol = as->symbols.items[id];
-    if (symbol.words && scan_mark(&as->in, '.') && !expect_number(&as->in, "a lane", &lane))
+    bool has_lane = symbol.words && scan_mark(&as->in, '.');
+    if (has_lane && !expect_number(&as->in, "a lane", &lane))
         return false;
     if (symbol.words && lane >= symbol.words)
         return diag_unreadable(as->diags, name.at, "'%s' has %s, so it has no word %u",
@@ -43,6 +47,7 @@ static bool named_term(Assembler *as, Span name, Sum *term)
                                lane);
     term->has_word = symbol.words > 0;
     term->scalar = symbol.scalar;
+    term->vector = symbol.vector && !has_lane;
     *(term->has_word ? &term->word : &term->constant) = symbol.value + lane;
     return true;
 }
@@ -75,6 +80,7 @@ bool assemble_sum(Assembler *as, Sum *sum)
         sum->has_word |= term.has_word;
         sum->has_constant |= !term.has_word;
         sum->scalar |= term.scalar;
+        sum->vector |= term.vector;
         sum->word += term.word;
         sum->constant += minus ? -term.constant : term.constant;
         minus = scan_mark(&as->in, '-');
@@ -117,6 +123,19 @@ static bool check_width(Assembler *as, const Sum *sum, Op op, char kind)
     diag_unreadable(as->diags, sum->at, "this is one word, but %s needs a vector here",
                     op_info[op].name);
     return diag_remedy(as->diags, "declare it with .vector; splat makes a vector from a word");
+}
+
+/* "v = add v, 1" is valid, but is seldom meant. */
+static void warn_of_one_lane(Assembler *as, const Sum *dest, Op op)
+{
+    if (!dest->vector ||
+        op_result_words(op, as->program->machine->lanes) >= as->program->machine->lanes ||
+        as->warned_of_lane)
+        return;
+    as->warned_of_lane = true;
+    diag_warning(as->diags, dest->at, "%s writes only the first lane of this vector",
+                 op_info[op].name);
+    diag_remedy(as->diags, "use a vector operation such as vadd, vload or splat, or write NAME.0");
 }
 
 static bool assemble_source(Assembler *as, Slot *slot, unsigned k)
@@ -167,8 +186,10 @@ static bool assemble_operands(Assembler *as, Slot *slot)
 bool assemble_opcode(Assembler *as, uint8_t *op)
 {
     Span name;
+    static const char usage[] =
+        "a slot looks like: sum = add a, b; a constant: a = const 7; a copy: a = or b, b";
     if (!expect_name(&as->in, "an operation", &name))
-        return false;
+        return !LAST(&as->diags->list).remedy && diag_remedy(as->diags, "%s", usage);
     uint32_t id = intern(&as->opcodes, name.text, name.size);
     const char *text = as->opcodes.keys.items[id].bytes;
     if (id == as->ops.count)
@@ -180,7 +201,7 @@ bool assemble_opcode(Assembler *as, uint8_t *op)
     for (unsigned i = 0; i < OP_COUNT; i++)
         known[i] = op_info[i].name;
     diag_unreadable(as->diags, name.at, "there is no operation '%s'", text);
-    diag_remedy(as->diags, "a slot looks like: sum = add a, b");
+    diag_remedy(as->diags, "%s", usage);
     return diag_suggest(as->diags, text, known, OP_COUNT);
 }
 
@@ -228,6 +249,7 @@ static bool assemble_slot(Assembler *as)
                         dest.has_word ? "has no result" : "needs a destination");
         return show_form(as, slot.op);
     }
+    warn_of_one_lane(as, &dest, slot.op);
     if (!check_width(as, &dest, slot.op, info->result) || !assemble_operands(as, &slot) ||
         !assemble_notes(as, &origin))
         return show_form(as, slot.op);

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t words; /* 0 for a constant */
     uint32_t line;
     bool scalar; /* declared by .word, so that using it as a vector is a mistake */
+    bool vector; /* declared by .vector */
 } Symbol;
 
 typedef struct {
@@ -23,11 +24,12 @@ typedef struct {
     Interner names, opcodes;
     ARRAY(Symbol) symbols; /* by the names' numbers */
     Words ops;             /* by the opcodes' numbers */
+    bool warned_of_lane;
 } Assembler;
 
 /* A sum of constants and at most one scratch word. */
 typedef struct {
-    bool has_word, has_constant, scalar;
+    bool has_word, has_constant, scalar, vector;
     uint32_t word, constant;
     Location at;
 } Sum;

@@ -100,6 +100,11 @@ Span scan_until(Scanner *scanner, const char *stops)
     return take(scanner, length);
 }
 
+static bool at_foreign_comment(const Scanner *scanner)
+{
+    return *scanner->at == ';' || strncmp(scanner->at, "//", 2) == 0;
+}
+
 bool scan_expected(const Scanner *scanner, const char *what)
 {
     if (scan_at_end(scanner))
@@ -107,8 +112,10 @@ bool scan_expected(const Scanner *scanner, const char *what)
                                "expected %s, but the line ends", what);
     size_t length =
         MAX(name_length(scanner->at), utf8_length(scanner->at, strnlen(scanner->at, 4)));
-    return diag_unreadable(scanner->diags, scan_location(scanner), "expected %s, but found '%.*s'",
-                           what, (int)MIN(length, LONGEST_QUOTED), scanner->at);
+    diag_unreadable(scanner->diags, scan_location(scanner), "expected %s, but found '%.*s'", what,
+                    (int)MIN(length, LONGEST_QUOTED), scanner->at);
+    return at_foreign_comment(scanner) &&
+           diag_remedy(scanner->diags, "a comment starts with #, and | separates slots");
 }
 
 bool expect_mark(Scanner *scanner, char mark)

@@ -130,8 +130,13 @@ static bool on_bundle(Reader *r, const JsonToken *token)
     LAST(&r->program->bundles).cost = 0;
     LAST(&r->program->bundles).missing = token->kind == JSON_NULL;
     r->engines_named = 0;
-    return token->kind == JSON_OBJECT || token->kind == JSON_NULL ||
-           expected(r, token, "an object of engines, or null");
+    if (token->kind == JSON_OBJECT || token->kind == JSON_NULL)
+        return true;
+    expected(r, token, "an object of engines, or null");
+    return diag_remedy(r->diags, "%s",
+                       token->kind == JSON_NUMBER
+                           ? "a memory image goes after the program, as --in memory=FILE"
+                           : "a bundle looks like {\"alu\": [[\"+\", 0, 1, 2]]}");
 }
 
 static bool on_engine(Reader *r, const JsonToken *token)

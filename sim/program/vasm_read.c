@@ -102,7 +102,8 @@ static bool declare_words(Reader *r, uint32_t words, bool scalar)
     do {
         Span name;
         if (!expect_name(&r->as.in, "a name", &name) ||
-            !name_words(r, name, (Symbol){r->named_end, words, .scalar = scalar}))
+            !name_words(r, name,
+                        (Symbol){r->named_end, words, .scalar = scalar, .vector = !scalar}))
             return false;
     } while (scan_mark(&r->as.in, ','));
     return true;
@@ -143,13 +144,14 @@ static bool place_resident(Reader *r, Span name, Buffer *buffer)
            name_words(r, name, (Symbol){.value = buffer->address, .words = buffer->size});
 }
 
-/* .ROLE NAME size {"," NAME size} */
+/* .ROLE NAME [size] {"," NAME [size]} */
 static bool read_buffers(Reader *r, BufferRole role)
 {
     do {
         Span name;
-        Buffer buffer = {.role = role, .address = r->buffer_end};
-        if (!expect_name(&r->as.in, "a buffer's name", &name) || !read_size(r, &buffer.size))
+        Buffer buffer = {.role = role, .address = r->buffer_end, .size = 1};
+        if (!expect_name(&r->as.in, "a buffer's name", &name) ||
+            (*r->as.in.at == '[' && !read_size(r, &buffer.size)))
             return false;
         buffer.name = span_string(r->as.arena, name);
         if (role == ROLE_RESIDENT

@@ -119,7 +119,7 @@ static size_t edit_distance(const char *a, const char *b)
     return d[n][m];
 }
 
-bool diag_suggest(Diags *diags, const char *word, const char *const *names, size_t count)
+static const char *nearest_name(const char *word, const char *const *names, size_t count)
 {
     const char *nearest = NULL;
     size_t least = (strlen(word) + 1) / 3 + 1;
@@ -130,8 +130,19 @@ bool diag_suggest(Diags *diags, const char *word, const char *const *names, size
             nearest = names[i];
         }
     }
-    if (nearest)
-        return diag_remedy(diags, "did you mean '%s'?", nearest);
+    return nearest;
+}
+
+bool diag_suggest_near(Diags *diags, const char *word, const char *const *names, size_t count)
+{
+    const char *nearest = nearest_name(word, names, count);
+    return nearest && diag_remedy(diags, "did you mean '%s'?", nearest);
+}
+
+bool diag_suggest(Diags *diags, const char *word, const char *const *names, size_t count)
+{
+    if (nearest_name(word, names, count))
+        return diag_suggest_near(diags, word, names, count);
     if (count == 0 || count > MOST_NAMES_LISTED)
         return false;
     Text list = {.arena = diags->arena};

@@ -55,6 +55,9 @@ bool diag_remedy(Diags *diags, const char *format, ...) PRINTF_LIKE(2);
 /* Sets the remedy to the name nearest to `word`, or else lists the names. Returns false. */
 bool diag_suggest(Diags *diags, const char *word, const char *const *names, size_t count);
 
+/* The same, but the remedy stays unless a name is near. */
+bool diag_suggest_near(Diags *diags, const char *word, const char *const *names, size_t count);
+
 /* Forgets all but the first `count` messages, after an attempt that was given up. */
 void diags_truncate(Diags *diags, uint32_t count);
 void diags_append(Diags *diags, const Diags *more);

@@ -101,6 +101,9 @@ static void report_syntax(const Reader *reader, Diags *diags)
     size_t end = bytes_read(reader);
     diag_unreadable(diags, source_location(reader->source, end - (end > 0)),
                     "this is not valid JSON: %.*s", (int)strcspn(cause, ".\n"), cause);
+    const char *last = reader->source->text + end - (end > 0);
+    if (*last && strchr("'(NTF", *last))
+        diag_remedy(diags, "if Python printed this, write it with json.dump");
 }
 
 bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *context, Diags *diags)

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/support/source.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/parallel.h"
 #include "tools/views/result_json.h"
@@ -62,6 +63,8 @@ static bool enter(Cli *cli, const char *name)
     if (name[0] == '-')
         return cli_misuse(cli, "a command must come before '%s'", name);
     cli_misuse(cli, "unknown command '%s'", name);
+    if (!cli->command && (strchr(name, '.') || bundled_find(name, ".vk")))
+        return diag_remedy(cli->diags, "did you mean 'vliw run %s'?", name);
     return diag_suggest(cli->diags, name, names.items, names.count);
 }
 
@@ -101,6 +104,29 @@ static bool spares_inputs(Cli *cli)
     return true;
 }
 
+bool cli_text_or_json(Cli *cli)
+{
+    static const struct {
+        const char *extension, *writers;
+    } others[] = {{".html", "report or sweep"},
+                  {".svg", "dot or sweep"},
+                  {".png", "dot"},
+                  {".pdf", "dot"},
+                  {".dot", "dot"},
+                  {".csv", "sweep"},
+                  {".vasm", "schedule"}};
+    const char *path = cli->output_path ? cli->output_path : "";
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (has_extension(path, others[i].extension)) {
+            cli_misuse(cli, "'%s' does not write %s files", cli->usage, others[i].extension);
+            return diag_remedy(cli->diags, "use %s for that, or name a .txt or .json file",
+                               others[i].writers);
+        }
+    }
+    cli->json |= has_extension(path, ".json");
+    return true;
+}
+
 static bool asks_for_help(const char *word)
 {
     return is(word, "--help") || is(word, "-h");
@@ -133,8 +159,8 @@ static bool dispatch(Cli *cli, char **words, uint32_t count)
     cli->output_path = path && !is(path, "-") ? path : NULL;
     cli->json = cli_given(cli, "json");
     cli->style = choose_style(cli);
-    return spares_inputs(cli) && output_possible(cli->arena, cli->output_path, cli->diags) &&
-           cli->command->run(cli);
+    return spares_inputs(cli) && (cli->command->has_formats || cli_text_or_json(cli)) &&
+           output_possible(cli->arena, cli->output_path, cli->diags) && cli->command->run(cli);
 }
 
 static void show_diagnostics(Cli *cli)

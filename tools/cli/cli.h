@@ -62,6 +62,9 @@ bool cli_pair(Cli *cli, const char *flag, const char *text, const char **name, c
 /* Applies --limit to the control. */
 bool cli_limits(Cli *cli);
 
+/* For a report that is text or JSON: -o FILE.json chooses JSON, and other formats are refused. */
+bool cli_text_or_json(Cli *cli);
+
 /* Reports wrong usage and points to --help. Returns false. */
 bool cli_misuse(Cli *cli, const char *format, ...) PRINTF_LIKE(2);
 

@@ -34,6 +34,7 @@ typedef struct Command {
     const char *description; /* paragraphs, a line each, which --help wraps; or NULL */
     const FlagGroup *groups[MAX_FLAG_GROUPS];
     Example examples[MAX_EXAMPLES];
+    bool has_formats; /* it reads the extension of -o itself */
 
     /* Appends its report to cli->out. Returns false, with a diagnostic, to have nothing written.
      * Either way the worst diagnostic sets the exit status. */

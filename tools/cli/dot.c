@@ -123,5 +123,6 @@ const Command dot_command = {
     .examples = {{"dot expression -o expression.svg", "a picture"},
                  {"dot expression --by-cycle -o expression.png", "laid out as it is scheduled"},
                  {"dot eytzinger --cycles 0..30 -o start.pdf", "a window on a large graph"}},
+    .has_formats = true,
     .run = dot,
 };

@@ -118,5 +118,6 @@ const Command gpu_roofline_command = {
     .examples = {{"gpu roofline --peak 10e12 --bandwidth 500e9 --intensity 4", "from figures"},
                  {"gpu roofline eytzinger -o roofline.svg",
                   "a kernel on its machine, as a picture"}},
+    .has_formats = true,
     .run = roofline,
 };

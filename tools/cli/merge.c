@@ -55,5 +55,6 @@ const Command merge_command = {
     .examples = {{"merge part1.jsonl part2.jsonl -o all.csv", "two shards as one table"},
                  {"merge long.jsonl --partial -o so-far.html",
                   "a look at a sweep that is still running"}},
+    .has_formats = true,
     .run = merge,
 };

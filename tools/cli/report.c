@@ -133,5 +133,6 @@ const Command report_command = {
     .examples = {{"report eytzinger -o report.html", "then open it in a browser"},
                  {"report eytzinger-rolled --cycles 1000..3000 -o part.html",
                   "a part of a long run"}},
+    .has_formats = true,
     .run = report,
 };

@@ -122,10 +122,12 @@ bool cli_flags_suit(Cli *cli, const Source *input)
         if (cli_given(cli, needs[i].flag) && !(needs[i].kinds >> kind & 1))
             return cli_misuse(cli, "--%s does not apply to %s, which is a %s", needs[i].flag,
                               input->name, input_kind_name(kind));
-    if (kind == INPUT_PROGRAM && !cli_given(cli, "repack") &&
-        (cli_given(cli, "optimize") || cli_given(cli, "scheduler"))) {
-        diag_warning(cli->diags, NOWHERE, "a raw program runs as written, whatever %s says",
-                     cli_given(cli, "optimize") ? "-O" : "--scheduler");
+    const char *idle = cli_given(cli, "optimize")    ? "-O"
+                       : cli_given(cli, "scheduler") ? "--scheduler"
+                       : cli_given(cli, "effort")    ? "--effort"
+                                                     : NULL;
+    if (kind == INPUT_PROGRAM && !cli_given(cli, "repack") && idle) {
+        diag_warning(cli->diags, NOWHERE, "a raw program runs as written, whatever %s says", idle);
         diag_remedy(cli->diags, "add --repack to schedule it again");
     }
     return true;

@@ -13,7 +13,7 @@ static bool choose_output(Cli *cli, const Job *job, const char **program_path)
 {
     const char *path = cli->output_path;
     if (!path || !(has_extension(path, ".vasm") || has_extension(path, ".json")))
-        return true;
+        return cli_text_or_json(cli);
     if (input_kind(job->input) != INPUT_GRAPH) {
         *program_path = path;
         cli->output_path = NULL;
@@ -113,5 +113,6 @@ const Command schedule_command = {
                  {"schedule eytzinger --cycles 100..120", "a part of a long schedule"},
                  {"schedule graph.dot --scheduler exact --json", "a proven schedule, for a script"},
                  {"schedule eytzinger -o eytzinger.vasm", "assembly, to edit and run again"}},
+    .has_formats = true,
     .run = schedule,
 };

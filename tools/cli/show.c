@@ -45,5 +45,6 @@ const Command show_command = {
     .groups = {&output_flags},
     .examples = {{"show eytzinger", "read a kernel"},
                  {"show toy -o mine.yaml", "start a machine of your own, for -m mine.yaml"}},
+    .has_formats = true,
     .run = show,
 };

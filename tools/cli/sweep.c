@@ -25,9 +25,13 @@ static bool read_arguments(Cli *cli, Plan *plan, Sweep *sweep)
             return false;
         PUSH(cli->arena, &plan->inputs, (PlannedInput){.source = source});
     }
-    if (plan->inputs.count == 0 || sweep->axes.count == 0)
-        return cli_misuse(cli, "a sweep needs an %s, as in 'vliw sweep eytzinger cached=0..7'",
-                          plan->inputs.count ? "axis" : "input");
+    if (plan->inputs.count == 0 || sweep->axes.count == 0) {
+        cli_misuse(cli, "a sweep needs an %s, as in 'vliw sweep eytzinger cached=0..7'",
+                   plan->inputs.count ? "axis" : "input");
+        if (plan->inputs.count && (cli_given(cli, "param") || cli_given(cli, "set")))
+            diag_remedy(cli->diags, "-p and --set fix one value: write an axis without them");
+        return false;
+    }
     return plan->inputs.count > 1 || cli_flags_suit(cli, plan->inputs.items[0].source);
 }
 
@@ -136,5 +140,6 @@ const Command sweep_command = {
                   "which machine suits two kernels"},
                  {"sweep eytzinger cached=0..7 --shard 1/4 --save part1.jsonl",
                   "a quarter of the work, safe from a kill"}},
+    .has_formats = true,
     .run = sweep_points,
 };

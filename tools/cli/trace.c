@@ -104,8 +104,8 @@ static bool trace(Cli *cli)
         return trace_for_perfetto(cli);
     Job job;
     uint64_t first = 0, last = UINT64_MAX;
-    return cli_range(cli, "cycles", &first, &last) && cli_job(cli, cli->arguments.items[0], &job) &&
-           trace_steps(cli, &job, first, last);
+    return cli_text_or_json(cli) && cli_range(cli, "cycles", &first, &last) &&
+           cli_job(cli, cli->arguments.items[0], &job) && trace_steps(cli, &job, first, last);
 }
 
 static const Flag flags[] = {
@@ -131,5 +131,6 @@ const Command trace_command = {
                  {"trace program.json --in memory=memory.json --cycles 100..120",
                   "a part of a hand-written program's"},
                  {"trace eytzinger -o trace.json", "for Perfetto"}},
+    .has_formats = true,
     .run = trace,
 };

@@ -6,6 +6,7 @@
 #include "tools/views/repacking.h"
 
 static const double NOTABLE_GAP = 0.03; /* of the bound */
+static const double WIDE_GAP = 0.25;
 static const double NEARLY_FULL = 0.75; /* an engine's share of the bound */
 static const double WASTEFUL_LANES = 0.9;
 
@@ -38,34 +39,61 @@ static bool loops_are_optimal(const Result *result)
     return any;
 }
 
-/* If a recurrence that no bound counts sets the loop's II, the flags of the operations around it.
- */
-static unsigned uncounted_recurrence(Arena *arena, const Part *part)
+/* The loop that loses most cycles to an II above its bound, or NULL. */
+static const Part *slowest_loop(const Result *result)
 {
-    if (part->ii <= loop_lower_ii(part) || !part->graph->loop)
-        return 0;
-    LoopBounds bounds = loop_bounds(arena, part->graph);
+    const Part *slowest = NULL;
+    uint64_t most = 0;
+    for (uint32_t p = 0; result->kind == INPUT_KERNEL && p < result->parts.count; p++) {
+        const Part *part = &result->parts.items[p];
+        if (part->ii > loop_lower_ii(part) && part->graph->loop &&
+            part->executions * (part->ii - loop_lower_ii(part)) > most) {
+            most = part->executions * (part->ii - loop_lower_ii(part));
+            slowest = part;
+        }
+    }
+    return slowest;
+}
+
+static unsigned flags_around(const Graph *graph, Words recurrence)
+{
     unsigned flags = 0;
-    for (uint32_t i = 0; bounds.recurrence_ii == part->ii && i < bounds.recurrence.count; i++)
-        flags |= op_info[part->graph->nodes.items[bounds.recurrence.items[i]].op].flags;
+    for (uint32_t i = 0; i < recurrence.count; i++)
+        flags |= op_info[graph->nodes.items[recurrence.items[i]].op].flags;
     return flags;
 }
 
-/* Why the rounds of some loop wait for each other, or NULL. */
-static const char *why_rounds_wait(Arena *arena, const Result *result)
+/* Names what the bounds leave out of a loop, and so what no scheduler can win back. */
+static bool on_slow_loop(Adviser *a)
 {
-    for (uint32_t p = 0; result->kind == INPUT_KERNEL && p < result->parts.count; p++) {
-        unsigned flags = uncounted_recurrence(arena, &result->parts.items[p]);
-        if (flags & (OPF_JUMPS | OPF_STORES))
-            return arena_printf(
-                arena, "Each round of the loop at line %u waits for the one before%s.",
-                result->parts.items[p].line,
-                flags & OPF_JUMPS
-                    ? " to decide whether to go on: put more independent work in a round"
-                    : ", in case they touch the same word: store to another buffer, or index "
-                      "both accesses alike but for a constant");
-    }
-    return NULL;
+    const Part *part = slowest_loop(a->result);
+    if (!part)
+        return false;
+    LoopBounds real = loop_bounds(a->arena, part->graph);
+    uint32_t bound = loop_lower_ii(part);
+    bool waits = real.recurrence_ii > part->loop.recurrence_ii &&
+                 (real.recurrence_ii > bound || part->stages == 1);
+    unsigned flags = waits ? flags_around(part->graph, real.recurrence) : 0;
+    if (flags & OPF_JUMPS)
+        say(a,
+            "Each round of the loop at line %u waits for the one before to decide whether to go "
+            "on, "
+            "which no bound counts: put more independent work in a round, or use 'loop' where the "
+            "count is known.",
+            part->line);
+    else if (flags & OPF_STORES)
+        say(a,
+            "Each round of the loop at line %u waits for the one before, in case they touch the "
+            "same word: store to another buffer, or index both accesses alike but for a constant.",
+            part->line);
+    else if (MAX(real.resource_ii, real.recurrence_ii) == part->ii && a->result->copies)
+        say(a,
+            "Copies of values raise the II of the loop at line %u from %u to %u: do several rounds "
+            "as one%s.",
+            part->line, bound, part->ii, a->result->optimized ? "" : ", as -O can");
+    else
+        return false;
+    return true;
 }
 
 static void on_program(Adviser *a)
@@ -78,6 +106,25 @@ static void on_program(Adviser *a)
             "Of the work that ran, %s had no effect on memory or the log: --repack drops dead "
             "work.",
             counted(a->arena, result->dead_ops, "operation"));
+}
+
+static void on_doubt(Adviser *a, uint64_t gap)
+{
+    const Result *result = a->result;
+    const char *cycles = counted(a->arena, gap, "cycle");
+    if (loops_are_optimal(result))
+        say(a,
+            "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
+            "loops, and in slots that an interval leaves empty: try more work in each iteration%s.",
+            cycles, result->kind == INPUT_KERNEL && !result->optimized ? ", or -O" : "");
+    else if (result->scheduler == SCHEDULER_EXACT)
+        say(a, "The proof is unfinished, with %s in doubt: a longer --time-limit may settle it.",
+            cycles);
+    else
+        say(a,
+            "There %s %s in doubt: a higher --effort or --scheduler exact may shorten the "
+            "schedule or raise the bound.",
+            gap == 1 ? "is" : "are", cycles);
 }
 
 static void on_schedule(Adviser *a)
@@ -96,7 +143,6 @@ static void on_schedule(Adviser *a)
         return;
     bool notable = (double)gap > NOTABLE_GAP * (double)a->facts->lower_bound;
     const char *cycles = counted(a->arena, gap, "cycle");
-    const char *waiting = notable ? why_rounds_wait(a->arena, result) : NULL;
     if (result->scratch_limited || result->spills)
         say(a,
             "Scratch is short%s, which costs up to %s: keep fewer values live, or see what "
@@ -112,22 +158,14 @@ static void on_schedule(Adviser *a)
              (result->parts.count != 1 || result->parts.items[0].executions > 1))
         say(a, "Each block is re-packed on its own, so no work crosses a jump: unroll loops, or "
                "write a kernel, whose loops are pipelined.");
-    else if (waiting)
-        say(a, "%s", waiting);
-    else if (notable && loops_are_optimal(result))
-        say(a,
-            "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
-            "loops, and in slots that an interval leaves empty: try more work in each iteration.",
-            cycles);
-    else if (notable && result->scheduler == SCHEDULER_EXACT)
-        say(a, "The proof is unfinished, with %s in doubt: %s.", cycles,
-            result->cut_short ? "a longer --time-limit may settle it"
-                              : "the exact scheduler can do no more here, however long it runs");
-    else if (notable)
-        say(a,
-            "There %s %s in doubt: a higher --effort or --scheduler exact may shorten the "
-            "schedule or raise the bound.",
-            gap == 1 ? "is" : "are", cycles);
+    else if (notable && !on_slow_loop(a))
+        on_doubt(a, gap);
+}
+
+/* Far above its bound, a run is not yet held back by what sets that bound. */
+static const char *limit_verb(const Adviser *a)
+{
+    return facts_gap(a->facts) > WIDE_GAP ? "will then be the limit" : "is the limit";
 }
 
 static const char *remedy_for(const Result *result, uint32_t engine)
@@ -159,7 +197,7 @@ static void on_engine(Adviser *a, uint32_t engine)
                                  ? "all"
                                  : with_commas(a->arena, worst->ops[engine]),
                              counted(a->arena, a->result->engines[engine].ops, "operation"));
-    say(a, "The %s engine is the limit: %s.%s", a->result->machine->engines[engine].name,
+    say(a, "The %s engine %s: %s.%s", a->result->machine->engines[engine].name, limit_verb(a),
         remedy_for(a->result, engine), where);
 }
 
@@ -181,8 +219,9 @@ static void on_limit(Adviser *a)
     if (loop && loop->loop.recurrence_ii >= MAX(loop->loop.resource_ii, 2)) {
         bool tied = loop->loop.recurrence_ii == loop->loop.resource_ii;
         say(a,
-            "A recurrence is the limit%s: each iteration waits for an earlier one. Shorten that "
+            "A recurrence %s%s: each iteration waits for an earlier one. Shorten that "
             "chain, or interleave independent ones.%s",
+            limit_verb(a),
             a->facts->loop_graph || !loop->line
                 ? ""
                 : arena_printf(a->arena, " of the loop at line %u", loop->line),
@@ -198,8 +237,10 @@ static void on_limit(Adviser *a)
         (double)needed >= NEARLY_FULL * (double)a->facts->lower_bound)
         on_engine(a, result->bottleneck);
     else
-        say(a, "No engine is full, so the critical path is the limit: add independent work, or "
-               "shorten the chain. 'vliw dot' draws it.");
+        say(a,
+            "No engine is full, so the critical path %s: add independent work, or "
+            "shorten the chain. 'vliw dot' draws it.",
+            limit_verb(a));
 }
 
 static void on_idle_resources(Adviser *a)
@@ -220,6 +261,9 @@ static void on_idle_resources(Adviser *a)
 Strings advise(Arena *arena, const Facts *facts)
 {
     Adviser adviser = {arena, facts, facts->result, {0}};
+    if (facts->result->kind == INPUT_KERNEL && facts->cycles == 0)
+        say(&adviser, "Nothing ran, because the kernel changes no buffer. A range a..b is empty "
+                      "unless a is below b, or its step is negative.");
     on_program(&adviser);
     on_schedule(&adviser);
     on_limit(&adviser);

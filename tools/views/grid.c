@@ -177,6 +177,9 @@ static void render(Text *out, Style style, Grid *grid)
     if (grid->first_row < grid->end_row) {
         text_puts(out, "\n");
         table_write(out, w.table, style, 0);
+    } else if (grid->first_row && grid->end_row) {
+        text_printf(out, "\nNothing to show: the last %s is %s.\n", grid->row_heading,
+                    with_commas(grid->arena, grid->end_row - 1));
     }
     arena_free(grid->arena);
 }
@@ -279,7 +282,10 @@ static void write_part(Text *out, Style style, const Part *part, bool folded, Wi
         const Node *node = &graph->nodes.items[v];
         if (!window_holds(window, rows[v]))
             continue;
-        const char *label = named_op(grid.arena, node_op_name(node), node->name);
+        const char *op = node_op_name(node);
+        if (node->overhead) /* a pipelined loop has no other overhead */
+            op = node->op == OP_CONST ? "remake" : "copy";
+        const char *label = named_op(grid.arena, op, node->name);
         if (folded)
             label = stage ? arena_printf(grid.arena, "%s [i-%u]", label, stage)
                           : arena_printf(grid.arena, "%s [i]", label);
