@@ -51,7 +51,7 @@ typedef struct {
     Words access_sites; /* for each place, its site in the summary, or NONE */
     Map steps;          /* (site, step) to an index into `step_list` */
     ARRAY(StepOfSite) step_list;
-    Map site_words, step_words; /* sets of (site or step index, address) */
+    Map site_words, step_words, loaded_words; /* sets of (site, step index or buffer, address) */
 } Watcher;
 
 MemoryShape machine_memory_shape(const Machine *machine)
@@ -114,13 +114,16 @@ static uint32_t buffer_at(const Layout *layout, uint32_t likely, uint32_t addres
     return NONE;
 }
 
+static const char *buffer_name(const Layout *layout, uint32_t buffer)
+{
+    return layout->buffers.count ? layout->buffers.items[buffer].name : "memory";
+}
+
 static const char *place_name(const Watcher *w, Place place)
 {
-    const Layout *layout = &w->program->layout;
-    const char *buffer =
-        layout->buffers.count ? layout->buffers.items[place.buffer].name : "memory";
     return arena_printf(w->arena, "%s %u: %s %s", place.line ? "line" : "bundle",
-                        place.line ? place.line : place.column, op_info[place.op].name, buffer);
+                        place.line ? place.line : place.column, op_info[place.op].name,
+                        buffer_name(&w->program->layout, place.buffer));
 }
 
 /* Finds the site and the step that a slot's access to `buffer` belongs to. */
@@ -141,6 +144,7 @@ static void locate(Watcher *w, const SlotEvent *event, uint32_t buffer)
         PUSH(w->arena, &w->profile->reuse,
              (SiteReuse){.name = place_name(w, place), .line = place.line, .column = place.column});
         PUSH(w->temporary, &w->access_sites, NONE);
+        w->profile->loads.items[buffer].sites += !op_is(slot->op, OPF_STORES);
     }
     uint32_t *step = map_at(&w->steps, pair(facts->site, origin.step));
     if (*step == NONE) {
@@ -229,6 +233,8 @@ static void watch_slot(void *context, const SlotEvent *event)
         count_word(&profile->reuse.items[facts->site].reuse, &w->site_words, facts->site, address);
         count_word(&w->step_list.items[facts->step_index].of.reuse, &w->step_words,
                    facts->step_index, address);
+        if (!request.store)
+            count_word(&profile->loads.items[buffer].reuse, &w->loaded_words, buffer, address);
         request.address[lane] = (uint64_t)address * WORD_BYTES;
         if (!whole || !request.active)
             strides_add(profile->strides, facts->site, request.store, request.address[lane],
@@ -250,12 +256,35 @@ static int in_source_order(const void *left, const void *right)
     return x != y ? (x > y) - (x < y) : strcmp(a->name, b->name);
 }
 
+/* Places on one line that would read alike get their columns too. */
+static void tell_apart(Watcher *w)
+{
+    ReuseList *sites = &w->profile->reuse;
+    Interner names = {.map.arena = w->temporary};
+    uint32_t *name_of = NEW_ARRAY(w->temporary, uint32_t, sites->count);
+    uint32_t *uses = NEW_ARRAY(w->temporary, uint32_t, sites->count);
+    for (uint32_t i = 0; i < sites->count; i++) {
+        name_of[i] = intern(&names, sites->items[i].name, strlen(sites->items[i].name));
+        uses[name_of[i]]++;
+    }
+    for (uint32_t i = 0; i < sites->count; i++) {
+        SiteReuse *site = &sites->items[i];
+        if (uses[name_of[i]] == 1 || !site->line)
+            continue;
+        site->name = arena_printf(w->arena, "line %u:%u%s", site->line, site->column,
+                                  strchr(site->name, ':'));
+        if (w->access_sites.items[i] != NONE)
+            w->profile->summary.sites.items[w->access_sites.items[i]].name = site->name;
+    }
+}
+
 static void finish(Watcher *w)
 {
     ReuseList *sites = &w->profile->reuse;
     for (uint32_t i = 0; i < w->splits.count; i++)
         while (w->splits.items[i].oldest)
             finish_oldest(w, &w->splits.items[i]);
+    tell_apart(w);
     summary_rank(&w->profile->summary);
 
     uint64_t *steps = NEW_ARRAY(w->temporary, uint64_t, w->step_list.count);
@@ -285,7 +314,10 @@ MemoryProfile *profile_memory(Arena *arena, const Program *program, const State 
                  .places.map.arena = temporary,
                  .steps.arena = temporary,
                  .site_words.arena = temporary,
-                 .step_words.arena = temporary};
+                 .step_words.arena = temporary,
+                 .loaded_words.arena = temporary};
+    for (uint32_t b = 0; b < MAX(program->layout.buffers.count, 1); b++)
+        PUSH(arena, &profile->loads, (BufferReuse){.name = buffer_name(&program->layout, b)});
     find_splits(&w);
     Observer observer = {.context = &w, .slot = watch_slot};
     RunStats stats = {0};

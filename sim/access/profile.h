@@ -28,10 +28,18 @@ typedef struct {
 
 typedef ARRAY(SiteReuse) ReuseList;
 
+/* The loads of one buffer, from anywhere in the source. */
+typedef struct {
+    const char *name;
+    Reuse reuse;
+    uint32_t sites;
+} BufferReuse;
+
 typedef struct {
     AccessSummary summary;
     StrideProfile *strides;
-    ReuseList reuse; /* in source order */
+    ReuseList reuse;          /* in source order */
+    ARRAY(BufferReuse) loads; /* by buffer */
     uint64_t cycles, stall_cycles;
 } MemoryProfile;
 

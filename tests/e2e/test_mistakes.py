@@ -34,6 +34,14 @@ class Advice(VliwTest):
             self.assertIn(cause, self.advice(text))
             self.assertNotIn("--effort", self.advice(text))
 
+    def test_the_gap_of_good_loops_is_placed(self):
+        short = """in x[64]; out y[32]; kernel { loop r in 0..32 {
+            let s = 0; loop k in 0..2 { s += x[2 * r + k]; } y[r] = s; } }"""
+        uneven = """in x[400]; out y[400]; kernel { loop i in 0..400 step 4 {
+            vstore(y, i, ((vload(x, i) + 1) * 3 ^ 5) - 7 >> 2); } }"""
+        self.assertIn("before, between and after", self.advice(short))
+        self.assertIn("an interval leaves empty", self.advice(uneven))
+
     def test_an_idle_engine_is_not_yet_the_limit(self):
         self.assertIn("will then be the limit", self.advice(FILTER, "--scheduler", "serial"))
 

@@ -37,7 +37,7 @@ const char *sweep_verdict(Arena *arena, const Sweep *sweep)
 }
 
 /* What every tabular form shows of a point, after its axes and its inputs' cycles. */
-enum { MODEL, BOUND, CYCLES, BOTTLENECK, BUSY, SCRATCH, COST, FIGURE_COUNT };
+enum { MODEL, BOUND, CYCLES, STALLS, BOTTLENECK, BUSY, SCRATCH, COST, FIGURE_COUNT };
 
 static const char *number_text(Arena *arena, uint64_t number, bool for_people)
 {
@@ -47,8 +47,9 @@ static const char *number_text(Arena *arena, uint64_t number, bool for_people)
 static Strings headings(Arena *arena, const Sweep *sweep, bool for_people)
 {
     static const char *const names[2][FIGURE_COUNT] = {
-        {"model", "lower_bound", "cycles", "bottleneck", "utilization", "scratch_peak", "cost"},
-        {"model", "bound", "cycles", "bottleneck", "busy", "words", "cost"}};
+        {"model", "lower_bound", "cycles", "stall_cycles", "bottleneck", "utilization",
+         "scratch_peak", "cost"},
+        {"model", "bound", "cycles", "stalls", "bottleneck", "busy", "words", "cost"}};
     Strings list = {0};
     for (uint32_t a = 0; a < sweep->axes.count; a++) {
         const char *name = sweep->axes.items[a].name;
@@ -75,6 +76,9 @@ static Strings cells(Arena *arena, const Sweep *sweep, uint32_t index, bool for_
         [MODEL] = p->has_model ? number_text(arena, p->model, for_people) : "",
         [BOUND] = p->state != POINT_FAILED ? number_text(arena, p->lower_bound, for_people) : "",
         [CYCLES] = measured ? number_text(arena, p->cycles, for_people) : "",
+        [STALLS] = measured && (p->stall_cycles || !for_people)
+                       ? number_text(arena, p->stall_cycles, for_people)
+                       : "",
         [BOTTLENECK] = p->bottleneck ? p->bottleneck : "",
         [BUSY] = !p->bottleneck ? ""
                  : for_people   ? percent(arena, p->utilization)

@@ -107,6 +107,7 @@ static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Poi
         most = MAX(most, cycles);
         point->has_model &= json_get(r, "model") != NULL;
         point->model += json_get_uint(json_get(r, "model"), "cycles");
+        point->stall_cycles += json_get_uint(r, "stall_cycles");
         point->scratch_peak = MAX(point->scratch_peak, json_get_uint(r, "scratch_peak"));
     }
     const char *engine = json_get_string(longest, "bottleneck");

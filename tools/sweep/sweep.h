@@ -18,7 +18,7 @@ typedef struct {
     const char *json; /* one line */
 
     /* Summed over the inputs. A loop graph counts with its II. */
-    uint64_t cycles, lower_bound, model;
+    uint64_t cycles, stall_cycles, lower_bound, model;
     bool optimal, has_model;
     uint64_t *input_cycles; /* with several inputs, each one's */
 

@@ -7,6 +7,7 @@
 
 static const double NOTABLE_GAP = 0.03; /* of the bound */
 static const double WIDE_GAP = 0.25;
+static const double NOTABLE_LINE = 0.2; /* of an engine's operations */
 static const double NEARLY_FULL = 0.75; /* an engine's share of the bound */
 static const double WASTEFUL_LANES = 0.9;
 
@@ -108,18 +109,32 @@ static void on_program(Adviser *a)
             counted(a->arena, result->dead_ops, "operation"));
 }
 
+/* The gap of a run whose innermost loops all have their best II. */
+static void on_good_loops(Adviser *a, uint64_t gap)
+{
+    const Result *result = a->result;
+    uint64_t steady = 0;
+    for (uint32_t p = 0; p < result->parts.count; p++)
+        steady += result->parts.items[p].executions * result->parts.items[p].ii;
+    bool within = steady > a->facts->lower_bound + gap / 2;
+    say(a, "Every innermost loop has its best II. Most of the gap of %s lies %s%s.",
+        counted(a->arena, gap, "cycle"),
+        within ? "in slots that an interval leaves empty: do more work in each iteration"
+               : "before, between and after them: use fewer and longer loops, and unroll short "
+                 "ones with 'for'",
+        result->optimized ? "" : ", or try -O");
+}
+
 static void on_doubt(Adviser *a, uint64_t gap)
 {
     const Result *result = a->result;
     const char *cycles = counted(a->arena, gap, "cycle");
-    if (loops_are_optimal(result))
-        say(a,
-            "Every innermost loop has its best II, so the gap of %s lies in starting and ending "
-            "loops, and in slots that an interval leaves empty: try more work in each iteration%s.",
-            cycles, result->kind == INPUT_KERNEL && !result->optimized ? ", or -O" : "");
+    if (result->kind == INPUT_KERNEL && loops_are_optimal(result))
+        on_good_loops(a, gap);
     else if (result->scheduler == SCHEDULER_EXACT)
-        say(a, "The proof is unfinished, with %s in doubt: a longer --time-limit may settle it.",
-            cycles);
+        say(a, "The proof is unfinished, with %s in doubt: %s.", cycles,
+            result->cut_short ? "a longer --time-limit may settle it"
+                              : "the exact scheduler can do no more here, however long it runs");
     else
         say(a,
             "There %s %s in doubt: a higher --effort or --scheduler exact may shorten the "
@@ -191,7 +206,8 @@ static void on_engine(Adviser *a, uint32_t engine)
         if (a->facts->lines.items[i].ops[engine] > (worst ? worst->ops[engine] : 0))
             worst = &a->facts->lines.items[i];
     const char *where = "";
-    if (worst && a->facts->lines.count > 1 && a->result->engines[engine].ops > 1)
+    if (worst && a->facts->lines.count > 1 && a->result->engines[engine].ops > 1 &&
+        (double)worst->ops[engine] >= NOTABLE_LINE * (double)a->result->engines[engine].ops)
         where = arena_printf(a->arena, " Line %u has %s of its %s.", worst->line,
                              worst->ops[engine] == a->result->engines[engine].ops
                                  ? "all"

@@ -131,6 +131,20 @@ static void reuse_rows(Table *table, const SiteReuse *site, uint32_t most_steps,
                      site->steps.count);
 }
 
+/* Several places may load the same words although none repeats its own, as in a stencil. */
+static void shared_load_rows(Table *table, const MemoryProfile *profile, uint32_t top, Arena *arena)
+{
+    for (uint32_t b = 0, shown = 0; b < profile->loads.count && shown < top; b++) {
+        const BufferReuse *buffer = &profile->loads.items[b];
+        if (buffer->sites < 2)
+            continue;
+        table_row(table);
+        table_cell(table, "all loads of %s", shortened(arena, buffer->name, 27));
+        reuse_cells(table, buffer->reuse, arena);
+        shown++;
+    }
+}
+
 void write_reuse(Text *out, Style style, const MemoryProfile *profile, uint32_t top)
 {
     Arena *arena = out->arena;
@@ -141,6 +155,7 @@ void write_reuse(Text *out, Style style, const MemoryProfile *profile, uint32_t 
     const uint32_t *busiest = sorted_indices(arena, keys, sites->count);
     Table *table = table_new(arena);
     table_columns(table, "reuse, in words|>accesses|>distinct|distinct share");
+    shared_load_rows(table, profile, top, arena);
     for (uint32_t i = 0; i < MIN(sites->count, top); i++)
         reuse_rows(table, &sites->items[busiest[i]], MAX(top, MOST_STEPS_SHOWN), arena);
     if (sites->count > top)
@@ -165,6 +180,14 @@ void json_reuse(JsonWriter *json, const MemoryProfile *profile)
 {
     json_uint(json, "cycles", profile->cycles);
     json_uint(json, "stall_cycles", profile->stall_cycles);
+    json_array(json, "buffer_loads");
+    for (uint32_t b = 0; b < profile->loads.count; b++) {
+        json_object(json, NULL);
+        json_string(json, "name", profile->loads.items[b].name);
+        json_counts(json, profile->loads.items[b].reuse);
+        json_end(json);
+    }
+    json_end(json);
     json_array(json, "reuse");
     for (uint32_t i = 0; i < profile->reuse.count; i++) {
         const SiteReuse *site = &profile->reuse.items[i];

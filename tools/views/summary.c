@@ -13,7 +13,8 @@ enum {
     LABEL_WIDTH = 15,
     BAR_WIDTH = 10,
     MOST_ENGINES = 8,
-    MOST_LOOPS = 6,
+    MOST_LOOPS = 3,
+    MOST_CHANGE_LINES = 3,
     MOST_LANE_LINES = 3
 };
 
@@ -266,9 +267,13 @@ static void write_optimization(Text *out, Style style, const Facts *facts)
         text_printf(&text, "%sbound %s → %s", text.size ? ", " : "",
                     with_commas(arena, report->bound_before),
                     with_commas(arena, facts->lower_bound));
+    const char *between = report->changes.count > MOST_CHANGE_LINES ? "; " : "\n";
     for (uint32_t i = 0; i < report->changes.count; i++)
-        text_printf(&text, "%s%s (%s)", text.size ? "\n" : "", report->changes.items[i].summary,
-                    report->changes.items[i].rewrite);
+        text_printf(&text, "%s%s (%s)",
+                    i           ? between
+                    : text.size ? "\n"
+                                : "",
+                    report->changes.items[i].summary, report->changes.items[i].rewrite);
     labelled(out, style, "-O:", text_string(&text));
 }
 
