@@ -20,7 +20,7 @@ class KernelMemory(VliwTest):
 
     def test_a_split_gather_is_one_request(self):
         for loop in "for", "loop":
-            for flags in ["-m", "dsp"], ["-m", "banked"], ["-m", "dsp", "-O"]:
+            for flags in ["-m", "dsp"], ["-m", "banked"], ["-m", "dsp", "-O", "--disable=widen"]:
                 report = self.json("access", self.write("k.vk", STRIDED % loop), *flags)
                 gather = report["instructions"][0]
                 self.assertEqual([gather[key] for key in ("name", "requests", "stride", "sectors")],
