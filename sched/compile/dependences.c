@@ -40,8 +40,8 @@ static void add_edge(Builder *b, uint32_t from, uint32_t to, int latency, EdgeKi
     if ((b->essential && !needed) || edge.from == NONE || (from == to && distance == 0))
         return;
     uint32_t latest = b->latest_edge[edge.from];
-    Edge *twin = latest == NONE ? NULL : &b->graph->edges.items[latest];
-    if (twin && twin->to == edge.to && twin->distance == distance) {
+    Edge *twin = &b->graph->edges.items[latest == NONE ? 0 : latest];
+    if (latest != NONE && twin->to == edge.to && twin->distance == distance) {
         twin->kind = MIN(twin->kind, edge.kind);
         twin->latency = MAX(twin->latency, edge.latency);
         return;

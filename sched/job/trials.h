@@ -29,4 +29,5 @@ bool trials_against(Arena *arena, Trials *trials, const Source *kernel, BufferDa
                     Diags *diags);
 
 /* Returns false if the run faults or is wrong. */
-bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles, Diags *diags);
+bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
+                     Diags *diags);

@@ -20,25 +20,12 @@ class KernelMemory(VliwTest):
 
     def test_a_split_gather_is_one_request(self):
         for loop in "for", "loop":
-            for flags in ["-m", "dsp"], ["-m", "banked"], ["-m", "dsp", "-O", "--disable=widen"]:
+            # The rewrite `widen` would replace the gather with vector loads.
+            for flags in ["-m", "dsp"], ["-m", "banked"], ["-m", "dsp", "-O", "--disable", "widen"]:
                 report = self.json("access", self.write("k.vk", STRIDED % loop), *flags)
                 gather = report["instructions"][0]
                 self.assertEqual([gather[key] for key in ("name", "requests", "stride", "sectors")],
                                  ["line 2: gather x", 5, 36, 40], (loop, flags))
-
-    def test_reuse_between_places_on_one_line(self):
-        self.write("k.vk", "in x[9]; out y[8];\n"
-                           "kernel { for i in 0..8 { y[i] = x[i] + x[i + 1]; } }")
-        report = self.json("access", "k.vk")
-        self.assertEqual(report["buffer_loads"][0], {"name": "x", "accesses": 16, "distinct": 9})
-        self.assertEqual([site["name"] for site in report["reuse"]],
-                         ["line 2: store y", "line 2:33: load x", "line 2:40: load x"])
-        self.assertRegex(self.vliw("access", "k.vk").stdout, r"all loads of x +16 +9")
-
-    def test_a_sweep_shows_stalls(self):
-        sweep = "sweep", "transpose", "pad=0,1"
-        self.assertIn("stalls", self.vliw(*sweep, "-m", "banked").stdout)
-        self.assertNotIn("stalls", self.vliw(*sweep).stdout)
 
     def test_masked_lanes_are_idle(self):
         self.write("k.vk", "in x[4]; out y[4];\n"

@@ -65,7 +65,7 @@ State *try_run(Fixture *f, const Program *program, const State *before, RunStats
     State *state = state_copy(f->arena, before, 0);
     Control control = {.limits[LIMIT_CYCLES] = 5000};
     return simulate(f->arena, program, state, NULL, &control, stats, diags_new(f->arena)) ? state
-                                                                                         : NULL;
+                                                                                          : NULL;
 }
 
 static bool same_words(const uint32_t *a, const uint32_t *b, uint32_t count)

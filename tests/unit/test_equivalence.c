@@ -35,7 +35,8 @@ static const Program *corrupted(Fixture *f, const Program *good, Random *random)
 {
     Program *bad = COPY_ARRAY(f->arena, good, 1);
     Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
-    uint32_t i = random_below(random, good->slots.count), j = random_below(random, good->slots.count);
+    uint32_t i = random_below(random, good->slots.count),
+             j = random_below(random, good->slots.count);
     switch (random_below(random, 4)) {
     case 0:
         slots[i] = good->slots.items[j];
