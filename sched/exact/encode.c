@@ -66,7 +66,7 @@ int issued_by(const Encoding *encoding, uint32_t v, int32_t cycle)
 
 static bool stopped(const Encoding *c, uint32_t step)
 {
-    return step % POLL_EVERY == 0 && control_stopped(c->trial.windows->control, "proving");
+    return step % POLL_EVERY == 0 && sat_stopped(c->sat, c->trial.windows->control, "proving");
 }
 
 static void encode_order(Encoding *c, uint32_t v)
@@ -199,8 +199,11 @@ static bool encode_engine(Encoding *c, uint32_t engine, unsigned flags)
     count_idle(c, &u, u.start, 1);
     for (int32_t offset = 0; u.hold > 1 && offset < MIN(u.hold, MOST_OFFSETS); offset++)
         count_idle(c, &u, u.start + offset, u.hold);
-    for (uint32_t i = 0; flags & ENCODE_EAGER && i < u.count; i++)
+    for (uint32_t i = 0; flags & ENCODE_EAGER && i < u.count; i++) {
+        if (stopped(c, i))
+            return false;
         encode_eagerness(c, &u, u.nodes[i]);
+    }
     return !(flags & ENCODE_TOTALS) || u.count > MOST_TOTALLED || encode_totals(c, &u);
 }
 

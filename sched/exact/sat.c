@@ -11,6 +11,7 @@ struct Sat {
     void *context;
     const Control *control;
     const char *stage;
+    double started, built; /* on the clock of seconds_now(); `built` is 0 until the first solve */
 };
 
 static void run_work(void *context)
@@ -23,6 +24,7 @@ void sat_with(Arena *arena, void (*work)(Sat *sat, void *context), void *context
 {
     Sat sat = {
         .variables = SAT_TRUE, .arena = arena_child(arena), .work = work, .context = context};
+    sat.started = seconds_now();
     sat.solver = ccadical_init();
     ccadical_set_option(sat.solver, "quiet", 1);
     /* On the clauses of schedules, these simplifications cost more than they save. */
@@ -185,16 +187,31 @@ void sat_count(Sat *sat, const int *literals, uint32_t count, uint32_t most, int
     }
 }
 
+/* Neither the solver's garbage collection nor its release can be interrupted. Together they take
+ * about as long as adding the clauses did. */
+bool sat_stopped(const Sat *sat, const Control *control, const char *stage)
+{
+    if (!control || control->deadline <= 0)
+        return control_stopped(control, stage);
+    Control early = *control;
+    double reserve = (sat->built > 0 ? sat->built : seconds_now()) - sat->started;
+    early.deadline = MAX(control->deadline - reserve, MIN(control->deadline, sat->started));
+    return control_stopped(&early, stage);
+}
+
 static int should_stop(void *context)
 {
     const Sat *sat = context;
-    return control_stopped(sat->control, sat->stage);
+    return sat_stopped(sat, sat->control, sat->stage);
 }
 
 SatResult sat_solve(Sat *sat, uint32_t conflicts, const Control *control, const char *stage)
 {
     sat->control = control;
     sat->stage = stage;
+    sat->built = sat->built > 0 ? sat->built : seconds_now();
+    if (should_stop(sat))
+        return SAT_UNKNOWN;
     ccadical_set_terminate(sat->solver, sat, should_stop);
     ccadical_limit(sat->solver, "conflicts", (int)MIN(conflicts, (uint32_t)INT32_MAX));
     int answer = ccadical_solve(sat->solver);

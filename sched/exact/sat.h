@@ -35,7 +35,10 @@ void sat_between(Sat *sat, const int *literals, uint32_t count, int least, int m
 /* A literal that is true just when both are. */
 int sat_and(Sat *sat, int a, int b);
 
-/* Gives up after `conflicts` more conflicts, or when the control stops it. It may be called again,
+/* Like control_stopped(), but early enough before a deadline to release the solver in time. */
+bool sat_stopped(const Sat *sat, const Control *control, const char *stage);
+
+/* Gives up after `conflicts` more conflicts, or once sat_stopped(). It may be called again,
  * with or without more clauses, and keeps what it has learnt. */
 SatResult sat_solve(Sat *sat, uint32_t conflicts, const Control *control, const char *stage);
 
