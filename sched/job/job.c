@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "sched/job/stages.h"
+#include "sim/program/format.h"
 #include "sim/support/source.h"
 
 static const struct {
@@ -115,6 +116,17 @@ static Result *run_by_kind(Arena *arena, const Job *job, Diags *diags)
     default:
         return job_run_kernel(arena, job, diags);
     }
+}
+
+bool result_has_lines(const Result *result)
+{
+    return result->kind != INPUT_PROGRAM || !program_is_json(result->source);
+}
+
+const char *loop_place(Arena *arena, const Result *result, const Part *part)
+{
+    return result_has_lines(result) ? arena_printf(arena, "line %u", part->line)
+                                    : arena_printf(arena, "bundle %u", part->first_bundle);
 }
 
 Result *job_run(Arena *arena, const Job *job, Diags *diags)

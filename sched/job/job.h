@@ -117,5 +117,11 @@ Result *job_run(Arena *arena, const Job *job, Diags *diags);
 /* The same for a kernel, on a machine that is already loaded. */
 Result *job_run_kernel_on(Arena *arena, const Job *job, const Machine *machine, Diags *diags);
 
+/* Whether its lines mean anything to the author. A JSON program is often all on one. */
+bool result_has_lines(const Result *result);
+
+/* Where a loop starts: "line 12", or else "bundle 12". */
+const char *loop_place(Arena *arena, const Result *result, const Part *part);
+
 /* The quick bound if `engine` had one more slot, or as it is for NONE. */
 uint64_t result_bound_with_extra_slot(Arena *arena, const Result *result, uint32_t engine);

@@ -9,16 +9,17 @@ static void raise_bound(Bound *bound, uint64_t cycles, const char *reason)
 }
 
 /* Some entry into the loop ran at least the average number of rounds. */
-static void add_recurrence(Arena *arena, const Part *part, Bound *chain)
+static void add_recurrence(Arena *arena, const Result *result, const Part *part, Bound *chain)
 {
     if (part->entries == 0 || part->loop.recurrence_distance == 0)
         return;
     uint64_t rounds = ceil_div(part->executions, part->entries);
     uint64_t turns = (rounds - 1) / part->loop.recurrence_distance;
     raise_bound(chain, turns * part->loop.recurrence_latency,
-                arena_printf(arena, "%s round a recurrence of %s in the loop at line %u",
+                arena_printf(arena, "%s round a recurrence of %s in the loop at %s",
                              counted(arena, turns, "time"),
-                             counted(arena, part->loop.recurrence_latency, "cycle"), part->line));
+                             counted(arena, part->loop.recurrence_latency, "cycle"),
+                             loop_place(arena, result, part)));
 }
 
 /* The engine's work, after the shortest wait for any of it and before the shortest remainder. */
@@ -67,7 +68,7 @@ static Bound chain_bound(Arena *arena, const Result *result)
         if (part->executions) {
             raise_bound(&chain, part->bounds.critical_path.cycles,
                         part->bounds.critical_path.reason);
-            add_recurrence(arena, part, &chain);
+            add_recurrence(arena, result, part, &chain);
         }
     }
     return chain;

@@ -241,9 +241,9 @@ static Ref parse_binary(Parser *p, unsigned level)
         Ref right = parse_binary(p, op->level + 1);
         Step step = {
             .kind = op->step, .a = op->swapped ? right : left, .b = op->swapped ? left : right};
-        warn_of_signed_comparison(p, &at, step,
-                                  minus && number.kind == TOKEN_NUMBER && number.number &&
-                                      number.text == p->previous.text);
+        warn_of_signed_use(p, &at, step,
+                           minus && number.kind == TOKEN_NUMBER && number.number &&
+                               number.text == p->previous.text);
         left = parser_emit_result(p, &at, mark, step);
     }
     return left;

@@ -46,7 +46,8 @@ class Advice(VliwTest):
         self.assertIn("will then be the limit", self.advice(FILTER, "--scheduler", "serial"))
 
     def test_a_kernel_that_does_nothing_is_told_so(self):
-        self.assertIn("Nothing ran", self.advice("out y[8]; kernel { for i in 8..0 { y[i] = 1; } }"))
+        backwards = "out y[8]; kernel { for i in 8..0 { y[i] = 1; } }"
+        self.assertIn("Nothing ran", self.advice(backwards))
 
     def test_optimizing_a_loop_says_how_the_bound_moved(self):
         plain = self.json("run", self.write("k.vk", FILTER))
@@ -63,7 +64,7 @@ class Mistakes(VliwTest):
     def test_comparisons_that_look_signed(self):
         for test, warning in {"x < 0": "never true", "x >= 0": "always true", "0 > x": "never true",
                               "x > -128": "very large", "x > 0": "", "x <= 0": "", "x == -1": "",
-                              "x < -1 + x": "", "0 < x": ""}.items():
+                              "x < -1 + x": "", "0 < x": "", "x / -2": "division is unsigned"}.items():
             said = self.vliw("run", self.write("k.vk", f"in x; out y; kernel {{ y = {test}; }}"))
             self.assertIn(warning, said.stderr)
             self.assertEqual(bool(warning), bool(said.stderr), test)
@@ -98,6 +99,14 @@ class Mistakes(VliwTest):
     def test_a_window_past_the_end(self):
         listing = self.vliw("schedule", "expression", "--cycles", "20..30").stdout
         self.assertIn("the last cycle is 8", listing)
+
+    def test_a_json_program_goes_by_bundles(self):
+        self.write("p.json", [{"load": [["const", 0, 5], ["const", 1, 1]]}, {},
+                              {"alu": [["-", 0, 0, 1]]}, {"flow": [["cond_jump", 0, 2]]}])
+        for command in "run", "schedule":
+            report = self.vliw(command, "p.json").stdout
+            self.assertIn("bundle 2", report)
+            self.assertNotIn("line 1", report)
 
     def test_assembly(self):
         for line, remedy in {"a = 5": "a = const 7", "a = mov a": "a = or b, b",

@@ -64,7 +64,7 @@ static void report_text(Cli *cli, const Facts *facts, const Choices *choices)
     } else if (choices->answers.list.count == 0 || cli_given(cli, "cycles")) {
         write_grid(&cli->out, cli->style, facts, choices->window);
     }
-    write_answers(&cli->out, cli->style, &choices->answers);
+    write_answers(&cli->out, cli->style, facts->result, &choices->answers);
     write_buffers(&cli->out, cli->style, facts->result, cli_list(cli, "print"));
 }
 

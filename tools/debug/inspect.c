@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/program/format.h"
 #include "sim/program/slot_text.h"
 #include "tools/debug/debugger.h"
 
@@ -122,7 +123,9 @@ static const char *describe_slot(Debugger *d, const Slot *slot)
 {
     const char *place = slot_place(d->out->arena, d->program, bundle_of(d->program, slot), slot);
     uint32_t line = slot_location(d->program, slot).line;
-    return line ? arena_printf(d->out->arena, "%s, from line %u", place, line) : place;
+    return line && !program_is_json(d->program->source)
+               ? arena_printf(d->out->arena, "%s, from line %u", place, line)
+               : place;
 }
 
 bool debug_who(Debugger *d, Strings words)

@@ -240,7 +240,7 @@ static void on_limit(Adviser *a)
             limit_verb(a),
             a->facts->loop_graph || !loop->line
                 ? ""
-                : arena_printf(a->arena, " of the loop at line %u", loop->line),
+                : arena_printf(a->arena, " of the loop at %s", loop_place(a->arena, result, loop)),
             tied ? arena_printf(a->arena, " The %s engine needs as long, so lighten it too.",
                                 loop_limiter(loop))
                  : "");

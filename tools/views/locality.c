@@ -39,7 +39,7 @@ void write_strides(Text *out, Style style, const StrideProfile *profile)
         table_row(table);
         table_cell(table, "%s%s",
                    bin == STRIDE_LIMITS ? "more"
-                   : bin                ? "up to "
+                   : bin                ? "≤ "
                                         : "",
                    bin < STRIDE_LIMITS ? with_commas(arena, stride_limits[bin]) : "");
         for (unsigned s = 0; s < SERIES; s++) {

@@ -31,7 +31,7 @@ const char *part_title(Arena *arena, const Result *result, uint32_t part)
     Text title = {.arena = arena};
     text_puts(&title, p->ii ? "loop" : p->depth && p->line ? "block in the loop" : "block");
     if (p->line && (p->ii || p->depth) && result->kind != INPUT_GRAPH)
-        text_printf(&title, " at line %u", p->line);
+        text_printf(&title, " at %s", loop_place(arena, result, p));
     if (result->parts.count > 1)
         text_printf(&title, " (part %u)", part);
     return text_string(&title);

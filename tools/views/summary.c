@@ -201,11 +201,11 @@ static void write_scratch(Text *out, Style style, const Result *result)
     labelled(out, style, "scratch:", text_string(&text));
 }
 
-static void write_loop(Text *out, Style style, const Part *part)
+static void write_loop(Text *out, Style style, const Result *result, const Part *part)
 {
     Arena *arena = out->arena;
     Text text = {.arena = arena};
-    text_printf(&text, "line %u, ", part->line);
+    text_printf(&text, "%s, ", loop_place(arena, result, part));
     if (!part->ii)
         text_printf(&text, "II at least %u", loop_lower_ii(part));
     else if (part->ii == loop_lower_ii(part))
@@ -233,7 +233,7 @@ static void write_loops(Text *out, Style style, const Facts *facts, uint32_t mos
     uint32_t shown = 0;
     for (uint32_t i = 0; i < parts->count && !facts->loop_graph; i++)
         if (part_is_loop(&parts->items[longest[i]]) && shown++ < most)
-            write_loop(out, style, &parts->items[longest[i]]);
+            write_loop(out, style, facts->result, &parts->items[longest[i]]);
     if (shown > most)
         labelled(out, style, "loops:", "'vliw bounds' and --json list the shorter ones too");
 }

@@ -112,13 +112,13 @@ const char *slack_sentence(Arena *arena, const Why *why)
         counted(arena, why->total_slack, "cycle"));
 }
 
-void write_answers(Text *out, Style style, const Answers *answers)
+void write_answers(Text *out, Style style, const Result *result, const Answers *answers)
 {
     for (uint32_t i = 0; i < answers->list.count; i++) {
         const Answer *answer = &answers->list.items[i];
         text_puts(out, "\n");
         paint(out, style, COLOR_BOLD, "%s", answer->id);
-        if (answer->line)
+        if (answer->line && result_has_lines(result))
             paint(out, style, COLOR_FAINT, ", line %u", answer->line);
         if (answer->part)
             paint(out, style, COLOR_FAINT, ", counting from the start of the %s", answer->part);

@@ -34,5 +34,5 @@ const char *slack_sentence(Arena *arena, const Why *why);
 bool why_ask(Arena *arena, const Result *result, const char *name, Window window, Answers *answers,
              Diags *diags);
 
-void write_answers(Text *out, Style style, const Answers *answers);
+void write_answers(Text *out, Style style, const Result *result, const Answers *answers);
 void json_answers(JsonWriter *json, const Answers *answers);
