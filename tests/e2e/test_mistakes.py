@@ -64,7 +64,8 @@ class Mistakes(VliwTest):
     def test_comparisons_that_look_signed(self):
         for test, warning in {"x < 0": "never true", "x >= 0": "always true", "0 > x": "never true",
                               "x > -128": "very large", "x > 0": "", "x <= 0": "", "x == -1": "",
-                              "x < -1 + x": "", "0 < x": "", "x / -2": "division is unsigned"}.items():
+                              "x < -1 + x": "", "0 < x": "",
+                              "x / -2": "division is unsigned"}.items():
             said = self.vliw("run", self.write("k.vk", f"in x; out y; kernel {{ y = {test}; }}"))
             self.assertIn(warning, said.stderr)
             self.assertEqual(bool(warning), bool(said.stderr), test)
