@@ -14,7 +14,7 @@ enum {
     BAR_WIDTH = 10,
     MOST_ENGINES = 8,
     MOST_LOOPS = 3,
-    MOST_CHANGE_LINES = 3,
+    MOST_CHANGE_LINES = 6,
     MOST_LANE_LINES = 3
 };
 
