@@ -105,10 +105,10 @@ static bool check_engine_name(Draft *draft, const char *name, Location at)
 {
     if (!check_name(draft, name, at))
         return false;
-    if (!strpbrk(name, ",=") && *name != ' ' && name[strlen(name) - 1] != ' ')
+    if (!strpbrk(name, ",;=") && *name != ' ' && name[strlen(name) - 1] != ' ')
         return true;
     diag_unreadable(draft->diags, at,
-                    "an engine's name cannot hold ',' or '=', or start or end "
+                    "an engine's name cannot hold ',', ';' or '=', or start or end "
                     "with a space");
     return diag_remedy(draft->diags, "write it as in 'load: 2'");
 }

@@ -92,7 +92,7 @@ static void mistakes_are_located(void **state)
         {"extends: toy\nlane: 4", "", "did you mean 'lanes'?"},
         {"{name: \u00e9\u00e9, lanes: 65}", "",
          "1:21: 'lanes' must be a whole number from 1 to 64"},
-        {"engines: {\"a,b\": 1}", "", "an engine's name cannot hold ',' or '='"},
+        {"engines: {\"a,b\": 1}", "", "an engine's name cannot hold ',', ';' or '='"},
         {"lanes: 4\nlanes: 8", "", "2:1: the key 'lanes' appears twice"},
         {"engines: &e {alu: *e}", "", "'*e' does not name a finished value"},
         {"engines:\n\talu: 4", "", "indent with spaces"},
