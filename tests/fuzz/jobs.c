@@ -5,6 +5,7 @@
 
 #include "sched/graph/dot_read.h"
 #include "sim/program/format.h"
+#include "sim/support/source.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/random_kernels.h"
 #include "tools/views/drawing.h"
@@ -62,8 +63,14 @@ static void write_and_read_program(Case *c, const Result *result, const char *na
     Text text = {.arena = c->arena};
     if (!program_write(&text, name, result->program, result->before, diags_new(c->arena)))
         return;
+    Strings settings = {0};
+    if (has_extension(name, ".json")) { /* which does not record slots or scratch */
+        PUSH(c->arena, &settings,
+             "engines={alu: 9999, valu: 9999, load: 9999, store: 9999, flow: 9999}");
+        PUSH(c->arena, &settings, arena_printf(c->arena, "scratch=%u", result->machine->scratch));
+    }
     const Program *again = program_read(c->arena, as_file(c, name, text_string(&text)), NULL,
-                                        (Strings){0}, NULL, c->diags);
+                                        settings, NULL, c->diags);
     require(c, again && again->slots.count == result->program->slots.count,
             "a program that was written can be read");
 }
