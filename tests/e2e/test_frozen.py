@@ -1,5 +1,6 @@
 """Files of each stored format, as version 1 wrote them, still open. Never edit tests/frozen."""
 import json
+import re
 import shutil
 
 from harness import ROOT, VliwTest
@@ -16,6 +17,7 @@ REPORTS = {
     "schedule": "schedule kernel.vk --cycles 0..1",
     "schedule-why": "schedule block.dot --why y#2",
     "dot": "dot block.dot",
+    "report": "report expression --cycles 0..1",
     "diff": "diff kernel.vk n=4 n=8",
     "sweep": "sweep add n=4 engines.load.slots=0,1 -m machine.yaml",
     "check": "check kernel.vk --repeat 2",
@@ -94,6 +96,13 @@ class Version1(VliwTest):
             self.vliw("run", "expression", "--log", name)
             self.assertTrue(self.read(name).startswith(before))
             self.assertRegex(self.read(name)[len(before):], r"\A[^\n]*\b9\W+5\b[^\n]*\n\Z")
+
+    def test_a_newer_version_is_refused(self):
+        for line in ("run add -m machine.yaml", "run program.vasm", "run program.json",
+                     "merge sweep.json", "merge sweep.jsonl", "diff add reports/run.json"):
+            name = line.split()[-1]
+            self.write(name, re.sub(r'(version"?: ?|\.vasm )1', r"\g<1>999", self.read(name)))
+            self.refused(*line.split(), status=2, saying="version")
 
     def test_reports_keep_every_key(self):
         self.assertEqual({path.stem for path in (self.folder / "reports").iterdir()}, set(REPORTS))

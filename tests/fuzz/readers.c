@@ -16,6 +16,7 @@
 #include "tools/sweep/reports.h"
 #include "tools/sweep/store.h"
 #include "tools/views/access.h"
+#include "tools/views/diff.h"
 #include "tools/views/result_json.h"
 
 extern const Command run_command;
@@ -73,6 +74,19 @@ static void read_sweep(Case *c, const Source *source)
     require_json(c, &data);
 }
 
+static void read_result(Case *c, const Source *source)
+{
+    static const char other[] = "{\"cycles\": 9, \"engines\": {\"alu\": {}}, \"bounds\": {}}";
+    const Json *json = json_parse(c->arena, source, c->diags);
+    require_explained(c, json);
+    if (!is_result(json) || !json_get(json, "cycles"))
+        return;
+    const Json *sides[] = {json,
+                           json_parse(c->arena, &(Source){"b", other, sizeof other - 1}, c->diags)};
+    Diff diff = diff_of(c->arena, (const char *[]){"a", "b"}, sides);
+    write_diff(&(Text){.arena = c->arena}, PLAIN_STYLE, &diff);
+}
+
 static void read_log(Case *c)
 {
     const char *name = c->bytes[0] == '|' ? "log.md" : "log.csv";
@@ -99,6 +113,7 @@ void fuzz_settings(Case *c)
     if (source->text[0] == '{') {
         read_names(c, source);
         read_sweep(c, source);
+        read_result(c, source);
     }
     if (strstr(source->text, "date"))
         read_log(c);

@@ -13,7 +13,7 @@ seeds() {
     kernel) pattern='*.vk' ;;
     program) pattern='*.vasm program*.json' ;;
     graph) pattern='*.dot' ;;
-    settings) pattern='*.yaml names.json sweep* log.*' ;;
+    settings) pattern='*.yaml names.json sweep* run*.json log.*' ;;
     traces) pattern='*.txt *.csv *.trace* *.din* *.warp' ;;
     *) echo "run.sh: there is no target '$1'" >&2 && return 2 ;;
     esac

@@ -76,10 +76,14 @@ static const Json *saved_result(Cli *side, const Source *input, bool *refused)
     if (input->text[strspn(input->text, " \t\n")] != '{')
         return NULL;
     const Json *json = json_parse(side->arena, input, side->diags);
-    if (is_result(json))
+    bool newer = json_get_uint(json, "version") > JSON_VERSION;
+    if (is_result(json) && !newer)
         return json;
     *refused = true;
-    if (json) {
+    if (newer) {
+        diag_unreadable(side->diags, (Location){input, 0, 0},
+                        "it was saved by a newer version of vliw, in another format");
+    } else if (json) {
         diag_unreadable(side->diags, (Location){input, 0, 0}, "this is not a saved result");
         diag_remedy(side->diags, "save one with 'vliw run INPUT --json -o FILE'");
     }

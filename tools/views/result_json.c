@@ -3,7 +3,7 @@
 #include "tools/views/idle.h"
 #include "tools/views/repacking.h"
 
-enum { JSON_VERSION = 1, SHARE_DECIMALS = 4 };
+enum { SHARE_DECIMALS = 4 };
 
 JsonWriter *versioned_json(Text *out, unsigned indented_levels)
 {

@@ -5,6 +5,8 @@
 #include "tools/views/facts.h"
 #include "tools/views/names.h"
 
+enum { JSON_VERSION = 1 };
+
 /* A writer inside a top-level object that has its "version". */
 JsonWriter *versioned_json(Text *out, unsigned indented_levels);
 
