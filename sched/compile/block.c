@@ -2,7 +2,7 @@
 
 Home local_home(uint32_t words, uint32_t inst)
 {
-    return (Home){.words = words, .shared = NONE, .inst = inst, .memory = NONE};
+    return (Home){.words = words, .shared = NONE, .inst = inst, .memory = NONE, .older = NONE};
 }
 
 uint32_t block_add_home(Arena *arena, Block *block, Home home)

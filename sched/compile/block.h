@@ -13,6 +13,7 @@ typedef struct {
     uint32_t inst;     /* whose value it holds, for its name; or NONE */
     uint32_t constant; /* in every word, if `is_constant` */
     uint32_t memory;   /* where it is kept between blocks, if that is not scratch; or NONE */
+    uint32_t older; /* in a pipelined loop: the home with what this held a round before; or NONE */
     bool is_constant;
     bool evicted;     /* it outlives the block, but in memory or as a constant to be remade */
     bool starts_full; /* an evicted home that an earlier block has written */
@@ -29,7 +30,7 @@ typedef struct {
     uint32_t home[STEP_OPERANDS]; /* of each source, then of DEST; NONE for constants or nothing */
     uint32_t inst;                /* the instruction that it carries out or serves */
     uint8_t purpose;              /* a Purpose */
-    uint8_t previous;             /* bit k: source k reads what the previous round wrote */
+    uint8_t age[STEP_OPERANDS];   /* how many rounds ago a source was written */
     const Address *address;       /* for an access, unless it loads what nothing stores */
 } Step;
 

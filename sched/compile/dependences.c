@@ -58,7 +58,7 @@ static void add_pipelined_read(Builder *b, uint32_t reader, uint32_t word, uint3
     for (uint32_t hops = 0; writer != NONE && b->node[writer] == NONE; hops++) {
         if (steps[writer].purpose != PURPOSE_COPY || hops > b->block->homes.count)
             return;
-        distance += steps[writer].previous & 1;
+        distance += steps[writer].age[0];
         word += word_of(b, &steps[writer], 0) - word_of(b, &steps[writer], DEST);
         writer = b->writer[word];
     }
@@ -97,7 +97,7 @@ static void add_scratch_edges(Builder *b, uint32_t index)
         for (uint32_t i = 0; i < words; i++) {
             uint32_t word = word_of(b, step, k) + i;
             if (b->block->pipelined && k != DEST)
-                add_pipelined_read(b, index, word, step->previous >> k & 1);
+                add_pipelined_read(b, index, word, step->age[k]);
             else if (!b->block->pipelined)
                 (k == DEST ? add_write : add_read)(b, index, word);
         }

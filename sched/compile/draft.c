@@ -1,6 +1,8 @@
 /* Turns instructions into steps, adding the copies that placement could not avoid. */
 #include "sched/compile/draft.h"
 
+#include <string.h>
+
 #include "sched/compile/place.h"
 
 /* Dependences between rounds are found pair by pair. */
@@ -81,7 +83,7 @@ static void add_copy(Drafter *d, Place to, Operand from, uint32_t words, uint32_
     if (!same_place(to, place) || reads_previous(d, from))
         note_missing(d, block_add_copy(d->arena, block, to, place, words, inst));
     for (uint32_t i = first; reads_previous(d, from) && i < block->steps.count; i++)
-        block->steps.items[i].previous = (1 << MAX_SOURCES) - 1;
+        memset(block->steps.items[i].age, 1, MAX_SOURCES);
 }
 
 static Place new_home(Drafter *d, uint32_t words, uint32_t inst)
@@ -126,7 +128,7 @@ static Step work_step(const Drafter *d, Op op, uint32_t id)
             step_set_constant(&step, k, inst->operands[k].id);
         else
             step_set_place(&step, k, operand_place(&d->placement, inst->operands[k]));
-        step.previous |= (uint8_t)(reads_previous(d, inst->operands[k]) << k);
+        step.age[k] = reads_previous(d, inst->operands[k]);
     }
     return step;
 }
@@ -291,6 +293,7 @@ Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, co
     add_outputs(&d);
     if (d.missing == OP_COUNT) {
         localize(&d);
+        draft_drop_delays(tmp, d.draft);
     } else {
         machine_refuse(code->machine, d.missing, inst_location(code, &code->insts.items[id - 1]),
                        diags);

@@ -37,6 +37,9 @@ bool can_pipeline(const Code *code, uint32_t loop);
 Draft *draft_build(Arena *arena, const Code *code, const Address **addresses, const bool *pipelined,
                    bool into_lanes, Diags *diags);
 
+/* Drops the copies that only delay a carried value by a round, and sets Home.older. */
+void draft_drop_delays(Arena *tmp, Draft *draft);
+
 /* The words that shared homes take in each block. */
 uint32_t *draft_pinned_words(Arena *arena, const Draft *draft);
 

@@ -36,7 +36,11 @@ static uint32_t address_in_round(const LoopWriter *w, uint32_t home, uint32_t ro
 {
     uint32_t versions = w->r->versions[home];
     uint32_t offset = versions ? w->r->offsets[home][round % versions] : NONE;
-    return offset == NONE ? w->loop.addresses[home] : w->loop.area + offset;
+    if (offset != NONE)
+        return w->loop.area + offset;
+    for (uint32_t version = versions ? round % versions : 0; version + 1 < versions; version++)
+        home = w->r->block->homes.items[home].older;
+    return w->loop.addresses[home];
 }
 
 static void emit_step(LoopWriter *w, uint32_t index, uint32_t round)
@@ -46,8 +50,7 @@ static void emit_step(LoopWriter *w, uint32_t index, uint32_t round)
     for (unsigned k = 0; k < STEP_OPERANDS; k++) {
         if (step.home[k] == NONE)
             continue;
-        bool previous = k != DEST && step.previous >> k & 1;
-        addresses[k] = address_in_round(w, step.home[k], round + w->r->unroll - previous);
+        addresses[k] = address_in_round(w, step.home[k], round + w->r->unroll - step.age[k]);
         step.home[k] = k;
     }
     Slot slot = step_slot(&step, addresses);

@@ -14,13 +14,22 @@ static void measure_lifetimes(Rotation *r)
             if (step->home[k] == NONE)
                 continue;
             Lifetime *life = &r->lifetimes[step->home[k]];
-            uint32_t delay = k == DEST ? block->machine->ops[step->slot.op].latency
-                                       : (step->previous >> k & 1) * r->ii;
+            uint32_t delay =
+                k == DEST ? block->machine->ops[step->slot.op].latency : step->age[k] * r->ii;
             life->to = MAX(life->to, r->time[i] + delay + 1);
             if (k == DEST)
                 life->from = MIN(life->from, r->time[i] + delay);
         }
     }
+}
+
+/* The versions that hold a value when the loop starts, in the shared homes that were given it. */
+static uint32_t shared_versions(const Block *block, uint32_t home)
+{
+    uint32_t count = 0;
+    for (; home != NONE && block->homes.items[home].shared != NONE; count++)
+        home = block->homes.items[home].older;
+    return count;
 }
 
 static void count_versions(Rotation *r)
@@ -30,6 +39,8 @@ static void count_versions(Rotation *r)
     for (uint32_t h = 0; h < block->homes.count; h++) {
         Lifetime life = r->lifetimes[h];
         r->versions[h] = life.from == NONE ? 0 : (uint32_t)ceil_div(life.to - life.from, r->ii);
+        if (r->versions[h])
+            r->versions[h] = MAX(r->versions[h], shared_versions(block, h));
         r->unroll = MAX(r->unroll, r->versions[h]);
     }
     for (uint32_t h = 0; h < block->homes.count; h++) {
@@ -111,7 +122,7 @@ bool rotation_allocate(Arena *arena, Rotation *r, uint32_t room)
         bool carried = r->block->homes.items[h].shared != NONE;
         Lifetime life = r->lifetimes[h];
         r->offsets[h] = words_filled(arena, r->versions[h], NONE);
-        for (uint32_t v = 0; v + carried < r->versions[h]; v++) {
+        for (uint32_t v = 0; v + shared_versions(r->block, h) < r->versions[h]; v++) {
             Arc arc = {h, v, (life.from + v * r->ii) % area.circle,
                        carried ? area.circle : life.to - life.from};
             bool wraps = arc.start + arc.length > area.circle || carried;

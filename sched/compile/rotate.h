@@ -12,7 +12,8 @@ typedef struct {
     uint32_t *time; /* of each step in its round, shifted so that the jump ends stage 0 */
 
     /* By home. Round r uses version r mod `versions`, which is 0 if the loop only reads the home.
-     * The last version of a shared home is that home itself. */
+     * The last version of a shared home is that home itself, and those before are its `older` ones.
+     */
     Lifetime *lifetimes;
     uint32_t *versions;
     uint32_t **offsets; /* of each version in the loop's area, or NONE for a shared home */

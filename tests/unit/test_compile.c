@@ -217,6 +217,24 @@ static void carried_values_survive_every_trip_count(void **state)
     }
 }
 
+static void delay_lines_need_no_copies(void **state)
+{
+    Fixture *f = *state;
+    static const char *const endings[] = {"", "z = a;", "z = b + c;"};
+    for (uint32_t i = 0; i < 12 * COUNT_OF(endings); i++) {
+        const char *kernel =
+            arena_printf(f->arena,
+                         "in n, x[12]; out y[12], z; setup { n = %u; } kernel {"
+                         " let a = 1; let b = 2; let c = 3; let p = 4; let q = 5;"
+                         " loop i in 0..n { y[i] = a - b * c + p; c = b; b = a; a = x[i] * c;"
+                         "  let t = p; p = q; q = t; } %s }",
+                         i % 12, endings[i / 12]);
+        const Result *result = run_on(f, kernel, i % 2 ? "dsp" : "toy", "");
+        if (i < 12) /* only the ring of p and q keeps one */
+            assert_int_equal(result->copies, i);
+    }
+}
+
 static void scarce_scratch_raises_the_ii(void **state)
 {
     const char kernel[] = "in x[800]; out y[800]; kernel { loop i in 0..800 step LANES {"
@@ -275,6 +293,7 @@ int main(void)
         TEST(spills_stay_out_of_the_bound),
         TEST(allocation_never_overlaps),
         TEST(carried_values_survive_every_trip_count),
+        TEST(delay_lines_need_no_copies),
         TEST(scarce_scratch_raises_the_ii),
         TEST(bounds_rest_only_on_orderings_that_bind),
     };
