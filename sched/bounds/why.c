@@ -55,13 +55,17 @@ static Spans full_spans(Arena *arena, const Graph *g, const uint32_t *cycle, uin
     return spans;
 }
 
-/* The first cycle from `ready` in which a hold fits. From `cycle` on, the node has its own slot. */
-static uint64_t first_gap(Spans spans, uint64_t ready, uint64_t cycle, uint32_t hold)
+/* The first cycle from `ready` in which a hold fits. The node has its own slot from `cycle` on, and
+ * in a loop also before `own_until`. */
+static uint64_t first_gap(Spans spans, uint64_t ready, uint64_t own_until, uint64_t cycle,
+                          uint32_t hold)
 {
+    if (ready + hold <= MAX(ready, own_until))
+        return ready;
     uint32_t low = 0;
     for (uint32_t high = spans.count; low < high;) {
         uint32_t middle = (low + high) / 2;
-        if (spans.items[middle].end <= ready)
+        if (spans.items[middle].end <= MAX(ready, own_until))
             low = middle + 1;
         else
             high = middle;
@@ -84,12 +88,16 @@ static Why explain(const Graph *g, const uint32_t *cycle, uint32_t ii, Spans spa
             why.input = e;
         }
     }
-    uint32_t shift = ii ? why.ready / ii * ii : 0;
-    uint64_t gap = first_gap(spans, why.ready - shift, cycle[v] - shift, g->nodes.items[v].hold);
-    why.free_cycle = (uint32_t)gap + shift;
-    /* A whole interval earlier, a node of a loop would find its own slot. */
-    if (ii && cycle[v] - why.ready >= ii)
-        why.free_cycle = MIN(why.free_cycle, why.ready + (cycle[v] - why.ready) % ii);
+    uint32_t hold = g->nodes.items[v].hold;
+    if (ii == 0) {
+        why.free_cycle = (uint32_t)first_gap(spans, why.ready, 0, cycle[v], hold);
+    } else {
+        /* A node of a loop meets its own slot once in every interval. Whole intervals of its hold
+         * fit anywhere. */
+        uint64_t ready = why.ready % ii, own = ready + (cycle[v] - why.ready) % ii;
+        uint64_t gap = first_gap(spans, ready, MAX(own + hold % ii, ii) - ii, own, hold % ii);
+        why.free_cycle = why.ready + (uint32_t)(gap - ready);
+    }
     if (why.ready == why.cycle)
         why.kind = why.input ? WHY_INPUT : WHY_FIRST;
     else

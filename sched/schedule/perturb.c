@@ -29,8 +29,10 @@ static void delay_few(const Shake *s)
     uint32_t n = s->graph->nodes.count;
     for (uint32_t v = 0; v < n; v++)
         s->delay[v] = s->size / 2;
-    for (uint32_t left = random_scale(s->random, n / 16 + 3); left > 0; left--)
-        s->delay[random_below(s->random, n)] = random_below(s->random, s->size);
+    for (uint32_t left = random_scale(s->random, n / 16 + 3); left > 0; left--) {
+        uint32_t v = random_below(s->random, n);
+        s->delay[v] = random_below(s->random, s->size);
+    }
 }
 
 /* One engine's work moves against the others'. */

@@ -27,7 +27,8 @@ void push_edge(Fixture *f, Graph *graph, uint32_t from, uint32_t to, uint32_t la
 
 Graph *tangled_graph(Fixture *f, Random *random, uint32_t nodes, uint32_t carried)
 {
-    Graph *g = graph_on_engines(f, 1, 1 + random_below(random, 2), 1 + random_below(random, 3));
+    uint32_t second = 1 + random_below(random, 2), third = 1 + random_below(random, 3);
+    Graph *g = graph_on_engines(f, 1, second, third);
     uint32_t *rank = NEW_ARRAY(f->arena, uint32_t, nodes);
     uint32_t longest_hold = 1 + random_below(random, 4), engines = 1 + random_below(random, 3);
     for (uint32_t v = 0; v < nodes; v++) {

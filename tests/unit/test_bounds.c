@@ -181,8 +181,8 @@ static bool fits_at(const Graph *g, const uint32_t *cycle, uint32_t ii, uint32_t
 static void why_finds_the_first_free_slot(void **state)
 {
     Fixture *f = *state;
-    for (uint32_t seed = 0; seed < 200; seed++) {
-        const Graph *g = tangled_graph(f, &(Random){seed}, 14, seed % 2 * 3);
+    for (uint32_t seed = 0; seed < 3000; seed++) {
+        const Graph *g = tangled_graph(f, &(Random){seed}, 3 + seed % 12, seed % 2 * 3);
         ScheduleOptions options = {.scheduler = seed % 4 ? SCHEDULER_LIST : SCHEDULER_SERIAL};
         const LoopSchedule *loop = seed % 2 ? schedule_loop(f->arena, g, 1, &options) : NULL;
         const uint32_t *cycle = loop ? loop->cycle : schedule_graph(f->arena, g, &options)->cycle;
