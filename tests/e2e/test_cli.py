@@ -184,6 +184,15 @@ class Terminal(VliwTest):
         self.assertEqual((report["optimal"], report["checked"]), (False, True))
         self.assertEqual(report["gap"], report["cycles"] - report["lower_bound"])
 
+    def test_ctrl_c_returns_a_checked_kernel(self):
+        process, terminal = self.start("run", "fir", "-O", "--effort", "1000000", "--json",
+                                       "--set", "scratch=40", stream="stderr")
+        self.assertIn(b"Ctrl-C", os.read(terminal, 4096))
+        process.send_signal(signal.SIGINT)
+        report = json.load(process.stdout)
+        self.assertEqual((process.wait(), report["checked"]), (0, True))
+        self.assertEqual(report["optimal"], report["cycles"] == report["lower_bound"])
+
     def test_ctrl_c_keeps_the_points_that_finished(self):
         self.write("hard.dot", hard_graph())
         process, terminal = self.start("sweep", "hard.dot", "seed=1..9999", "--scheduler", "list",
