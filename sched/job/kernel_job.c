@@ -173,6 +173,8 @@ static bool run_compiled(Arena *arena, const Job *job, const Compiled *compiled,
     result->executions = stats.executions;
     count_executions(arena, result);
     tally_run(result);
+    if (!job->optimize && result->parts.count > 1)
+        result->balanced_bound = balanced_bound(arena, compiled->code, result->parts);
     return true;
 }
 
@@ -210,7 +212,8 @@ static bool compile_and_run(Arena *arena, const Job *job, Result *result, Diags 
             return false;
         if (!masked)
             arena_free(front);
-        result->balanced_bound = has_loop(lowered, false) ? 0 : balanced_bound(arena, lowered);
+        result->balanced_bound =
+            has_loop(lowered, false) ? 0 : balanced_bound(arena, lowered, (Parts){0});
         if (job->bounds_only && !has_loop(lowered, false) &&
             job->schedule.scheduler != SCHEDULER_EXACT)
             return bound_alone(arena, job, lowered, result, diags);

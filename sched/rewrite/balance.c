@@ -76,17 +76,27 @@ void rewrite_balance(Pass *pass)
     }
 }
 
-uint64_t balanced_bound(Arena *arena, const Code *lowered)
+static void add_load(Plan *total, const Plan *block, uint64_t times)
 {
-    if (lowered->insts.count == 0)
-        return 0;
+    for (uint32_t e = 0; e < block->machine->engine_count; e++)
+        total->busy[e] += block->busy[e] * (int64_t)times;
+}
+
+uint64_t balanced_bound(Arena *arena, const Code *lowered, Parts ran)
+{
     Arena *tmp = arena_child(arena);
     const Tuning tuning = {.enabled = UINT32_MAX, .reach = 99};
-    Plan plan = survey(tmp, lowered, mover_new(tmp, lowered, &tuning), 0);
-    uint64_t before = plan_cycles(&plan);
-    if (plan.class_of.count == lowered->insts.count)
+    Mover *mover = mover_new(tmp, lowered, &tuning);
+    Plan before = plan_new(tmp, lowered->machine), after = before;
+    for (uint32_t start = 0, b = 0; start < lowered->insts.count; b++) {
+        Plan plan = survey(tmp, lowered, mover, start);
+        uint64_t times = b < ran.count ? ran.items[b].executions : 1;
+        add_load(&before, &plan, times);
         plan_moves(&plan, tuning.reach);
-    uint64_t after = plan_cycles(&plan);
+        add_load(&after, &plan, times);
+        start += plan.class_of.count;
+    }
+    uint64_t cycles = plan_cycles(&after) < plan_cycles(&before) ? plan_cycles(&after) : 0;
     arena_free(tmp);
-    return after < before ? after : 0;
+    return cycles;
 }

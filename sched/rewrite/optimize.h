@@ -27,6 +27,6 @@ typedef struct {
 Compiled *optimize_code(Arena *arena, const Code *code, const RewriteOptions *rewrites,
                         const ScheduleOptions *options, Optimization *report, Diags *diags);
 
-/* About the resource bound that moving work to idle engines would give lowered code without
- * loops, found without rewriting it. 0 if that would not help. */
-uint64_t balanced_bound(Arena *arena, const Code *lowered);
+/* About the resource bound that moving work to idle engines would give lowered code, found without
+ * rewriting it; 0 if that would not help. Its blocks count as often as `ran` says, or else once. */
+uint64_t balanced_bound(Arena *arena, const Code *lowered, Parts ran);

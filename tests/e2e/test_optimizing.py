@@ -21,6 +21,11 @@ class Optimizing(VliwTest):
             self.assertTrue(report["checked"])
             self.assertLessEqual(report["cycles"], most, kernel)
 
+    def test_idle_engines_are_noticed_in_loops_too(self):
+        plain = self.json("run", "eytzinger-rolled")
+        self.assertEqual(plain["balanced_bound"], plain["engines"]["load"]["min_cycles"])
+        self.assertLess(plain["balanced_bound"], plain["bounds"]["resource"])
+
     def test_a_rewrite_can_be_left_out(self):
         self.assertEqual(rewrites(self.json("run", "expression", "-O")), {"fuse"})
         for name in "fuse", "all":

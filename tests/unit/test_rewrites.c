@@ -249,7 +249,7 @@ static void balancing_lowers_the_resource_bound(void **state)
         assert_int_equal(last_part(f, lowered, 0).bounds.resource.cycles, kernels[i].before);
         assert_in_range(last_part(f, rewritten(f, s, kernels[i].rewrite), 0).bounds.resource.cycles,
                         1, kernels[i].after);
-        assert_in_range(balanced_bound(f->arena, lowered), 1, kernels[i].after);
+        assert_in_range(balanced_bound(f->arena, lowered, (Parts){0}), 1, kernels[i].after);
     }
 }
 
