@@ -80,11 +80,11 @@ def write_samples(test):
 def hard_graph():
     """A graph that the schedulers cannot settle soon, for tests that interrupt them."""
     state, lines = 1, ['digraph { slots="a=2,b=2,c=1"']
-    for node in range(400):
+    for node in range(1200):
         state = (state * 1103515245 + 12345) % 2**31
         latency = 1 + (state >> 12) % 7
         lines.append(f"n{node} [engine={'aabbc'[(state >> 8) % 5]} latency={latency} "
                      f"hold={1 + (state >> 18) % latency}]")
-        lines += [f"n{node - 1 - (state >> shift) % min(node, 24)} -> n{node}"
+        lines += [f"n{node - 1 - (state >> shift) % min(node, 48)} -> n{node}"
                   for shift in (5, 21) if node]
     return "\n".join(lines) + "}"

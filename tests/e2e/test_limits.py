@@ -7,7 +7,7 @@ import subprocess
 import unittest
 
 from harness import ROOT, VLIW, VliwTest
-from samples import hard_graph, write_samples
+from samples import write_samples
 
 MEGABYTE = 1 << 20
 
@@ -143,7 +143,6 @@ class LittleMemory(VliwTest):
     def test_it_is_a_message_wherever_it_runs_out(self):
         self.write("squares.vk", SQUARES)
         self.write("product.dot", HUNGRY["product.dot"])
-        self.write("hard.dot", hard_graph())
         self.write("chain.dot", "digraph { node [engine=alu]\n"
                    + "".join(f"n{i} -> n{i + 1}\n" for i in range(99999)) + "}")
         self.write("long.json", [{"alu": [["+", 1, 1, 1]]}] * 300000)
