@@ -162,11 +162,26 @@ static void move_on(Spiller *s, uint32_t home, uint32_t next_use)
         key_heap_push(s->tmp, &s->furthest, (uint64_t)~next_use << 32 | home);
 }
 
+/* Contents that the step only overwrites must not take room from its sources. */
+static void drop_overwritten(Spiller *s, const Step *step)
+{
+    uint32_t dest = step->home[DEST];
+    if (!is_local(s->from, dest) || s->status[dest].current == NONE ||
+        needs_contents(s->from, step, DEST))
+        return;
+    for (unsigned k = 0; k < DEST; k++)
+        if (step->home[k] == dest)
+            return;
+    s->status[dest].dirty = false;
+    leave_scratch(s, dest);
+}
+
 /* A result may take the words of a source, even of one that must be stored first. */
 static void add_step(Spiller *s, const Step *old, const uint32_t *next_uses)
 {
     Step step = *old;
     uint32_t dest = old->home[DEST];
+    drop_overwritten(s, old);
     for (unsigned k = 0; k < STEP_OPERANDS; k++) {
         uint32_t home = old->home[k];
         if (!is_local(s->from, home))
