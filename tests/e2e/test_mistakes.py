@@ -14,10 +14,11 @@ kernel {
     found = i - 1;
 }"""
 
-FILTER = """in x[64]; out y[64];
+FILTER = """in x[64]; out y[64], state;
 kernel {
     let x1 = 0, x2 = 0, x3 = 0;
     loop i in 0..64 { let v = x[i]; y[i] = v + 3 * x1 + x2 + x3 ^ 1; x3 = x2; x2 = x1; x1 = v; }
+    state = x2 + x3; // needed after the loop, so the delays stay copies
 }"""
 
 
