@@ -2,7 +2,7 @@
 #include "sched/lang/parser.h"
 
 /* However far the limit is raised, the parser's own recursion must fit in a thread's stack. */
-enum { DEEPEST_NESTING = 1000, LONGEST_QUOTE = 40 };
+enum { DEEPEST_NESTING = 500, LONGEST_QUOTE = 40 };
 
 /* Other keywords count only where they can stand, so a variable may be called `step` or `out`. */
 static const char *const reserved[] = {"let", "const", "fn",    "if", "else",
