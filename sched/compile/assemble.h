@@ -11,6 +11,7 @@ typedef struct {
     const Graph *graph;
     uint32_t *cycle;
     uint8_t *choice;
+    const Decisions *decisions; /* that led to the schedule, if they were asked for */
     uint32_t proven;            /* the scheduler's lower bound for `graph`: a length or an II */
     ModuloExpansion *expansion; /* for a pipelined block */
     uint32_t memory_end;        /* after its spills */

@@ -9,7 +9,8 @@
 typedef struct {
     const Graph *graph; /* with the overhead and the reuse of words that the schedule honours */
     const uint32_t *cycle;
-    const uint8_t *choice; /* for node_engine() */
+    const uint8_t *choice;      /* for node_engine() */
+    const Decisions *decisions; /* of `list`, if the job asked for them; or NULL */
     uint32_t length;
     uint32_t depth; /* the loops around it, itself included */
     uint32_t line;  /* of the innermost of those */

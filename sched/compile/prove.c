@@ -87,7 +87,10 @@ static bool solve_region(Arena *arena, ScheduledRegion *region, const ScheduleOp
     options.budget = 0;
     options.hint = NULL;
     options.lower_bound = region->lower_bound;
-    if (region->ii)
+    if (region->ii && options.no_pipeline)
+        region->lower_bound =
+            schedule_graph(tmp, one_iteration(tmp, region->essential), &options)->lower_bound;
+    else if (region->ii)
         region->lower_ii =
             MAX(region->lower_ii, schedule_loop(tmp, region->essential, 1, &options)->lower_ii);
     else

@@ -40,6 +40,7 @@ struct BranchModel {
     double *load;      /* of each pool, in the block that is being walked */
     uint64_t *ready;   /* by value: on the clock, which only goes forwards. 0 for a new MERGE */
     uint64_t clock;
+    bool pipelining;
 };
 
 /* A construct that a walk has entered. */
@@ -87,7 +88,7 @@ static const OpCost *op_cost(BranchModel *m, Op op)
     return cost;
 }
 
-BranchModel *branch_model_new(Arena *arena, const Code *code)
+BranchModel *branch_model_new(Arena *arena, const Code *code, bool pipelining)
 {
     uint32_t count = code->insts.count;
     BranchModel *m = NEW(arena, BranchModel);
@@ -101,7 +102,8 @@ BranchModel *branch_model_new(Arena *arena, const Code *code)
                        .nesting = code_nesting(arena, code),
                        .pools = machine_pools(arena, code->machine)->pools,
                        .frequency = code_frequencies(arena, open_minded, NULL),
-                       .ready = NEW_ARRAY(arena, uint64_t, count)};
+                       .ready = NEW_ARRAY(arena, uint64_t, count),
+                       .pipelining = pipelining};
     m->load = NEW_ARRAY(arena, double, m->pools.count);
     return m;
 }
@@ -315,7 +317,7 @@ static void walk_pipelined(PriceWalk *w, uint32_t loop)
         walk_iteration(w, loop);
     }
     empty_pools(w->m);
-    double ii = fmax(busy, (double)(w->end - before));
+    double ii = w->m->pipelining ? fmax(busy, (double)(w->end - before)) : length;
     double rounds = iterations_per_entry(NULL, &w->m->insts[loop]);
     w->cycles += w->m->frequency[loop] / rounds * (length + (rounds - 1) * ii / w->loop_gain);
     start_block(w);

@@ -5,8 +5,9 @@
 
 typedef struct BranchModel BranchModel;
 
-/* For tidy code with a profile, not yet lowered. */
-BranchModel *branch_model_new(Arena *arena, const Code *code);
+/* For tidy code with a profile, not yet lowered. Unless it is `pipelining`, no loop gains by
+ * overlap. */
+BranchModel *branch_model_new(Arena *arena, const Code *code, bool pipelining);
 
 /* By instruction, the constructs that are better if-converted. A loop that then loses its last
  * branch is taken to run `loop_gain` times as fast as pipelining alone makes it. */

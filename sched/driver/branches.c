@@ -282,7 +282,7 @@ BranchChoices choose_branches(Arena *arena, const Code *code, const State *input
     BranchChooser c = {.tmp = arena_child(arena), .options = options};
     c.tried.arena = c.tmp;
     c.code = code_invert_branches(c.tmp, code_with_profile(c.tmp, code, input));
-    BranchModel *model = branch_model_new(c.tmp, c.code);
+    BranchModel *model = branch_model_new(c.tmp, c.code, !options.schedule.no_pipeline);
     c.modelled = model_choose(c.tmp, model, 1);
     if (needs_branches(&c, model)) {
         add_modelled(arena, &c, model, &choices);

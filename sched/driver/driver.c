@@ -26,6 +26,7 @@
 #include "sched/driver/dump_stages.h"
 #include "sched/driver/fit.h"
 #include "sched/driver/planner.h"
+#include "sched/ir/loop_counters.h"
 #include "sched/ir/lower.h"
 #include "sched/verify/verify.h"
 
@@ -89,7 +90,9 @@ static void choose_and_lower(Driver *d)
         const Code *code = choices.items[i];
         PUSH(d->tmp, &d->variants, (Variant){.code = code});
         Variant *variant = &LAST(&d->variants);
-        variant->lowered = code_lower(d->arena, code, diags_of(d, variant));
+        const Code *shaped =
+            options.schedule.no_pipeline ? code_count_all_down_early(d->arena, code) : code;
+        variant->lowered = code_lower(d->arena, shaped, diags_of(d, variant));
         variant->start = (Pipeline){.code = code, .tuning.enabled = d->enabled};
         if (request->rewrites)
             pipeline_unpack(d->arena, &variant->start);

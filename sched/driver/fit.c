@@ -118,7 +118,8 @@ static void pipeline_all(Attempts *a)
 {
     const MachineFunction *function = a->prepared->function;
     for (uint32_t b = 1; b < function->blocks.count; b++)
-        a->pipelined[function->starts.items[b]] = function->blocks.items[b].pipelined;
+        a->pipelined[function->starts.items[b]] =
+            function->blocks.items[b].pipelined && !a->options.schedule.no_pipeline;
 }
 
 /* Which values stay in memory across loops, and which II fits, change in jumps with the scratch,

@@ -7,6 +7,8 @@ typedef enum { SCHEDULER_SEARCH, SCHEDULER_SERIAL, SCHEDULER_LIST, SCHEDULER_EXA
 
 enum { DEFAULT_EFFORT = 10, MOST_EFFORT = 1000000 };
 
+typedef struct Decisions Decisions; /* see heuristic/decisions.h */
+
 typedef struct {
     Scheduler scheduler;
     uint32_t effort;     /* search does work in proportion to it */
@@ -16,7 +18,9 @@ typedef struct {
     uint32_t lower_bound; /* already proven for this graph: no search goes on past it */
     const uint32_t *hint; /* a cycle for each node, as one more order to start from; or NULL */
     const Control *control;
-    uint64_t *steps; /* the heuristics add the steps that they take; or NULL */
+    uint64_t *steps;    /* the heuristics add the steps that they take; or NULL */
+    bool no_pipeline;   /* an iteration of a loop finishes before the next one starts */
+    bool log_decisions; /* a schedule comes with the decisions that `list` took on the way */
 } ScheduleOptions;
 
 static inline void count_steps(const ScheduleOptions *options, uint64_t steps)
@@ -29,6 +33,7 @@ typedef struct {
     uint32_t *cycle;
     uint8_t *choice; /* for each node, the alternative of its class that it takes */
     uint32_t length;
-    uint32_t lower_bound; /* proven for the graph with unlimited scratch */
-    bool scratch_limited; /* a shorter schedule was found, but it broke the budget */
+    uint32_t lower_bound;       /* proven for the graph with unlimited scratch */
+    bool scratch_limited;       /* a shorter schedule was found, but it broke the budget */
+    const Decisions *decisions; /* if the options asked for them */
 } Schedule;

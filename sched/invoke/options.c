@@ -30,6 +30,7 @@ static const Flag compile[] = {
     {"trust-addresses", 0, NULL, "with --repack: reorder accesses that do not meet in this run",
      NULL},
     {"scheduler", 0, "NAME", "how to schedule (default: search)", "search|serial|list|exact"},
+    {"no-pipeline", 0, NULL, "schedule loops, but let no iteration overlap the next", NULL},
     {"effort", 0, "N", "how hard search tries (default: 10)", NULL},
     {"time-limit", 0, "SECONDS",
      "settle for the best schedule by then (default: none; for exact, 10)", NULL},

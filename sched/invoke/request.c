@@ -64,6 +64,7 @@ static bool read_schedule_options(Invocation *call, ScheduleOptions *options)
 {
     if (flag_given(call, "scheduler"))
         scheduler_find(flag_value(call, "scheduler"), &options->scheduler);
+    options->no_pipeline = flag_given(call, "no-pipeline");
     uint64_t effort = options->effort;
     double seconds;
     unsigned jobs;
@@ -183,10 +184,11 @@ bool flags_suit(Invocation *call, const Source *input)
         return false;
     if (kind == INPUT_PROGRAM && flag_given(call, "dump-after"))
         diag_warning(call->diags, NOWHERE, "a raw program is not compiled, so it has no stages");
-    const char *idle = flag_given(call, "optimize")    ? "-O"
-                       : flag_given(call, "scheduler") ? "--scheduler"
-                       : flag_given(call, "effort")    ? "--effort"
-                                                       : NULL;
+    const char *idle = flag_given(call, "optimize")      ? "-O"
+                       : flag_given(call, "scheduler")   ? "--scheduler"
+                       : flag_given(call, "effort")      ? "--effort"
+                       : flag_given(call, "no-pipeline") ? "--no-pipeline"
+                                                         : NULL;
     if (kind == INPUT_PROGRAM && !flag_given(call, "repack") && idle) {
         diag_warning(call->diags, NOWHERE, "a raw program runs as written, whatever %s says", idle);
         diag_remedy(call->diags, "add --repack to schedule it again");

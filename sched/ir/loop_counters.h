@@ -15,3 +15,6 @@
 
 /* Takes and gives tidy code, not yet lowered; `code` itself if nothing changes. */
 const Code *code_count_down_early(Arena *arena, const Code *code);
+
+/* The same for loops of one block too, where none will be pipelined. */
+const Code *code_count_all_down_early(Arena *arena, const Code *code);

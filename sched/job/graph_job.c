@@ -18,21 +18,33 @@ static bool refuse_needless_options(const Job *job, Diags *diags)
                            flag);
 }
 
-static void schedule_block(Arena *arena, ScheduleOptions options, Result *result,
-                           ScheduledRegion *region)
+static void schedule_block(Arena *arena, const Graph *graph, ScheduleOptions options,
+                           Result *result, ScheduledRegion *region)
 {
     options.lower_bound = region->lower_bound;
-    const Schedule *schedule = schedule_graph(arena, region->graph, &options);
+    const Schedule *schedule = schedule_graph(arena, graph, &options);
+    region->decisions = schedule->decisions;
     region->cycle = schedule->cycle;
     region->choice = schedule->choice;
     region->lower_bound = MAX(region->lower_bound, schedule->lower_bound);
     result->cycles = region->length = schedule->length;
 }
 
+/* An iteration has finished before the next one starts. */
+static void schedule_apart(Arena *arena, const ScheduleOptions *options, Result *result,
+                           ScheduledRegion *region)
+{
+    schedule_block(arena, one_iteration(arena, region->graph), *options, result, region);
+    region->stages = region->unroll = 1;
+    result->cycles = region->ii =
+        ii_without_overlap(region->graph, region->cycle, MAX(region->length, 1));
+}
+
 static void schedule_body(Arena *arena, const ScheduleOptions *options, Result *result,
                           ScheduledRegion *region)
 {
     const LoopSchedule *schedule = schedule_loop(arena, region->graph, 1, options);
+    region->decisions = schedule->decisions;
     region->cycle = schedule->cycle;
     region->choice = schedule->choice;
     region->length = graph_length(region->graph, region->cycle);
@@ -61,10 +73,12 @@ Result *job_run_graph_on(Arena *arena, const Job *job, const Graph *graph, Diags
     }
     result->scheduled =
         !job->bounds_only || job->schedule.scheduler == SCHEDULER_EXACT || graph->loop;
-    if (graph->loop)
+    if (graph->loop && job->schedule.no_pipeline)
+        schedule_apart(arena, &job->schedule, result, &region);
+    else if (graph->loop)
         schedule_body(arena, &job->schedule, result, &region);
     else if (result->scheduled)
-        schedule_block(arena, job->schedule, result, &region);
+        schedule_block(arena, graph, job->schedule, result, &region);
     if (result->scheduled &&
         !verify_graph_schedule(arena, graph, region.cycle, region.choice, region.ii, diags))
         return NULL;

@@ -110,7 +110,9 @@ Result *result_new(Arena *arena, const Job *job, InputKind kind, const Machine *
     *result = (Result){.kind = kind,
                        .source = job->input,
                        .machine = machine,
-                       .scheduler = job->schedule.scheduler};
+                       .scheduler = job->schedule.scheduler,
+                       .no_pipeline =
+                           job->schedule.no_pipeline && (kind != INPUT_PROGRAM || job->repack)};
     return result;
 }
 
@@ -140,6 +142,24 @@ static Result *run_by_kind(Arena *arena, const Job *job, Diags *diags)
 bool result_has_lines(const Result *result)
 {
     return result->kind != INPUT_PROGRAM || !program_is_json(result->source);
+}
+
+bool result_forbids_overlap(const Result *result)
+{
+    for (uint32_t p = 0; result->no_pipeline && p < result->regions.count; p++)
+        if (result->regions.items[p].ii)
+            return true;
+    return false;
+}
+
+/* A re-pack leaves a raw loop as it is if results are in flight across its jump, so that loop may
+ * be shorter than one iteration alone. */
+uint32_t result_region_bound(const Result *result, const ScheduledRegion *region)
+{
+    if (!region->ii)
+        return region->lower_bound;
+    bool apart = result->no_pipeline && region->ii >= region->lower_bound;
+    return MAX(region->lower_ii, apart ? region->lower_bound : 0);
 }
 
 const char *loop_place(Arena *arena, const Result *result, const ScheduledRegion *region)

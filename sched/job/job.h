@@ -80,6 +80,7 @@ typedef struct {
     const Source *source;
     const Machine *machine;
     Scheduler scheduler;
+    bool no_pipeline; /* its loops' iterations were kept from overlapping */
 
     bool scheduled;  /* false for bounds alone. A loop graph has an II in place of cycles */
     uint64_t cycles; /* stalls included */
@@ -165,6 +166,12 @@ Result *job_execute(Arena *arena, const Job *job, const Program *loaded, Diags *
 
 /* Whether its lines mean anything to the author. A JSON program is often all on one. */
 bool result_has_lines(const Result *result);
+
+/* Whether --no-pipeline has kept the iterations of some loop apart. */
+bool result_forbids_overlap(const Result *result);
+
+/* What no schedule of the region can beat with the job's options: an II, or else a length. */
+uint32_t result_region_bound(const Result *result, const ScheduledRegion *region);
 
 /* Where a loop starts: "line 12", or else "bundle 12". */
 const char *loop_place(Arena *arena, const Result *result, const ScheduledRegion *region);

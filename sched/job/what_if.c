@@ -163,6 +163,9 @@ static void apply(Arena *arena, const WhatIf *change, Job *job, Machine *machine
     case WHAT_IF_NO_DELAY:
         machine->delay_slots = 0;
         break;
+    case WHAT_IF_PIPELINE:
+        job->schedule.no_pipeline = false;
+        break;
     }
 }
 
@@ -260,7 +263,7 @@ static bool schedules_are_in_doubt(const Result *result)
     for (uint32_t p = 0; p < result->regions.count; p++) {
         const ScheduledRegion *region = &result->regions.items[p];
         uint32_t took = region->ii ? region->ii : region->length;
-        uint32_t least = region->ii ? region->lower_ii : region->lower_bound;
+        uint32_t least = result_region_bound(result, region);
         if (took > least && !region->size_limited)
             doubt += region->executions * (took - least);
     }
@@ -467,6 +470,12 @@ static void try_more_units(Tryout *t)
                    repeat_steps(t));
 }
 
+static void try_pipelining(Tryout *t)
+{
+    if (result_forbids_overlap(t->result) && !t->result->optimal)
+        try_change(t, (WhatIf){.kind = WHAT_IF_PIPELINE}, repeat_steps(t));
+}
+
 static void try_without_delay(Tryout *t)
 {
     const Result *result = t->result;
@@ -499,6 +508,7 @@ static void try_on_program(Tryout *t)
         try_repacking(t);
         return;
     }
+    try_pipelining(t);
     try_scratch(t);
     try_schedulers(t);
     if (!t->job->optimize)
@@ -537,6 +547,8 @@ WhatIfs what_ifs_try(Arena *arena, const Job *job, const Result *result)
                 .size = code_size(result),
                 .run_steps = is_c ? C_STEPS_TO_EXECUTE * executed(result) : 0,
                 .budget = {&(uint64_t){0}, advice_steps(job, result), job->schedule.control}};
+    if (result->kind != INPUT_PROGRAM)
+        try_pipelining(&t);
     if (is_c) /* it gains most, and may leave no steps for the others */
         try_optimizing(&t);
     if (result->kind == INPUT_PROGRAM) {
@@ -588,6 +600,7 @@ const char *what_if_flags(Arena *arena, const WhatIf *what_if)
     case WHAT_IF_NO_DELAY:
         return "--set delay_slots=0";
     case WHAT_IF_UNROLL:
+    case WHAT_IF_PIPELINE:
         break;
     }
     return NULL;

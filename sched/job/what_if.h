@@ -18,6 +18,7 @@ typedef enum {
     WHAT_IF_INDEPENDENT, /* 'independent' before the 'loop' at `line` and `column` */
     WHAT_IF_UNITS,       /* --set `key`=`value`: one more unit of `resource` */
     WHAT_IF_NO_DELAY,    /* --set delay_slots=0 */
+    WHAT_IF_PIPELINE,    /* without --no-pipeline */
 } WhatIfKind;
 
 typedef struct {

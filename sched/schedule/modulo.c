@@ -53,16 +53,25 @@ static uint32_t count_stages(const Graph *graph, uint32_t ii, const uint32_t *cy
     return last / ii + 1;
 }
 
-/* The least II from `ii` up with which a straight schedule starts over only once it has issued. */
-static uint32_t ii_without_overlap(const Graph *graph, const uint32_t *cycle, uint32_t ii)
+uint32_t ii_without_overlap(const Graph *graph, const uint32_t *cycle, uint32_t ii)
 {
     for (uint32_t v = 0; v < graph->nodes.count; v++) {
         ii = MAX(ii, cycle[v] + node_class(graph, v)->span);
         EACH_SUCCESSOR (e, graph, v)
-            if (cycle[v] + e->latency > cycle[e->to])
+            if (e->distance && cycle[v] + e->latency > cycle[e->to])
                 ii = MAX(ii, (uint32_t)ceil_div(cycle[v] + e->latency - cycle[e->to], e->distance));
     }
     return ii;
+}
+
+const Graph *one_iteration(Arena *arena, const Graph *loop)
+{
+    bool *carried = NEW_ARRAY(arena, bool, loop->edges.count);
+    for (uint32_t i = 0; i < loop->edges.count; i++)
+        carried[i] = loop->edges.items[i].distance > 0;
+    Graph *body = graph_without_edges(arena, loop, carried);
+    body->loop = false;
+    return body;
 }
 
 /* Words beyond what surely fits count first. Then comes the length of one iteration, which the

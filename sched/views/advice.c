@@ -53,6 +53,10 @@ static void say_gain(Adviser *a, const WhatIf *change)
     case WHAT_IF_UNITS:
         adviser_say(a, "A wider machine helps: %s %s.", flags, gain);
         break;
+    case WHAT_IF_PIPELINE:
+        adviser_say(a, "Overlapping the iterations helps: the same without --no-pipeline %s.",
+                    gain);
+        break;
     case WHAT_IF_NO_DELAY:
         adviser_say(a, "Delay slots cost time: %s %s.", flags, gain);
         break;
@@ -80,7 +84,8 @@ static uint64_t on_what_ifs(Adviser *a)
         else
             adviser_say(a, "The gap lies in the bound: %s proves this schedule optimal.",
                         what_if_flags(a->arena, change));
-        if (reschedules || change->kind == WHAT_IF_SCRATCH || change->kind == WHAT_IF_NO_DELAY)
+        if (reschedules || change->kind == WHAT_IF_SCRATCH || change->kind == WHAT_IF_NO_DELAY ||
+            change->kind == WHAT_IF_PIPELINE)
             closed = MAX(closed, facts->cycles - (faster ? change->cycles : facts->lower_bound));
     }
     return closed;

@@ -203,6 +203,31 @@ static void on_doubt(Adviser *a, uint64_t gap)
                         : "the exact scheduler can do no more here, however long it runs");
 }
 
+/* The cycles by which loops must exceed their bounds because their iterations are kept apart. */
+static uint64_t forbidden_overlap(const Result *result)
+{
+    uint64_t cycles = 0;
+    for (uint32_t p = 0; p < result->regions.count; p++) {
+        const ScheduledRegion *region = &result->regions.items[p];
+        if (region->ii)
+            cycles += region->executions * (result_region_bound(result, region) - region->lower_ii);
+    }
+    return cycles;
+}
+
+static void on_loops_apart(Adviser *a, uint64_t gap)
+{
+    if (2 * forbidden_overlap(a->result) >= gap)
+        adviser_say(a,
+                    "Most of the gap of %s is there because each iteration finishes before the "
+                    "next one starts: put more independent work in an iteration.",
+                    counted(a->arena, gap, "cycle"));
+    else if (a->result->kind != INPUT_KERNEL || !on_branches(a, gap))
+        adviser_say(a,
+                    "Some of the gap of %s may be overlap of iterations, which the bound allows.",
+                    counted(a->arena, gap, "cycle"));
+}
+
 static bool was_tried(const Facts *facts, WhatIfKind kind)
 {
     for (uint32_t i = 0; i < facts->what_ifs.count; i++)
@@ -227,6 +252,10 @@ void advise_on_gap(Adviser *a, uint64_t gap)
     }
     if (!result_gap_is_notable(result))
         return;
+    if (result_forbids_overlap(result)) {
+        on_loops_apart(a, gap);
+        return;
+    }
     /* A region is named only if it loses a tenth of the gap. */
     const ScheduledRegion *region = result->kind == INPUT_KERNEL ? slowest_region(result) : NULL;
     if (region && 10 * cycles_above_bound(region) >= gap && on_slow_region(a, region))

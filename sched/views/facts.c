@@ -56,6 +56,16 @@ static const char *title(Arena *arena, const Result *result)
     return arena_printf(arena, "%s on %s%s", input, machine, changes);
 }
 
+/* What follows the gap, with its comma; or "". */
+static const char *gap_caveats(Arena *arena, const Facts *facts)
+{
+    const char *overlap = "that bound lets iterations overlap, which --no-pipeline forbids";
+    if (!result_forbids_overlap(facts->result))
+        return facts->caveat ? arena_printf(arena, ", but %s", facts->caveat) : "";
+    return facts->caveat ? arena_printf(arena, ", but %s, and %s", overlap, facts->caveat)
+                         : arena_printf(arena, ", but %s", overlap);
+}
+
 static const char *verdict(Arena *arena, const Facts *facts)
 {
     if (!facts->result->scheduled)
@@ -71,10 +81,10 @@ static const char *verdict(Arena *arena, const Facts *facts)
         return arena_printf(arena, "%s: optimal.", measure);
     if (facts->lower_bound == 0)
         return arena_printf(arena, "%s: the lower bound is 0.", measure);
-    return arena_printf(arena, "%s: %s (%s) above the lower bound of %s%s%s.", measure,
+    return arena_printf(arena, "%s: %s (%s) above the lower bound of %s%s.", measure,
                         with_commas(arena, facts->cycles - facts->lower_bound),
                         percent(arena, facts_gap(facts)), with_commas(arena, facts->lower_bound),
-                        facts->caveat ? ", but " : "", facts->caveat ? facts->caveat : "");
+                        gap_caveats(arena, facts));
 }
 
 static const char *scope(Arena *arena, const Result *result)

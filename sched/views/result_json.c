@@ -34,6 +34,8 @@ static void write_request(Arena *arena, JsonWriter *json, const Result *result)
     json_c_outcome(json, result);
     if (result->scheduled && (result->kind != INPUT_PROGRAM || result->repacked))
         json_string(json, "scheduler", scheduler_name(result->scheduler));
+    if (result->no_pipeline)
+        json_bool(json, "no_pipeline", true);
     if (result->machine->has_cost)
         json_real(json, "cost", result->machine->cost, COST_DECIMALS);
 }
@@ -178,6 +180,8 @@ static void write_loop(JsonWriter *json, const Result *result, const ScheduledRe
         json_bool(json, "ii_optimal", region->ii == loop_lower_ii(region));
     }
     json_uint(json, "lower_ii", loop_lower_ii(region));
+    if (result->no_pipeline && region->ii)
+        json_uint(json, "lower_ii_without_overlap", result_region_bound(result, region));
     json_uint(json, "resource_ii", region->loop.resource_ii);
     json_uint(json, "recurrence_ii", region->loop.recurrence_ii);
     if (region->ii)
@@ -323,6 +327,8 @@ static void write_what_ifs(Arena *arena, JsonWriter *json, const Facts *facts)
             json_uint(json, "column", change->column);
         } else if (change->kind == WHAT_IF_INDEPENDENT) {
             write_assertion(arena, json, change);
+        } else if (change->kind == WHAT_IF_PIPELINE) {
+            json_string(json, "without", "--no-pipeline");
         } else {
             json_string(json, "flags", what_if_flags(arena, change));
         }

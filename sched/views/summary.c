@@ -92,6 +92,9 @@ static void write_loop_figures(Text *out, Style style, const Facts *facts)
     if (facts->lower_bound > MAX(loop->resource_ii, loop->recurrence_ii))
         figure(out, style, facts, "lower bound", facts->lower_bound,
                "no smaller II has a schedule");
+    if (facts->result->no_pipeline)
+        figure(out, style, facts, "no overlap", result_region_bound(facts->result, region),
+               "the least II if each iteration finishes before the next starts");
     figure(out, style, facts, "resource II", loop->resource_ii, recurrence ? NULL : loop->reason);
     figure(out, style, facts, "recurrence II", loop->recurrence_ii,
            recurrence ? loop->reason : NULL);
@@ -273,12 +276,19 @@ static void write_loop(Text *out, Style style, const Result *result, const Sched
 {
     Arena *arena = out->arena;
     Text text = {.arena = arena};
+    uint32_t least = result_region_bound(result, region);
     text_printf(&text, "%s%s, ", loop_place(arena, result, region),
                 loop_part_text(arena, result, region));
     if (!region->ii)
         text_printf(&text, "II at least %u", loop_lower_ii(region));
     else if (region->ii == loop_lower_ii(region))
         text_printf(&text, "II %u (optimal)", region->ii);
+    else if (region->ii == least)
+        text_printf(&text, "II %u (optimal without overlap; bound %u with it)", region->ii,
+                    loop_lower_ii(region));
+    else if (least > loop_lower_ii(region))
+        text_printf(&text, "II %u (bound %u without overlap, %u with it)", region->ii, least,
+                    loop_lower_ii(region));
     else
         text_printf(&text, "II %u (bound %u)", region->ii, loop_lower_ii(region));
     if (region->ii)

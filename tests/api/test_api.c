@@ -29,6 +29,23 @@ static int count_stores(void *count, const vliw_event *event)
     return *(unsigned *)count < 2;
 }
 
+static void an_option_keeps_iterations_apart(void **state)
+{
+    (void)state;
+    uint64_t cycles[2];
+    for (int apart = 0; apart < 2; apart++) {
+        vliw_job *job = vliw_job_new();
+        assert_int_equal(vliw_load(job, "pipeline"), VLIW_OK);
+        assert_int_equal(vliw_option(job, "param", "rolled=1"), VLIW_OK);
+        assert_int_equal(vliw_option(job, "no-pipeline", apart ? "1" : "0"), VLIW_OK);
+        vliw_result *result = run(job);
+        cycles[apart] = vliw_get_figure(result, VLIW_CYCLES);
+        vliw_result_free(result);
+        vliw_job_free(job);
+    }
+    assert_true(cycles[1] > 2 * cycles[0]);
+}
+
 static void a_result_outlives_its_job(void **state)
 {
     (void)state;
@@ -263,6 +280,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_do_not_disturb_each_other),
+        cmocka_unit_test(an_option_keeps_iterations_apart),
         cmocka_unit_test(a_result_outlives_its_job),
         cmocka_unit_test(c_takes_options_and_typed_inputs),
         cmocka_unit_test(graphs_can_be_built),

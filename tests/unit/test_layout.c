@@ -128,7 +128,7 @@ static bool is_converted(Fixture *f, const char *machine, const char *side)
         f->arena, "%%a = load x[%%i]\n%%odd = and %%a, 1\nif %%odd\n%s\nelse\nend", side);
     const Code *code = code_on(f, machine, in_loop(f, 64, body));
     code = code_with_profile(f->arena, code, counting_input(f, code));
-    const bool *converted = model_choose(f->arena, branch_model_new(f->arena, code), 1);
+    const bool *converted = model_choose(f->arena, branch_model_new(f->arena, code, true), 1);
     return converted[nth_of_kind(code, INST_IF, 0) - code->insts.items];
 }
 
