@@ -19,7 +19,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
-add_compile_definitions(_XOPEN_SOURCE=700 VLIW_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(VLIW_VERSION="${PROJECT_VERSION}")
+# Under -std=c11, Linux shows POSIX only on request. On macOS and the BSDs, asking hides the rest.
+if(NOT APPLE AND NOT CMAKE_SYSTEM_NAME MATCHES "BSD|DragonFly")
+  add_compile_definitions(_XOPEN_SOURCE=700)
+endif()
 # Test builds keep their assertions. All but the optimized one, which is also benchmarked, validate
 # the IR after every pass.
 if(VLIW_TESTS)
@@ -67,8 +71,12 @@ set_target_properties(libvliw PROPERTIES OUTPUT_NAME vliw EXPORT_NAME vliw SOVER
                       PUBLIC_HEADER sched/public/vliw.h)
 target_include_directories(libvliw INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/sched/public>)
 target_link_libraries(libvliw PRIVATE vliw_api)
-target_link_options(libvliw PRIVATE
-                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/sched/api/exports.map)
+if(APPLE)
+  target_link_options(libvliw PRIVATE LINKER:-exported_symbol,_vliw_*)
+elseif(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
+  target_link_options(libvliw PRIVATE
+                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/sched/api/exports.map)
+endif()
 
 # The command. It holds its own copy of the library, so that it starts quickly from anywhere.
 file(GLOB command_sources CONFIGURE_DEPENDS tools/cli/*.c)

@@ -1,5 +1,6 @@
 #include "sched/c/helper.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -7,20 +8,37 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The folder of the executable or shared library that holds this function, or NULL. Unlike
- * dladdr(), the map of the process gives a path that holds whatever the current folder is. */
-static const char *own_folder(Arena *arena)
+#ifdef __linux__
+/* The executable or shared library that holds this function, or NULL. Unlike dladdr(), the map of
+ * the process gives a path that holds whatever the current folder is. */
+static const char *own_file(Arena *arena)
 {
     FILE *map = fopen("/proc/self/maps", "re");
     if (!map)
         return NULL;
-    uintptr_t here = (uintptr_t)own_folder;
+    uintptr_t here = (uintptr_t)own_file;
     char line[PATH_MAX + 128], *end;
     const char *path = NULL;
     while (!path && fgets(line, sizeof line, map))
         if (strtoull(line, &end, 16) <= here && *end == '-' && here < strtoull(end + 1, NULL, 16))
             path = strchr(line, '/');
     fclose(map);
+    return arena_strdup_or_null(arena, path);
+}
+#else
+static const char *own_file(Arena *arena)
+{
+    static const char marker = 0;
+    Dl_info found;
+    char path[PATH_MAX];
+    return dladdr(&marker, &found) ? arena_strdup_or_null(arena, realpath(found.dli_fname, path))
+                                   : NULL;
+}
+#endif
+
+static const char *own_folder(Arena *arena)
+{
+    const char *path = own_file(arena);
     return path ? arena_strndup(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
 }
 

@@ -23,7 +23,7 @@ static void add_path(FileSearch *s, const char *path)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         (uint64_t)status.st_size > control_limit(s->control, LIMIT_FILE_BYTES))
         return;
-    uint64_t identity[] = {status.st_dev, status.st_ino};
+    uint64_t identity[] = {(uint64_t)status.st_dev, status.st_ino};
     if (intern(&s->seen, identity, sizeof identity) == s->paths.count)
         PUSH(s->arena, &s->paths, path);
 }

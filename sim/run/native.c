@@ -11,7 +11,9 @@
  * never both writable and executable.
  *
  * The code is a MicroRunner, so rsi holds the words, rdx memory, and rcx its size. */
+#ifdef __linux__
 #define _DEFAULT_SOURCE /* for MAP_ANONYMOUS; NOLINT(bugprone-reserved-identifier) */
+#endif
 #include "sim/run/native.h"
 
 #include <assert.h>

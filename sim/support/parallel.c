@@ -1,4 +1,6 @@
+#ifdef __linux__
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity() */
+#endif
 #include "sim/support/parallel.h"
 
 #include <locale.h>

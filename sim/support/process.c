@@ -31,12 +31,26 @@ static void close_end(int *fd)
     *fd = -1;
 }
 
+/* Without SOCK_CLOEXEC, a child that another thread starts at this moment may inherit the ends. */
+static bool open_socket_pair(int ends[2])
+{
+#ifdef SOCK_CLOEXEC
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+#else
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return false;
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    return true;
+#endif
+}
+
 /* This and the next two return 0 or an errno. The child's end must be none of 0, 1 and 2, which
  * are free if the host has closed them. */
 static int open_stream(Child *child, int stream)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!open_socket_pair(ends))
         return errno;
     child->ours[stream] = (struct pollfd){ends[0], stream == STDIN_FILENO ? POLLOUT : POLLIN, 0};
     child->theirs[stream] = fcntl(ends[1], F_DUPFD_CLOEXEC, STREAM_COUNT);

@@ -1,4 +1,6 @@
+#ifdef __linux__
 #define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for sbrk() and madvise() */
+#endif
 #include "tools/cli/memory.h"
 
 #include <stdint.h>

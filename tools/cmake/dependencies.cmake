@@ -22,7 +22,11 @@ vliw_require(lzma lzma.h lzma liblzma-dev)
 vliw_require(edit histedit.h edit libedit-dev)
 
 # CaDiCaL is a static C++ library, so it needs the C++ runtime after it.
-set_property(TARGET vliw::cadical PROPERTY INTERFACE_LINK_LIBRARIES stdc++ m)
+if(APPLE OR CMAKE_SYSTEM_NAME MATCHES "FreeBSD|OpenBSD")
+  set_property(TARGET vliw::cadical PROPERTY INTERFACE_LINK_LIBRARIES c++ m)
+else()
+  set_property(TARGET vliw::cadical PROPERTY INTERFACE_LINK_LIBRARIES stdc++ m)
+endif()
 
 set(VLIW_LIBRARY_DEPENDENCIES
     vliw::yaml vliw::yajl vliw::cgraph vliw::cadical vliw::zlib vliw::lzma Threads::Threads m)

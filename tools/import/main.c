@@ -2,8 +2,8 @@
  * library starts it; docs/c.md describes what it writes. */
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "sched/ir/text_form.h"
 #include "sim/support/source.h"
@@ -21,6 +21,7 @@
 
 typedef struct {
     Importer importer;
+    const char *program;
     char **arguments; /* up to a NULL */
     Text out;
 } Session;
@@ -96,11 +97,11 @@ static bool read_flags(Importer *importer, char **arguments)
 }
 
 /* It lies beside this program, whether that is installed or not. */
-static bool find_libc(Importer *importer)
+static bool find_libc(Importer *importer, const char *program)
 {
-    char path[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", path, sizeof path - 1) < 0)
-        return diag_unreadable(importer->diags, NOWHERE, "vliw-import needs /proc to find itself");
+    char path[PATH_MAX];
+    if (!program || !realpath(program, path))
+        return diag_unreadable(importer->diags, NOWHERE, "start vliw-import by its path");
     importer->flags.libc =
         arena_printf(importer->arena, "%.*s/libc", (int)(strrchr(path, '/') - path), path);
     return true;
@@ -131,8 +132,8 @@ static void run(void *context)
     Importer *importer = &session->importer;
     importer->diags = diags_new(importer->arena);
     const Code *code = NULL;
-    bool succeeded =
-        read_flags(importer, session->arguments) && find_libc(importer) && import(importer, &code);
+    bool succeeded = read_flags(importer, session->arguments) &&
+                     find_libc(importer, session->program) && import(importer, &code);
     write_manifest(&session->out, importer, succeeded);
     if (code)
         code_write(&session->out, code);
@@ -146,6 +147,7 @@ int main(int argc, char **argv)
                                     .compiler_output = {.arena = arena},
                                     .context = context,
                                     .builder = LLVMCreateBuilderInContext(context)},
+                       .program = argv[0],
                        .arguments = argv + (argc > 0),
                        .out = {.arena = arena}};
     int status = 2;
