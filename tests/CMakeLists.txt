@@ -36,6 +36,9 @@ foreach(script IN LISTS end_to_end_tests)
   add_test(NAME e2e_${name} COMMAND Python3::Interpreter -B -m unittest ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
   set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT "VLIW=$<TARGET_FILE:vliw>")
+  if(name STREQUAL test_firefox)
+    set_tests_properties(e2e_${name} PROPERTIES LABELS firefox)
+  endif()
 endforeach()
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)

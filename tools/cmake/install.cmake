@@ -15,6 +15,10 @@ add_custom_command(OUTPUT ${described}/vliw.1 ${described}/vliw ${described}/_vl
   DEPENDS describe)
 add_custom_target(descriptions ALL DEPENDS ${described}/vliw.1)
 
+# All that is installed, without the tests.
+add_custom_target(installable)
+add_dependencies(installable vliw libvliw descriptions)
+
 install(TARGETS vliw)
 install(TARGETS libvliw EXPORT vliwkit INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET vliw-import)

@@ -62,6 +62,14 @@ missing_packages() {
     done | sort -u
 }
 
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
 # install_packages GROUP...
 install_packages() {
     local missing as_root=()
@@ -83,6 +91,6 @@ install_packages() {
     echo "Installing with apt: ${missing[*]}"
     # One unreachable source must not stop packages that the others have.
     "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
