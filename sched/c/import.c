@@ -5,7 +5,6 @@
 #include "sched/c/helper.h"
 #include "sched/c/manifest.h"
 #include "sched/c/source.h"
-#include "sim/support/process.h"
 #include "sim/support/source.h"
 
 /* A time limit asks for the best result by then, and there is none without the import. So that is
@@ -140,27 +139,27 @@ static const Import *read_output(Arena *arena, const Json *manifest, const Text 
     return manifest_read(arena, manifest, request, import) ? import : NULL;
 }
 
-static const Import *import_with(Arena *arena, Arena *tmp, const char *importer,
-                                 const ImportRequest *request, Diags *diags)
+const Import *c_import_read(Arena *arena, const char *importer, const ProcessResult *run,
+                            const ImportRequest *request, Diags *diags)
 {
     Location at = {.source = request->input};
-    ProcessResult run = run_importer(tmp, importer, request);
-    if (run.end == PROCESS_EXITED || run.end == PROCESS_SIGNALED)
-        report_stray_output(&run.errors, diags);
-    const Json *manifest = run.end == PROCESS_EXITED ? parse_manifest(tmp, &run.out) : NULL;
+    Arena *tmp = run->out.arena;
+    if (run->end == PROCESS_EXITED || run->end == PROCESS_SIGNALED)
+        report_stray_output(&run->errors, diags);
+    const Json *manifest = run->end == PROCESS_EXITED ? parse_manifest(tmp, &run->out) : NULL;
     if (!manifest) {
-        refuse_run(importer, &run, request, diags);
+        refuse_run(importer, run, request, diags);
         return NULL;
     }
     if (!check_version(manifest, importer, at, diags))
         return NULL;
     Diags *said = diags_new(tmp);
-    manifest_report(tmp, manifest, request->input, run.code == 2 ? DIAG_UNREADABLE : DIAG_INVALID,
+    manifest_report(tmp, manifest, request->input, run->code == 2 ? DIAG_UNREADABLE : DIAG_INVALID,
                     said);
     diags_append(diags, said);
     if (diags_status(said))
         return NULL;
-    const Import *import = run.code <= 0 ? read_output(arena, manifest, &run.out, request) : NULL;
+    const Import *import = run->code <= 0 ? read_output(arena, manifest, &run->out, request) : NULL;
     if (!import) {
         diag_invalid(diags, at, "the importer %s gave neither a usable result nor a reason",
                      importer);
@@ -173,7 +172,11 @@ const Import *c_import(Arena *arena, const ImportRequest *request, Diags *diags)
 {
     Arena *tmp = arena_child(arena);
     const char *importer = find_importer(tmp, (Location){.source = request->input}, diags);
-    const Import *import = importer ? import_with(arena, tmp, importer, request, diags) : NULL;
+    const Import *import = NULL;
+    if (importer) {
+        ProcessResult run = run_importer(tmp, importer, request);
+        import = c_import_read(arena, importer, &run, request, diags);
+    }
     arena_free(tmp);
     return import;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sched/kernel/kernel.h"
+#include "sim/support/process.h"
 
 /* The flags that only C takes. */
 typedef struct {
@@ -51,6 +52,10 @@ typedef struct Import {
 /* clang's output and the importer's messages go to `diags`. The import points into the request's
  * options. */
 const Import *c_import(Arena *arena, const ImportRequest *request, Diags *diags);
+
+/* The second half of that: reads what a run of `importer` wrote. */
+const Import *c_import_read(Arena *arena, const char *importer, const ProcessResult *run,
+                            const ImportRequest *request, Diags *diags);
 
 /* Both `import` and `control` must outlive the kernel. */
 const Kernel *c_kernel_load(Arena *arena, const Import *import, const Machine *machine,

@@ -19,6 +19,8 @@ static const struct {
     {"--target=settings", fuzz_settings},
     {"--target=traces", fuzz_traces},
     {"--target=ir", fuzz_ir},
+    {"--target=import", fuzz_import},
+    {"--target=debugger", fuzz_debugger},
 };
 
 static const Control small_limits = {.limits = {[LIMIT_FILE_BYTES] = 1 << 20,

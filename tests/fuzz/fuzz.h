@@ -38,5 +38,7 @@ void fuzz_kernel(Case *c);
 void fuzz_program(Case *c);
 void fuzz_graph(Case *c);
 void fuzz_ir(Case *c);
+void fuzz_import(Case *c);
+void fuzz_debugger(Case *c);
 void fuzz_settings(Case *c);
 void fuzz_traces(Case *c);

@@ -14,6 +14,8 @@ seeds() {
     program) pattern='*.vasm program*.json' ;;
     graph) pattern='*.dot' ;;
     ir) pattern='*.vir' ;;
+    import) pattern='*.import' ;;
+    debugger) pattern='*.commands' ;;
     settings) pattern='*.yaml names.json sweep* run*.json log.*' ;;
     traces) pattern='*.txt *.csv *.trace* *.din* *.warp' ;;
     *) echo "run.sh: there is no target '$1'" >&2 && return 2 ;;
@@ -22,7 +24,7 @@ seeds() {
 }
 
 if (($# == 1)); then
-    for target in compile kernel program graph ir settings traces; do
+    for target in compile kernel program graph ir import debugger settings traces; do
         seeds $target | xargs -d '\n' "$fuzz" --target=$target
     done
     exit
