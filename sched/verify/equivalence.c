@@ -1,10 +1,11 @@
 /* Translation validation (Pnueli, Siegel and Singerman, 1998), by induction over the matches. Both
  * sides of a match run symbolically, from a state in which the agreed words are equal and all
- * others may differ. They must leave equal the words that are agreed for whatever follows. */
+ * others may differ. They must leave equal the words that are agreed for whatever follows. A match
+ * that crosses jumps must do so on each of its paths, which joint_paths.c follows. */
 #include "sched/verify/equivalence.h"
 
+#include "sched/verify/joint_paths.h"
 #include "sched/verify/reject.h"
-#include "sched/verify/symbolic.h"
 #include "sim/program/check.h"
 #include "sim/program/jump_paths.h"
 #include "sim/support/bits.h"
@@ -22,8 +23,9 @@ typedef struct {
 typedef struct {
     Arena *tmp;
     const Equivalence *claim;
-    Map match_at; /* from an original bundle */
-    Map bit_of;   /* from an address into `shared` */
+    Map match_at;     /* from an original bundle */
+    Map new_match_at; /* from a new bundle, for the matches that have some */
+    Map bit_of;       /* from an address into `shared` */
     /* From an address into `samples`: what the original's earlier matches left there on the sample
      * inputs. So pointers that they set apart do not collide later. */
     Map sampled;
@@ -32,12 +34,17 @@ typedef struct {
     JumpPaths paths; /* of the original, if it has delay slots */
     bool by_bytes;
     bool *covered; /* by new bundle: it was run symbolically */
+    uint32_t longest_latency;
 
     uint32_t match; /* that is being checked */
     Terms *terms;
-    unsigned side;
     Symbolic *runs[SIDES];
 } EquivalenceChecker;
+
+typedef struct {
+    EquivalenceChecker *checker;
+    unsigned side;
+} CheckerSide;
 
 static uint32_t end_of(const EquivalenceChecker *c, uint32_t match, unsigned side)
 {
@@ -50,24 +57,26 @@ static bool is_agreed(const EquivalenceChecker *c, uint32_t match, uint32_t addr
     uint32_t bit = map_get(&c->bit_of, address);
     if (match == END)
         return address < c->claim->kept_words;
-    return bit != NONE && bitset_has(c->claim->matches[match].agreed, bit);
+    const uint64_t *agreed = c->claim->matches[match].agreed;
+    return agreed && bit != NONE && bitset_has(agreed, bit);
 }
 
 static uint32_t entry_term(void *context, uint32_t address)
 {
-    EquivalenceChecker *c = context;
+    const CheckerSide *reader = context;
+    const EquivalenceChecker *c = reader->checker;
     uint32_t known = map_get(&c->sampled, address);
     Term term = {.root = c->match == 0 ? 1 + address : 0};
     for (unsigned s = 0; s < SAMPLES; s++)
         term.sample[s] = known == NONE ? sample_input(s, (1ULL << 32) + address)
                                        : c->samples.items[known].sample[s];
-    const uint32_t key[] = {TERM_ENTRY, address, is_agreed(c, c->match, address) ? SIDES : c->side};
+    const uint32_t key[] = {TERM_ENTRY, address,
+                            is_agreed(c, c->match, address) ? SIDES : reader->side};
     return term_named(c->terms, key, COUNT_OF(key), term);
 }
 
-static void keep_samples(EquivalenceChecker *c)
+static void keep_samples(EquivalenceChecker *c, Symbolic *run)
 {
-    Symbolic *run = c->runs[OLD_SIDE];
     for (uint32_t i = 0; i < run->touched.count; i++) {
         *map_at(&c->sampled, run->touched.items[i]) = c->samples.count;
         uint32_t term = symbolic_word(run, run->touched.items[i]);
@@ -163,6 +172,14 @@ static bool same_targets(const EquivalenceChecker *c)
     return true;
 }
 
+/* Whether the original's jump changes nothing, so that it may be dropped. */
+static bool leads_to_next(const EquivalenceChecker *c, const Symbolic *old)
+{
+    uint32_t end = c->claim->programs[OLD_SIDE]->bundles.count;
+    return op_is(old->jump->op, OPF_LITERAL) &&
+           MIN(old->jump->literal, end) == end_of(c, c->match, OLD_SIDE);
+}
+
 static const char *control_fault(const EquivalenceChecker *c, const MatchExit *out)
 {
     const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
@@ -179,18 +196,12 @@ static const char *control_fault(const EquivalenceChecker *c, const MatchExit *o
         return out->verbatim && same_targets(c) ? NULL : "jumps overlap in them, but they differ";
     if (c->paths.bundles && c->paths.bundles[c->claim->matches[c->match].first[OLD_SIDE]].pending)
         return "a jump is in flight across their ends";
-    if (!old->jump && !new->jump)
+    if (!new->jump && (!old->jump || leads_to_next(c, old)))
         return NULL;
     if (!old->jump || !new->jump || old->jump->op != new->jump->op ||
         old->condition != new->condition)
         return "the jump or its condition differs";
     return same_target(c, old->jump, new->jump) ? NULL : "the jump leads elsewhere";
-}
-
-static uint32_t word_on(EquivalenceChecker *c, unsigned side, uint32_t address)
-{
-    c->side = side;
-    return symbolic_word(c->runs[side], address);
 }
 
 /* A word that `next` needs but that the two may leave different, or NONE. */
@@ -201,8 +212,9 @@ static uint32_t differing_word(EquivalenceChecker *c, uint32_t next)
         for (uint32_t i = 0; i < c->runs[side]->touched.count; i++) {
             uint32_t address = c->runs[side]->touched.items[i];
             bool untracked = address < claim->kept_words && map_get(&c->bit_of, address) == NONE;
-            if (untracked || (is_agreed(c, next, address) &&
-                              word_on(c, OLD_SIDE, address) != word_on(c, NEW_SIDE, address)))
+            if (untracked ||
+                (is_agreed(c, next, address) && symbolic_word(c->runs[OLD_SIDE], address) !=
+                                                    symbolic_word(c->runs[NEW_SIDE], address)))
                 return address;
         }
     }
@@ -218,60 +230,126 @@ static uint32_t differing_word(EquivalenceChecker *c, uint32_t next)
     return NONE;
 }
 
-/* Terms from `old_terms` on were made by the new side alone. */
-static const char *work_fault(EquivalenceChecker *c, const MatchExit *out, uint32_t old_terms)
+/* Whether the new side has a load or a division that the original has not made on this path. */
+static bool risks_more(const EquivalenceChecker *c)
+{
+    const Words *old = &c->runs[OLD_SIDE]->may_fault, *new = &c->runs[NEW_SIDE]->may_fault;
+    Arena *tmp = arena_child(c->tmp);
+    uint64_t *risked = NEW_ARRAY(tmp, uint64_t, bitset_length(c->terms->list.count));
+    for (uint32_t i = 0; i < old->count; i++)
+        bitset_put(risked, old->items[i], true);
+    bool more = false;
+    for (uint32_t i = 0; i < new->count; i++)
+        more |= !bitset_has(risked, new->items[i]);
+    arena_free(tmp);
+    return more;
+}
+
+static const char *work_fault(EquivalenceChecker *c, Words next)
 {
     const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
-    if (new->span > old->span)
+    if (new->span > (uint64_t)old->span + c->claim->matches[c->match].extra_cycles)
         return "they take longer";
-    for (uint32_t i = 0; i < new->may_fault.count; i++)
-        if (new->may_fault.items[i] >= old_terms)
-            return "a load or a division finds something else";
+    if (risks_more(c))
+        return "a load or a division finds something else";
     if (old->stores != new->stores)
         return "the stores differ";
     if (old->contents != new->contents)
         return "stores to one word land in another order";
     if (old->effects != new->effects)
         return "the output log, or memory at a pause, differs";
-    for (uint32_t i = 0; i < out->next.count; i++) {
-        uint32_t address = differing_word(c, out->next.items[i]);
+    for (uint32_t i = 0; i < next.count; i++) {
+        uint32_t address = differing_word(c, next.items[i]);
         if (address != NONE)
             return arena_printf(c->tmp, "scratch word %u ends with another value", address);
     }
     return NULL;
 }
 
-static const char *match_fault(EquivalenceChecker *c)
+static SymbolicSetup setup_for(Arena *arena, EquivalenceChecker *c, unsigned side)
 {
-    Arena *arena = arena_child(c->tmp);
+    const Match *match = &c->claim->matches[c->match];
+    return (SymbolicSetup){.arena = arena,
+                           .terms = c->terms,
+                           .program = c->claim->programs[side],
+                           .views = match->trusted ? 1 : VIEWS,
+                           .on_entry = entry_term,
+                           .context = COPY_ARRAY(arena, (&(CheckerSide){c, side}), 1),
+                           .by_bytes = c->by_bytes,
+                           .ignores_jumps = match->overlapped || match->crosses,
+                           .covered = side == NEW_SIDE ? c->covered : NULL};
+}
+
+static Symbolic *run_match(Arena *arena, EquivalenceChecker *c, unsigned side, bool lands_all)
+{
+    SymbolicSetup setup = setup_for(arena, c, side);
+    setup.lands_all = lands_all;
+    return run_symbolically(setup, c->claim->matches[c->match].first[side],
+                            end_of(c, c->match, side));
+}
+
+static const char *block_fault(Arena *arena, EquivalenceChecker *c)
+{
     MatchExit *out = &c->exits[c->match];
-    Terms terms = {c->claim->programs[OLD_SIDE]->machine, .keys.map.arena = arena};
     bool goes_on = find_next(c, out);
-    uint32_t old_terms = 0;
-    unsigned views = c->claim->matches[c->match].trusted ? 1 : VIEWS;
-    c->terms = &terms;
-    for (c->side = 0; c->side < SIDES; c->side++) {
-        old_terms = terms.list.count;
-        SymbolicSetup setup = {.arena = arena,
-                               .terms = &terms,
-                               .program = c->claim->programs[c->side],
-                               .views = views,
-                               .on_entry = entry_term,
-                               .context = c,
-                               .by_bytes = c->by_bytes,
-                               .ignores_jumps = c->claim->matches[c->match].overlapped,
-                               .lands_all = !goes_on,
-                               .covered = c->side == NEW_SIDE ? c->covered : NULL};
-        c->runs[c->side] = run_symbolically(setup, c->claim->matches[c->match].first[c->side],
-                                            end_of(c, c->match, c->side));
-    }
-    const Symbolic *old = c->runs[OLD_SIDE], *new = c->runs[NEW_SIDE];
+    const Symbolic *old = c->runs[OLD_SIDE] = run_match(arena, c, OLD_SIDE, !goes_on);
+    const Symbolic *new = c->runs[NEW_SIDE] = run_match(arena, c, NEW_SIDE, !goes_on);
     out->cycles = old->cycles;
     out->flight = goes_on ? MAX(old->span - old->cycles, new->span - new->cycles) : 0;
     out->verbatim = old->reads == new->reads && old->cycles == new->cycles;
-    keep_samples(c);
+    keep_samples(c, c->runs[OLD_SIDE]);
     const char *fault = control_fault(c, out);
-    fault = fault ? fault : work_fault(c, out, old_terms);
+    return fault ? fault : work_fault(c, out->next);
+}
+
+static uint32_t old_counterpart(void *context, uint32_t new_bundle)
+{
+    const EquivalenceChecker *c = context;
+    if (new_bundle >= c->claim->programs[NEW_SIDE]->bundles.count)
+        return c->claim->programs[OLD_SIDE]->bundles.count;
+    uint32_t match = map_get(&c->new_match_at, new_bundle);
+    return match == NONE || !c->claim->matches[match].agreed
+               ? NONE
+               : c->claim->matches[match].first[OLD_SIDE];
+}
+
+static const char *path_fault(void *context, uint32_t old_bundle)
+{
+    EquivalenceChecker *c = context;
+    uint32_t next = match_from(c, old_bundle);
+    return work_fault(c, (Words){&next, 1, 1});
+}
+
+/* Nothing is in flight when such a match is left, and changed_in_flight() sees to its entry. */
+static const char *crossing_fault(Arena *arena, EquivalenceChecker *c)
+{
+    const Match *match = &c->claim->matches[c->match];
+    if (c->paths.bundles && c->paths.bundles[match->first[OLD_SIDE]].pending)
+        return "a jump is in flight across their ends";
+    JointPaths paths = {.match = match,
+                        .new_end = end_of(c, c->match, NEW_SIDE),
+                        .longest_latency = c->longest_latency,
+                        .context = c,
+                        .counterpart = old_counterpart,
+                        .compare = path_fault};
+    for (unsigned side = 0; side < SIDES; side++)
+        paths.runs[side] = c->runs[side] =
+            symbolic_start(setup_for(arena, c, side), c->longest_latency);
+    return joint_paths_fault(arena, &paths);
+}
+
+/* With `more`, other matches will be checked, so the samples must pass through its old bundles. */
+static const char *match_fault(EquivalenceChecker *c, bool more)
+{
+    const Match *match = &c->claim->matches[c->match];
+    Arena *arena = arena_child(c->tmp);
+    Terms terms = {c->claim->programs[OLD_SIDE]->machine, .keys.map.arena = arena};
+    c->terms = &terms;
+    const char *fault = !match->agreed   ? NULL
+                        : match->crosses ? crossing_fault(arena, c)
+                                         : block_fault(arena, c);
+    if (more && (!match->agreed || match->crosses))
+        keep_samples(c, run_match(arena, c, OLD_SIDE, true));
     c->terms = NULL;
     arena_free(arena);
     return fault;
@@ -342,18 +420,31 @@ static const char *find_fault(EquivalenceChecker *c)
         return "the blocks that were matched do not make up the two programs";
     if (!claim->matches[0].agreed)
         return "the first bundles were not checked";
-    for (uint32_t m = 0; m < claim->match_count; m++)
+    uint32_t last = 0; /* to be checked */
+    for (uint32_t m = 0; m < claim->match_count; m++) {
         *map_at(&c->match_at, claim->matches[m].first[OLD_SIDE]) = m;
+        if (claim->matches[m].first[NEW_SIDE] < end_of(c, m, NEW_SIDE))
+            *map_at(&c->new_match_at, claim->matches[m].first[NEW_SIDE]) = m;
+        last = claim->matches[m].agreed ? m : last;
+    }
     for (uint32_t bit = 0; bit < claim->shared.count; bit++)
         *map_at(&c->bit_of, claim->shared.items[bit]) = bit;
-    for (; c->match < claim->match_count; c->match++) {
-        const char *fault = claim->matches[c->match].agreed ? match_fault(c) : NULL;
+    for (; c->match <= last; c->match++) {
+        const char *fault = match_fault(c, c->match < last);
         if (fault)
             return in_match(c, c->match, fault);
     }
     uint32_t changed = changed_in_flight(c);
     return changed == NONE ? coverage_fault(c)
                            : in_match(c, changed, "results are in flight across their ends");
+}
+
+static uint32_t longest_latency(const Program *program)
+{
+    uint32_t longest = 1;
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        longest = MAX(longest, program->machine->ops[program->slots.items[i].op].latency);
+    return longest;
 }
 
 bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags)
@@ -364,12 +455,15 @@ bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags)
                             {.arena = tmp},
                             {.arena = tmp},
                             {.arena = tmp},
+                            {.arena = tmp},
                             .exits = NEW_ARRAY(tmp, MatchExit, claim->match_count)};
     c.covered = NEW_ARRAY(tmp, bool, claim->programs[NEW_SIDE]->bundles.count);
     if (claim->programs[OLD_SIDE]->machine->delay_slots && claim->programs[OLD_SIDE]->bundles.count)
         c.paths = jump_paths(tmp, claim->programs[OLD_SIDE]);
     c.by_bytes = program_uses(claim->programs[OLD_SIDE], OPF_BYTES) ||
                  program_uses(claim->programs[NEW_SIDE], OPF_BYTES);
+    c.longest_latency =
+        MAX(longest_latency(claim->programs[OLD_SIDE]), longest_latency(claim->programs[NEW_SIDE]));
     const char *fault = find_fault(&c);
     if (fault)
         verify_reject(diags, slot_location(claim->programs[OLD_SIDE], NULL), fault);

@@ -13,23 +13,48 @@ typedef struct {
 
 typedef ARRAY(PendingWrite) PendingWrites;
 
+/* What an entry of a map held before it was changed. */
 typedef struct {
+    Map *map;
+    uint64_t key;
+    uint32_t value;
+} MapChange;
+
+struct SymbolicRunner {
     Symbolic *run;
     Terms *terms;
     PendingWrites *due; /* due[c % ring] lands at the end of cycle c */
     uint32_t ring;
     uint32_t rooted_stores; /* that have landed, through an address with a root */
     Map stores_by_root;
-} SymbolicRunner;
+    bool marked; /* so changes go into the journal */
+    ARRAY(MapChange) journal;
+};
+
+struct SymbolicMark {
+    Symbolic run;
+    PendingWrites pending; /* in the order of `due` */
+    uint32_t *due_counts;
+    uint32_t rooted_stores, changes;
+};
 
 static uint64_t chained(uint64_t hash, uint64_t next)
 {
     return mix64(hash + mix64(next + 1));
 }
 
+/* As map_at(), for an entry that is about to change. */
+static uint32_t *changing(SymbolicRunner *r, Map *map, uint64_t key)
+{
+    uint32_t *value = map_at(map, key);
+    if (r->marked)
+        PUSH(r->run->setup.arena, &r->journal, (MapChange){map, key, *value});
+    return value;
+}
+
 static uint32_t *word_at(Symbolic *run, uint32_t address)
 {
-    uint32_t *term = map_at(&run->scratch, address);
+    uint32_t *term = changing(run->runner, &run->scratch, address);
     if (*term == NONE)
         PUSH(run->setup.arena, &run->touched, address);
     return term;
@@ -37,10 +62,15 @@ static uint32_t *word_at(Symbolic *run, uint32_t address)
 
 uint32_t symbolic_word(Symbolic *run, uint32_t address)
 {
-    uint32_t *term = word_at(run, address);
-    if (*term == NONE)
-        *term = run->setup.on_entry(run->setup.context, address);
-    return *term;
+    uint32_t term = map_get(&run->scratch, address);
+    if (term == NONE)
+        symbolic_set_word(run, address, term = run->setup.on_entry(run->setup.context, address));
+    return term;
+}
+
+void symbolic_set_word(Symbolic *run, uint32_t address, uint32_t term)
+{
+    *word_at(run, address) = term;
 }
 
 /* Memory is made of cells: bytes, or words if no access counts bytes. */
@@ -120,8 +150,8 @@ static void store_cell(SymbolicRunner *r, PendingWrite pending, uint32_t k)
     uint32_t id = term_named(r->terms, key, COUNT_OF(key), stored);
     r->run->stores += chained(0, id);
     for (unsigned view = 0; view < r->run->setup.views; view++) {
-        uint32_t *latest =
-            map_at(&r->run->memory[view], cell_in_view(r, pending.op, pending.address, k, view));
+        uint32_t *latest = changing(r, &r->run->memory[view],
+                                    cell_in_view(r, pending.op, pending.address, k, view));
         r->run->contents += chained(view, id) - (*latest == NONE ? 0 : chained(view, *latest));
         *latest = id;
     }
@@ -136,7 +166,8 @@ static void store(SymbolicRunner *r, PendingWrite pending)
         return;
     r->run->contents += chained(pending.address, rival_stores(r, pending.address));
     r->rooted_stores++;
-    map_tally(&r->stores_by_root, root);
+    uint32_t *count = changing(r, &r->stores_by_root, root);
+    *count = *count == NONE ? 1 : *count + 1;
 }
 
 static void land(SymbolicRunner *r, uint32_t cycle)
@@ -232,34 +263,87 @@ static void run_bundle(SymbolicRunner *r, uint32_t bundle)
             run->effects = chained(chained(run->effects, run->stores), run->contents);
 }
 
+Symbolic *symbolic_start(SymbolicSetup setup, uint32_t longest_latency)
+{
+    Symbolic *run = NEW(setup.arena, Symbolic);
+    *run = (Symbolic){setup, NEW(setup.arena, SymbolicRunner), .scratch.arena = setup.arena};
+    for (unsigned view = 0; view < VIEWS; view++)
+        run->memory[view].arena = setup.arena;
+    *run->runner =
+        (SymbolicRunner){run, setup.terms, NEW_ARRAY(setup.arena, PendingWrites, longest_latency),
+                         longest_latency, .stores_by_root.arena = setup.arena};
+    return run;
+}
+
+void symbolic_step(Symbolic *run, uint32_t bundle)
+{
+    const Bundle *b = &run->setup.program->bundles.items[bundle];
+    bool runs = bundle_cycles(b) && !b->missing;
+    if (runs)
+        run_bundle(run->runner, bundle);
+    if (run->setup.covered)
+        run->setup.covered[bundle] = runs || b->slot_count == 0;
+    run->span = MAX(run->span, run->cycles);
+}
+
+void symbolic_wait(Symbolic *run)
+{
+    land(run->runner, run->cycles++);
+    run->span = MAX(run->span, run->cycles);
+}
+
+const SymbolicMark *symbolic_mark(Symbolic *run)
+{
+    SymbolicRunner *r = run->runner;
+    Arena *arena = run->setup.arena;
+    SymbolicMark *mark = NEW(arena, SymbolicMark);
+    *mark = (SymbolicMark){*run, .due_counts = NEW_ARRAY(arena, uint32_t, r->ring),
+                           .rooted_stores = r->rooted_stores, .changes = r->journal.count};
+    for (uint32_t c = 0; c < r->ring; c++)
+        for (; mark->due_counts[c] < r->due[c].count; mark->due_counts[c]++)
+            PUSH(arena, &mark->pending, r->due[c].items[mark->due_counts[c]]);
+    r->marked = true;
+    return mark;
+}
+
+void symbolic_undo(Symbolic *run, const SymbolicMark *mark)
+{
+    SymbolicRunner *r = run->runner;
+    for (; r->journal.count > mark->changes; r->journal.count--)
+        *map_at(LAST(&r->journal).map, LAST(&r->journal).key) = LAST(&r->journal).value;
+    for (uint32_t c = 0, next = 0; c < r->ring; c++)
+        for (r->due[c].count = 0; r->due[c].count < mark->due_counts[c];)
+            r->due[c].items[r->due[c].count++] = mark->pending.items[next++];
+    r->rooted_stores = mark->rooted_stores;
+    run->touched.count = mark->run.touched.count;
+    run->may_fault.count = mark->run.may_fault.count;
+    run->stores = mark->run.stores;
+    run->contents = mark->run.contents;
+    run->effects = mark->run.effects;
+    run->reads = mark->run.reads;
+    run->cycles = mark->run.cycles;
+    run->span = mark->run.span;
+}
+
 Symbolic *run_symbolically(SymbolicSetup setup, uint32_t first, uint32_t end)
 {
     const Program *program = setup.program;
     assert(first <= end && end <= program->bundles.count);
-    Symbolic *run = NEW(setup.arena, Symbolic);
-    *run = (Symbolic){setup, .scratch.arena = setup.arena};
-    for (unsigned view = 0; view < VIEWS; view++)
-        run->memory[view].arena = setup.arena;
-    SymbolicRunner r = {run, setup.terms, .ring = 1, .stores_by_root.arena = setup.arena};
+    uint32_t longest_latency = 1;
     for (uint32_t b = first; b < end; b++)
         EACH_SLOT (slot, program, b)
-            r.ring = MAX(r.ring, program->machine->ops[slot->op].latency);
-    r.due = NEW_ARRAY(setup.arena, PendingWrites, r.ring);
+            longest_latency = MAX(longest_latency, program->machine->ops[slot->op].latency);
+    Symbolic *run = symbolic_start(setup, longest_latency);
     for (uint32_t b = first; b < end; b++) {
-        const Bundle *bundle = &program->bundles.items[b];
-        run->ends_early |= (run->jump && run->cycles >= run->jump_effect) ||
-                           bundle->missing != program->bundles.items[first].missing;
-        bool runs = bundle_cycles(bundle) && !bundle->missing;
-        if (runs)
-            run_bundle(&r, b);
-        if (setup.covered)
-            setup.covered[b] = runs || bundle->slot_count == 0;
+        run->ends_early |=
+            (run->jump && run->cycles >= run->jump_effect) ||
+            program->bundles.items[b].missing != program->bundles.items[first].missing;
+        symbolic_step(run, b);
     }
     run->ends_late = run->cycles < run->jump_effect && end < program->bundles.count;
     while (run->cycles < run->jump_effect)
-        land(&r, run->cycles++);
-    run->span = MAX(run->span, run->cycles);
+        symbolic_wait(run);
     for (uint32_t cycle = run->cycles; setup.lands_all && cycle < run->span; cycle++)
-        land(&r, cycle);
+        land(run->runner, cycle);
     return run;
 }

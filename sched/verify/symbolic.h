@@ -25,8 +25,11 @@ typedef struct {
     bool *covered;      /* by bundle: set for each whose slots have all been run; or NULL */
 } SymbolicSetup;
 
+typedef struct SymbolicRunner SymbolicRunner;
+
 typedef struct {
     SymbolicSetup setup;
+    SymbolicRunner *runner;
     Map scratch;           /* from an address to a term, once it has been touched */
     Words touched;         /* those addresses */
     Map memory[VIEWS];     /* from an address to the latest store there */
@@ -48,3 +51,19 @@ Symbolic *run_symbolically(SymbolicSetup setup, uint32_t first, uint32_t end);
 
 /* The term that a scratch word holds now. */
 uint32_t symbolic_word(Symbolic *run, uint32_t address);
+void symbolic_set_word(Symbolic *run, uint32_t address, uint32_t term);
+
+/* A run for a caller that follows the jumps itself. No latency that it meets may be longer than
+ * `longest_latency`. */
+Symbolic *symbolic_start(SymbolicSetup setup, uint32_t longest_latency);
+
+/* One more bundle, whose slots are not run if it is free or missing. */
+void symbolic_step(Symbolic *run, uint32_t bundle);
+
+/* A cycle in which nothing issues. */
+void symbolic_wait(Symbolic *run);
+
+/* Backtracking: a run can go back to a mark, which ends the use of all later marks. */
+typedef struct SymbolicMark SymbolicMark;
+const SymbolicMark *symbolic_mark(Symbolic *run);
+void symbolic_undo(Symbolic *run, const SymbolicMark *mark);

@@ -1,6 +1,7 @@
 #include "sched/verify/terms.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "sim/machine/compute.h"
 #include "sim/support/random.h"
@@ -28,13 +29,15 @@ static bool is_copy(const Terms *terms, Op op, const uint32_t *x)
         return x[0] == x[1];
     if (op == OP_ADD || op == OP_SUB || op == OP_XOR || op == OP_SHL)
         return terms->list.items[x[1]].constant && terms->list.items[x[1]].sample[0] == 0;
-    return op == OP_SPLAT || (op == OP_SELECT && x[0] == x[1] && x[1] == x[2]);
+    return op == OP_SPLAT;
 }
 
 static uint32_t apply_primitive(Terms *terms, Op op, const uint32_t *x, uint32_t literal)
 {
     if (is_copy(terms, op, x))
         return x[0];
+    if (op == OP_SELECT && x[1] == x[2])
+        return x[1];
     uint32_t key[1 + MAX_SOURCES] = {op};
     Term term = {.constant = true};
     for (unsigned s = 0; s < SAMPLES; s++) {
@@ -64,6 +67,17 @@ uint32_t term_apply(Terms *terms, Op op, const uint32_t sources[MAX_SOURCES], ui
         x[1] = sources[2];
     }
     return apply_primitive(terms, op == OP_ADD_IMM || op == OP_MADD ? OP_ADD : op, x, literal);
+}
+
+bool term_applies(const Terms *terms, uint32_t term, Op op, uint32_t sources[MAX_SOURCES])
+{
+    uint32_t key[1 + MAX_SOURCES];
+    Interned name = terms->keys.keys.items[term];
+    if (name.size != sizeof key)
+        return false;
+    memcpy(key, name.bytes, sizeof key);
+    memcpy(sources, key + 1, MAX_SOURCES * sizeof *sources);
+    return key[0] == op;
 }
 
 uint32_t term_shuffle(Terms *terms, const uint32_t *lanes, uint32_t index)

@@ -36,6 +36,9 @@ uint32_t term_constant(Terms *terms, uint32_t word);
  * other algebra is assumed, since little of it holds for floats. */
 uint32_t term_apply(Terms *terms, Op op, const uint32_t sources[MAX_SOURCES], uint32_t literal);
 
+/* Whether the term is `op`, an arithmetic operation on words, applied to some `sources`. */
+bool term_applies(const Terms *terms, uint32_t term, Op op, uint32_t sources[MAX_SOURCES]);
+
 /* One lane of a shuffle, and a vsum. `lanes` has a term for each lane of the vector. */
 uint32_t term_shuffle(Terms *terms, const uint32_t *lanes, uint32_t index);
 uint32_t term_sum(Terms *terms, const uint32_t *lanes);
