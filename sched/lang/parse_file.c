@@ -249,6 +249,15 @@ static void parse_function(Parser *p, uint32_t function)
     p->top = p->assigned.count = 0;
 }
 
+/* As in "fn float f(a)". */
+static void refuse_result_type(Parser *p)
+{
+    if ((token_is_type(&p->token) || token_is(&p->token, "void")) &&
+        parser_peek(p).kind == TOKEN_NAME)
+        parser_fail(p, &p->token, "leave it out: the result has the type of what is returned",
+                    "a function does not declare the type of its result");
+}
+
 static _Noreturn void fail_unknown_item(Parser *p)
 {
     Strings words = {0};
@@ -285,6 +294,7 @@ static void parse_item(Parser *p)
     if (find_declaration(&p->token)) {
         parse_declaration(p, find_declaration(&p->token));
     } else if (parser_accept(p, "fn")) {
+        refuse_result_type(p);
         parser_name(p);
         parse_function(p, find_function(p));
     } else if (token_is(&p->token, "assert")) {

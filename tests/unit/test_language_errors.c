@@ -94,6 +94,8 @@ static void habits_from_c_get_their_hint(void **state)
         {"int x[4]; kernel {}", "start with what it is"},
         {"in x[4]: float; kernel {}", "a type comes before the name"},
         {"fn f(a: int) {} kernel {}", "a type comes before the name"},
+        {"fn float f(a) {} kernel {}", "does not declare the type of its result"},
+        {"fn void f() {} kernel {}", "does not declare the type of its result"},
         {"#include <stdint.h>\nkernel {}", "remove the line"},
         {"int t[3];", "declare a temp buffer"},
         {"y[0] = x[1, 2];", "a[i][j]"},
