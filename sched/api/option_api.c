@@ -40,13 +40,14 @@ static size_t key_length(const Flag *flag, const char *value)
 }
 
 /* A later value replaces the earlier one, or for pairs and macros the earlier one with its key.
- * Folders of headers add up. */
+ * Folders of headers, and claims, add up. */
 static bool replaces(const Flag *flag, const char *later, const char *earlier)
 {
     size_t name = strcspn(later, "=");
     if (strcmp(flag->name, "define") == 0)
         return strcspn(earlier, "=") == name && strncmp(earlier, later, name) == 0;
-    if (strcmp(flag->name, "include") == 0)
+    if (strcmp(flag->name, "include") == 0 || strcmp(flag->name, "fixed") == 0 ||
+        strcmp(flag->name, "region") == 0)
         return strcmp(earlier, later) == 0;
     return strncmp(earlier, later, key_length(flag, later)) == 0;
 }

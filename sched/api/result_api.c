@@ -2,6 +2,7 @@
 #include "sched/api/handles.h"
 #include "sched/job/stages.h"
 #include "sched/views/names.h"
+#include "sim/program/buffer_range.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/source.h"
 
@@ -194,23 +195,42 @@ static const State *state_with(vliw_result *handle, const Buffer *buffer)
     return handle->direct;
 }
 
+typedef struct {
+    vliw_result *handle;
+    const char *name;
+    BufferRange range;
+    bool found;
+} RangeQuery;
+
+static void find_range(void *context)
+{
+    RangeQuery *query = context;
+    Arena *tmp = arena_child(query->handle->arena);
+    query->found = buffer_range_find(tmp, &query->handle->run.result->program->layout, query->name,
+                                     NOWHERE, &query->range, diags_new(tmp));
+    arena_free(tmp);
+}
+
+/* The buffer's elements as callers get them, or NULL. */
+static const uint32_t *unpacked_words(vliw_result *handle, const Buffer *buffer)
+{
+    for (uint32_t i = 0; i < handle->buffers.count; i++)
+        if (handle->buffers.items[i].name == buffer->name && handle->unpacked.items[i].count)
+            return handle->unpacked.items[i].items;
+    const State *state = state_with(handle, buffer);
+    return state ? state_buffer(state, buffer) : NULL;
+}
+
 const uint32_t *vliw_get_buffer(const vliw_result *result, const char *name, size_t *count)
 {
-    const Result *r = result ? result->run.result : NULL;
-    const Buffer *buffer =
-        r && r->after && name ? layout_find_shown(&r->program->layout, name) : NULL;
-    for (uint32_t i = 0; buffer && i < result->buffers.count; i++) {
-        const Words *unpacked = &result->unpacked.items[i];
-        if (result->buffers.items[i].name == buffer->name && unpacked->count) {
-            if (count)
-                *count = unpacked->count;
-            return unpacked->items;
-        }
-    }
-    const State *state = buffer ? state_with((vliw_result *)result, buffer) : NULL;
+    RangeQuery query = {(vliw_result *)result, name, .found = false};
+    if (result && result->run.result->after && name)
+        call_guarded(result->arena, find_range, &query);
+    const uint32_t *words = query.found ? unpacked_words(query.handle, query.range.buffer) : NULL;
+    size_t each = words && unpacked_type(query.range.buffer->type) == TYPE_UINT64 ? 2 : 1;
     if (count)
-        *count = state ? buffer->size : 0;
-    return state ? state_buffer(state, buffer) : NULL;
+        *count = words ? each * query.range.count : 0;
+    return words ? words + each * query.range.first : NULL;
 }
 
 typedef struct {

@@ -27,8 +27,8 @@ static uint32_t sequence_of(const char *name)
     return (uint32_t)hash;
 }
 
-static State *prepare(Arena *arena, const Kernel *common, const Words *const *given, uint64_t seed,
-                      Diags *diags)
+static State *prepare(Arena *arena, const Kernel *common, const BufferPiece *const *given,
+                      uint64_t seed, Diags *diags)
 {
     (void)diags;
     const Import *import = common->import;

@@ -22,7 +22,7 @@ static bool bounds(Invocation *call)
         JsonWriter *json = report_json_begin(call, 2);
         json_result(call->arena, json, &facts);
         json_strings(json, "working", result->bounds.working);
-        json_buffers(json, result, printed);
+        json_buffers(call->arena, json, result, printed);
         json_end(json);
     } else {
         write_bounds_report(&call->out, call->style, &facts);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "sim/support/numbers.h"
+#include "sched/job/claims.h"
 #include "sim/support/parallel.h"
 
 enum { MOST_RUNS = 1000000000 };
@@ -34,22 +34,10 @@ bool repeats_asked(Invocation *call, const Job *job, Repeats *repeats)
                        "add --randomize A..B; the other words, such as a header, stay");
 }
 
-static bool read_ranges(Invocation *call, Trials *trials)
+bool read_randomized(Invocation *call, Trials *trials)
 {
-    Strings ranges = flag_list(call, "randomize");
-    uint32_t words = trials->result->before->memory_words;
-    for (uint32_t i = 0; i < ranges.count; i++) {
-        uint64_t first = 0, last = 0;
-        if (!parse_index_range(ranges.items[i], &first, &last))
-            return misuse(call, "--randomize takes a rising range such as 8..263, not '%s'",
-                          ranges.items[i]);
-        if (first >= words || (last != UINT64_MAX && last >= words))
-            return misuse(call, "--randomize %s leaves memory, which has %s", ranges.items[i],
-                          counted(call->arena, words, "word"));
-        PUSH(call->arena, &trials->randomized,
-             (MemoryRange){(uint32_t)first, (uint32_t)MIN(last, words - 1)});
-    }
-    return true;
+    return read_memory_ranges(call->arena, &trials->result->program->layout, "randomize",
+                              flag_list(call, "randomize"), &trials->randomized, call->diags);
 }
 
 bool repeat_result(Invocation *call, const Job *job, const Result *result, Repeats *repeats)
@@ -58,7 +46,7 @@ bool repeat_result(Invocation *call, const Job *job, const Result *result, Repea
     if (repeats->runs == 0)
         return true;
     bool ready = result->kernel ? trials_of_kernel(call->arena, &trials, call->diags)
-                                : read_ranges(call, &trials);
+                                : read_randomized(call, &trials);
     return ready && repeat_trials(call, &trials, repeats);
 }
 

@@ -17,6 +17,9 @@ typedef struct {
 /* Reads the flags into `runs` and `first_seed`, before any long work. */
 bool repeats_asked(Invocation *call, const Job *job, Repeats *repeats);
 
+/* Reads --randomize, for the program of `trials`. */
+bool read_randomized(Invocation *call, Trials *trials);
+
 /* Runs what the flags ask for. */
 bool repeat_result(Invocation *call, const Job *job, const Result *result, Repeats *repeats);
 

@@ -114,7 +114,7 @@ static bool report(Invocation *call)
     }
     JsonWriter *json = report_json_begin(call, 2);
     json_result(call->arena, json, &facts);
-    json_buffers(json, facts.result, flag_list(call, "print"));
+    json_buffers(call->arena, json, facts.result, flag_list(call, "print"));
     json_end(json);
     return true;
 }

@@ -45,7 +45,7 @@ static bool run(Invocation *call)
         JsonWriter *json = report_json_begin(call, 2);
         json_result(call->arena, json, &facts);
         json_repeats(json, &repeats);
-        json_buffers(json, result, flag_list(call, "print"));
+        json_buffers(call->arena, json, result, flag_list(call, "print"));
         json_end(json);
     } else {
         write_summary(&call->out, call->style, &facts);

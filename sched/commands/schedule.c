@@ -45,7 +45,7 @@ static void report_json(Invocation *call, const Facts *facts, const Choices *cho
 {
     JsonWriter *json = report_json_begin(call, 2);
     json_result(call->arena, json, facts);
-    json_buffers(json, facts->result, flag_list(call, "print"));
+    json_buffers(call->arena, json, facts->result, flag_list(call, "print"));
     if (choices->answers.list.count)
         json_answers(json, &choices->answers);
     json_schedule(call->arena, json, facts->result, choices->window);

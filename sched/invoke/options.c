@@ -29,6 +29,8 @@ static const Flag compile[] = {
     {"keep-scratch", 0, NULL, "with --repack: leave all of scratch as the original does", NULL},
     {"trust-addresses", 0, NULL, "with --repack: reorder accesses that do not meet in this run",
      NULL},
+    {"fixed", 0, "A..B", "for --repack: these words of memory always start as given", NULL},
+    {"region", 0, "A..B", "for --repack: an access that stays in these words always does", NULL},
     {"scheduler", 0, "NAME", "how to schedule (default: search)", "search|serial|list|exact"},
     {"no-pipeline", 0, NULL, "schedule loops, but let no iteration overlap the next", NULL},
     {"effort", 0, "N", "how hard search tries (default: 10)", NULL},
@@ -41,16 +43,18 @@ static const Flag compile[] = {
 const FlagGroup compile_flags = {"Scheduling", compile};
 
 static const Flag input_data[] = {
-    {"in", 0, "NAME=FILE", "fill a buffer from a JSON array or a list of numbers", NULL},
+    {"in", 0, "NAME=FILE", "fill a buffer, or NAME[A..B], from a JSON array or a list of numbers",
+     NULL},
     {"names", 0, "FILE", "name a raw program's scratch words, from a JSON object", NULL},
-    {"expect", 0, "NAME=FILE", "fail unless the buffer ends up with these numbers", NULL},
+    {"expect", 0, "NAME=FILE", "fail unless the buffer, or NAME[A..B], ends up with these numbers",
+     NULL},
     {0},
 };
 const FlagGroup input_data_flags = {"Data", input_data};
 
 static const Flag output_data[] = {
-    {"print", 0, "A,B", "show buffers after the run", NULL},
-    {"dump", 0, "NAME=FILE", "save a buffer after the run", NULL},
+    {"print", 0, "A,B", "show buffers, or ranges such as x[8..15], after the run", NULL},
+    {"dump", 0, "NAME=FILE", "save a buffer, or NAME[A..B], after the run", NULL},
     {0},
 };
 const FlagGroup output_data_flags = {"Data", output_data};

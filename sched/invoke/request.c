@@ -6,6 +6,7 @@
 #include "sched/driver/dump_stages.h"
 #include "sched/job/stages.h"
 #include "sched/views/names.h"
+#include "sim/program/buffer_range.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/numbers.h"
 #include "sim/support/source.h"
@@ -80,14 +81,13 @@ static bool read_schedule_options(Invocation *call, ScheduleOptions *options)
 
 static Strings watched_buffers(Invocation *call)
 {
-    static const char *const flags[] = {"dump", "expect"};
-    Strings names = flag_list(call, "print");
-    for (size_t f = 0; f < COUNT_OF(flags); f++) {
-        Strings pairs = flag_values(call, flags[f]);
-        for (uint32_t i = 0; i < pairs.count; i++)
+    const Strings lists[] = {flag_list(call, "print"), flag_values(call, "dump"),
+                             flag_values(call, "expect")};
+    Strings names = {0};
+    for (const Strings *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (uint32_t i = 0; i < list->count; i++)
             PUSH(call->arena, &names,
-                 arena_strndup(call->arena, pairs.items[i], strcspn(pairs.items[i], "=")));
-    }
+                 arena_strndup(call->arena, list->items[i], strcspn(list->items[i], "[=")));
     return names;
 }
 
@@ -139,6 +139,8 @@ bool request_options(Invocation *call, Job *job)
     if (!job->repack && (job->keep_scratch || job->trust_addresses))
         return misuse(call, "--%s applies only with --repack",
                       job->keep_scratch ? "keep-scratch" : "trust-addresses");
+    job->fixed = flag_list(call, "fixed");
+    job->regions = flag_list(call, "region");
     job->rewrites = (RewriteOptions){.disabled = flag_list(call, "disable"),
                                      .watched = watched_buffers(call),
                                      .fast_math = flag_given(call, "fast-math")};
@@ -173,7 +175,7 @@ bool flags_suit(Invocation *call, const Source *input)
         {"param", KERNEL},          {"repack", PROGRAM},          {"optimize", KERNEL | PROGRAM},
         {"in", KERNEL | PROGRAM},   {"expect", KERNEL | PROGRAM}, {"print", KERNEL | PROGRAM},
         {"dump", KERNEL | PROGRAM}, {"names", PROGRAM},           {"dump-after", KERNEL | PROGRAM},
-        {"fast-math", KERNEL},
+        {"fast-math", KERNEL},      {"fixed", PROGRAM},           {"region", PROGRAM},
     };
     InputKind kind = input_kind(input);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
@@ -221,47 +223,40 @@ bool request_job(Invocation *call, const char *input, Job *job)
     return job->input && flags_suit(call, job->input);
 }
 
-static const Buffer *shown_buffer(Invocation *call, const Result *result, const char *name)
+static bool find_shown(Invocation *call, const Result *result, const char *name, BufferRange *range)
 {
-    if (!result->program || !result->after) {
-        misuse(call, "nothing ran, so there is no buffer '%s' to show", name);
-        return NULL;
-    }
-    const Buffer *buffer = layout_find_shown(&result->program->layout, name);
-    if (!buffer) {
-        diag_unreadable(call->diags, (Location){result->source, 0, 0}, "there is no buffer '%s'",
-                        name);
-        suggest_buffer(&result->program->layout, name, call->diags);
-    }
-    return buffer;
+    if (!result->program || !result->after)
+        return misuse(call, "nothing ran, so there is no buffer '%s' to show", name);
+    return buffer_range_find(call->arena, &result->program->layout, name,
+                             (Location){result->source, 0, 0}, range, call->diags);
 }
 
 /* A JSON array, or for any other extension a number a line. --in reads both. */
-static bool dump_buffer(Invocation *call, const State *state, const Buffer *buffer,
-                        const char *path)
+static bool dump_buffer(Invocation *call, const State *state, BufferRange range, const char *path)
 {
     Text text = {.arena = call->arena};
-    const uint32_t *words = state_buffer(state, buffer);
+    WordType type = range.buffer->type;
+    const uint32_t *words = buffer_range_words(call->arena, state, range);
     if (has_extension(path, ".json"))
-        json_typed_words(json_writer(&text, 0), NULL, buffer->type, words, buffer_elements(buffer));
+        json_typed_words(json_writer(&text, 0), NULL, type, words, range.count);
     else
-        for (uint32_t i = 0; i < buffer_elements(buffer); i++)
-            text_printf(&text, "%s\n",
-                        typed_word_text(buffer->type, element_get(buffer->type, words, i)).text);
+        for (uint32_t i = 0; i < range.count; i++)
+            text_printf(&text, "%s\n", typed_word_text(type, element_get(type, words, i)).text);
     return deliver_file(call, path, &text);
 }
 
 static bool deliver_buffers(Invocation *call, const Result *result)
 {
     Strings printed = flag_list(call, "print"), dumps = flag_values(call, "dump");
+    BufferRange range = {0};
     for (uint32_t i = 0; i < printed.count; i++)
-        if (!shown_buffer(call, result, printed.items[i]))
+        if (!find_shown(call, result, printed.items[i], &range))
             return false;
     for (uint32_t i = 0; i < dumps.count; i++) {
         const char *name, *path;
         flag_pair(call, "dump", dumps.items[i], &name, &path);
-        const Buffer *buffer = shown_buffer(call, result, name);
-        if (!buffer || !dump_buffer(call, result->after, buffer, path))
+        if (!find_shown(call, result, name, &range) ||
+            !dump_buffer(call, result->after, range, path))
             return false;
     }
     return true;

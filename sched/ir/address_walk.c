@@ -64,7 +64,8 @@ static void find_unbounded(AddressWalk *w)
         Definition def = graph->define(graph->context, v);
         w->visited[v] = def.located;
         Op op = lane_op(&def);
-        bool unbounded = op != OP_NONE && op_is(op, OPF_LOADS) && op != OP_LOAD8 && op != OP_LOAD16;
+        bool unbounded = !graph->knows_loads && op != OP_NONE && op_is(op, OPF_LOADS) &&
+                         op != OP_LOAD8 && op != OP_LOAD16;
         for (unsigned k = 0; !unbounded && keeps_full_range(op) && k < def.source_count; k++)
             unbounded = is_unbounded(w, def.sources[k]);
         for (uint32_t i = graph->first_value[v]; unbounded && i < graph->first_value[v + 1]; i++)

@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
     const Machine *machine;
-    bool by_bytes; /* even the Addresses of word accesses are to count bytes */
+    bool by_bytes;    /* even the Addresses of word accesses are to count bytes */
+    bool knows_loads; /* `opaque_result` may give a constant for a load */
     uint32_t op_count;
     /* Operation v makes the values first_value[v] .. first_value[v + 1]. It reads only those of
      * earlier operations, and the inputs, which are numbered after all of these. */

@@ -3,29 +3,20 @@
 
 #include "sched/job/stages.h"
 #include "sched/job/tolerance.h"
+#include "sim/program/buffer_range.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/numbers.h"
 
-const Buffer *layout_find_shown(const Layout *layout, const char *name)
+static Location data_location(Arena *arena, const BufferData *data)
 {
-    const Buffer *buffer = layout_find(layout, name);
-    return buffer && !buffer->hidden ? buffer : NULL;
-}
-
-bool suggest_buffer(const Layout *layout, const char *name, Diags *diags)
-{
-    if (layout_find(layout, name))
-        return diag_remedy(diags, "a local variable ends with its function; make it a global");
-    Strings names = {0};
-    for (uint32_t i = 0; i < layout->buffers.count; i++)
-        if (!layout->buffers.items[i].hidden)
-            PUSH(diags->arena, &names, layout->buffers.items[i].name);
-    return diag_suggest(diags, name, names.items, names.count);
+    Source file = {.name = data->file, .text = ""};
+    return (Location){data->file ? COPY_ARRAY(arena, &file, 1) : NULL, 0, 0};
 }
 
 /* Words that a program gave, as opposed to a file. */
-static bool check_unpacked(const Buffer *buffer, const Words *words, Diags *diags)
+static bool check_unpacked(BufferRange range, const Words *words, Diags *diags)
 {
+    const Buffer *buffer = range.buffer;
     NumberFormat format = word_type_format(buffer->type);
     if (format.bits == 64 && words->count % 2)
         return diag_unreadable(diags, NOWHERE,
@@ -35,18 +26,19 @@ static bool check_unpacked(const Buffer *buffer, const Words *words, Diags *diag
         int32_t value = (int32_t)words->items[i];
         if (value < number_least(format) || value > (int64_t)number_most(format))
             return diag_unreadable(diags, NOWHERE, "%d does not fit in %s, whose type is %s", value,
-                                   element_name(diags->arena, buffer, i),
+                                   element_name(diags->arena, buffer, range.first + i),
                                    word_type_name(buffer->type));
     }
     return true;
 }
 
 /* The data in the buffer's type, or NULL. Whoever opened its file has given the warnings. */
-static const Words *typed_data(Arena *arena, const BufferData *data, const Buffer *buffer,
+static const Words *typed_data(Arena *arena, const BufferData *data, BufferRange range,
                                Diags *diags)
 {
+    const Buffer *buffer = range.buffer;
     if (!data->source)
-        return check_unpacked(buffer, &data->words, diags) ? &data->words : NULL;
+        return check_unpacked(range, &data->words, diags) ? &data->words : NULL;
     if ((buffer->type == TYPE_UINT || buffer->type == TYPE_INT) && data->words.count)
         return &data->words;
     Words *words = NEW(arena, Words);
@@ -57,78 +49,152 @@ static const Words *typed_data(Arena *arena, const BufferData *data, const Buffe
     return NULL;
 }
 
-static bool match_buffer(Arena *arena, const Layout *layout, const BufferData *data,
-                         const Words **matched, Diags *diags)
+/* One entry of --in or --expect, checked against its buffer. */
+typedef struct {
+    BufferRange range;
+    BufferPiece piece;
+    uint32_t count; /* of the piece's elements */
+    bool excerpt;   /* the data was as long as the whole buffer, and the piece is cut from it */
+    Location at;
+} MatchedData;
+
+static bool check_count(Arena *arena, const MatchedData *m, Diags *diags)
 {
-    const Buffer *buffer = layout_find_shown(layout, data->buffer);
-    if (!buffer) {
-        diag_unreadable(diags, NOWHERE, "there is no buffer called '%s'", data->buffer);
-        return suggest_buffer(layout, data->buffer, diags);
-    }
-    Source file = {.name = data->file, .text = ""};
-    Location at = {data->file ? &file : NULL, 0, 0};
-    if (matched[buffer - layout->buffers.items])
-        return diag_unreadable(diags, at, "buffer '%s' is given twice", buffer->name);
-    const Words *words = typed_data(arena, data, buffer, diags);
+    BufferRange range = m->range;
+    if (m->count == range.count || (m->count < range.count && !range.closed))
+        return true;
+    diag_unreadable(diags, m->at, "%s for %s'%s', which holds %s",
+                    counted(arena, m->count, "number"), range.indexed ? "" : "buffer ", range.name,
+                    with_commas(arena, range.count));
+    return diag_remedy(diags, "%s",
+                       range.indexed
+                           ? "a range includes both its ends, and A.. takes as many as there are"
+                           : "shorten the file, or enlarge the buffer (a kernel's with -p)");
+}
+
+static bool match_data(Arena *arena, const Layout *layout, const BufferData *data, MatchedData *m,
+                       Diags *diags)
+{
+    m->at = data_location(arena, data);
+    if (!buffer_range_find(arena, layout, data->buffer, NOWHERE, &m->range, diags))
+        return false;
+    const Words *words = typed_data(arena, data, m->range, diags);
     if (!words)
         return false;
-    uint32_t count = unpacked_count(buffer->type, words);
-    if (count > buffer_elements(buffer)) {
-        diag_unreadable(diags, at, "%s for buffer '%s', which holds %s",
-                        counted(arena, count, "number"), buffer->name,
-                        with_commas(arena, buffer_elements(buffer)));
-        return diag_remedy(diags, "shorten the file, or enlarge the buffer (a kernel's with -p)");
+    m->piece = (BufferPiece){m->range.first, *words, NULL};
+    m->count = unpacked_count(m->range.buffer->type, words);
+    m->excerpt = m->count > m->range.count && m->count == buffer_elements(m->range.buffer);
+    if (m->excerpt) {
+        uint32_t each = words->count / m->count;
+        m->count = m->range.count;
+        m->piece.unpacked =
+            (Words){words->items + (size_t)each * m->range.first, each * m->count, 0};
     }
-    matched[buffer - layout->buffers.items] = words;
+    return check_count(arena, m, diags);
+}
+
+/* One for each entry of the list, or NULL. */
+static MatchedData *match_list(Arena *arena, const Layout *layout, BufferDataList list,
+                               Diags *diags)
+{
+    MatchedData *matches = NEW_ARRAY(arena, MatchedData, list.count + 1);
+    bool *given = NEW_ARRAY(arena, bool, layout->buffers.count);
+    for (uint32_t i = 0; i < list.count; i++) {
+        MatchedData *m = &matches[i];
+        if (!match_data(arena, layout, &list.items[i], m, diags))
+            return NULL;
+        bool *whole = &given[m->range.buffer - layout->buffers.items];
+        if (*whole && !m->range.indexed) {
+            diag_unreadable(diags, m->at, "buffer '%s' is given twice", m->range.name);
+            return NULL;
+        }
+        *whole |= !m->range.indexed;
+    }
+    return matches;
+}
+
+/* Data without a range goes to the head of its buffer's list, so that the ranges win. */
+static const BufferPiece *const *pieces_by_buffer(Arena *arena, const Layout *layout,
+                                                  MatchedData *matches, uint32_t count)
+{
+    const BufferPiece **lists = NEW_ARRAY(arena, const BufferPiece *, layout->buffers.count);
+    for (int indexed = 1; indexed >= 0; indexed--) {
+        for (MatchedData *m = matches; m < matches + count; m++) {
+            const BufferPiece **list = &lists[m->range.buffer - layout->buffers.items];
+            if (m->range.indexed != indexed)
+                continue;
+            m->piece.next = *list;
+            *list = &m->piece;
+        }
+    }
+    return lists;
+}
+
+const BufferPiece *const *match_buffers(Arena *arena, const Layout *layout, BufferDataList list,
+                                        Diags *diags)
+{
+    MatchedData *matches = match_list(arena, layout, list, diags);
+    return matches ? pieces_by_buffer(arena, layout, matches, list.count) : NULL;
+}
+
+static void note_excerpt(const MatchedData *m, Diags *diags)
+{
+    if (m->excerpt)
+        diag_note(diags, m->at, "the data is as long as all of '%s', so only its part %s is used",
+                  m->range.buffer->name, m->range.name + strlen(m->range.buffer->name));
+}
+
+static bool ranges_overlap(const MatchedData *a, const MatchedData *b)
+{
+    return a->range.buffer == b->range.buffer && a->range.indexed && b->range.indexed &&
+           MAX(a->range.first, b->range.first) <
+               MIN(a->range.first + a->count, b->range.first + b->count);
+}
+
+static bool check_input(Arena *arena, const MatchedData *matches, const MatchedData *m,
+                        Diags *diags)
+{
+    const Buffer *buffer = m->range.buffer;
+    if (buffer->constant) {
+        diag_unreadable(diags, m->at, "'%s' is constant, so no input can replace it", buffer->name);
+        return diag_remedy(diags, "declare it without const, or make it a parameter");
+    }
+    for (const MatchedData *earlier = matches; earlier < m; earlier++)
+        if (ranges_overlap(earlier, m))
+            return diag_unreadable(diags, m->at, "the inputs '%s' and '%s' overlap",
+                                   earlier->range.name, m->range.name);
+    note_excerpt(m, diags);
+    if (m->count < m->range.count)
+        diag_note(diags, m->at, "the input fills only the first %s of the %s in '%s'",
+                  with_commas(arena, m->count),
+                  counted(arena, m->range.count, element_noun(buffer)), m->range.name);
     return true;
 }
 
-const Words *const *match_buffers(Arena *arena, const Layout *layout, BufferDataList list,
-                                  Diags *diags)
+const BufferPiece *const *match_inputs(Arena *arena, const Layout *layout, BufferDataList inputs,
+                                       Diags *diags)
 {
-    const Words **matched = NEW_ARRAY(arena, const Words *, layout->buffers.count);
-    for (uint32_t i = 0; i < list.count; i++)
-        if (!match_buffer(arena, layout, &list.items[i], matched, diags))
+    MatchedData *matches = match_list(arena, layout, inputs, diags);
+    for (uint32_t i = 0; matches && i < inputs.count; i++)
+        if (!check_input(arena, matches, &matches[i], diags))
             return NULL;
-    return matched;
-}
-
-const Words *const *match_inputs(Arena *arena, const Layout *layout, BufferDataList inputs,
-                                 Diags *diags)
-{
-    const Words *const *matched = match_buffers(arena, layout, inputs, diags);
-    for (uint32_t i = 0; matched && i < inputs.count; i++) {
-        const BufferData *data = &inputs.items[i];
-        const Buffer *buffer = layout_find(layout, data->buffer);
-        Source file = {.name = data->file, .text = ""};
-        Location at = {data->file ? &file : NULL, 0, 0};
-        if (buffer->constant) {
-            diag_unreadable(diags, at, "'%s' is constant, so no input can replace it",
-                            buffer->name);
-            diag_remedy(diags, "declare it without const, or make it a parameter");
-            return NULL;
-        }
-        uint32_t count = unpacked_count(buffer->type, matched[buffer - layout->buffers.items]);
-        if (count < buffer_elements(buffer))
-            diag_note(diags, at, "the input fills only the first %s of the %s in '%s'",
-                      with_commas(arena, count),
-                      counted(arena, buffer_elements(buffer), element_noun(buffer)), buffer->name);
-    }
-    return matched;
+    return matches ? pieces_by_buffer(arena, layout, matches, inputs.count) : NULL;
 }
 
 bool compare_buffer(const Buffer *buffer, const State *state, const uint32_t *want, uint32_t count,
                     Comparison how, Diags *diags)
 {
     WordType type = buffer->type;
-    const uint32_t *got = state_buffer(state, buffer);
+    const uint32_t *got = buffer_range_words(
+        diags->arena, state, (BufferRange){buffer, .first = how.first, .count = count});
     size_t words = ceil_div((uint64_t)count * element_bytes(type), sizeof *got);
     if (count == 0 || memcmp(got, want, words * sizeof *got) == 0)
         return true;
     uint32_t first = NONE, differing = 0;
     for (uint32_t i = count; i--;) {
         uint64_t a = element_get(type, got, i), b = element_get(type, want, i);
-        double allowed = how.slack ? (double)as_float(*element_slack(how.slack, buffer, i)) : 0;
+        double allowed =
+            how.slack ? (double)as_float(*element_slack(how.slack, buffer, how.first + i)) : 0;
         if (a == b || (how.by_value && element_distance(type, a, b) <= allowed))
             continue;
         first = i;
@@ -140,9 +206,9 @@ bool compare_buffer(const Buffer *buffer, const State *state, const uint32_t *wa
     WordText should_be = typed_word_text(type, element_get(type, want, first));
     return diag_invalid(
         diags, how.at, "wrong result: %s is %s, but %s gives %s (%u of %s differ%s%s)",
-        element_name(diags->arena, buffer, first), is.text, how.authority, should_be.text,
-        differing, counted(diags->arena, count, element_noun(buffer)), differing == 1 ? "s" : "",
-        how.slack ? " by more than the tolerance" : "");
+        element_name(diags->arena, buffer, how.first + first), is.text, how.authority,
+        should_be.text, differing, counted(diags->arena, count, element_noun(buffer)),
+        differing == 1 ? "s" : "", how.slack ? " by more than the tolerance" : "");
 }
 
 bool check_buffer(const Buffer *buffer, const State *state, const uint32_t *want, uint32_t count,
@@ -161,26 +227,24 @@ bool check_expected(Arena *arena, const Layout *layout, BufferDataList expected,
 bool check_expected_within(Arena *arena, const Layout *layout, BufferDataList expected,
                            const State *state, const State *slack, Diags *diags)
 {
-    const Words *const *matched = match_buffers(arena, layout, expected, diags);
-    if (!matched)
+    const MatchedData *matches = match_list(arena, layout, expected, diags);
+    if (!matches)
         return false;
     bool right = true;
-    for (uint32_t i = 0; i < expected.count; i++) {
-        const BufferData *data = &expected.items[i];
-        const Buffer *buffer = layout_find(layout, data->buffer);
-        Source file = {.name = data->file, .text = ""};
-        Location at = {data->file ? &file : NULL, 0, 0};
-        const Words *words = matched[buffer - layout->buffers.items];
-        uint32_t count = unpacked_count(buffer->type, words);
-        if (count == 0 && buffer->size)
-            return diag_unreadable(diags, at, "no numbers to expect in '%s'", buffer->name);
-        if (count < buffer_elements(buffer))
-            diag_note(diags, at, "only the first %u of the %s in '%s' are compared", count,
-                      counted(arena, buffer_elements(buffer), element_noun(buffer)), buffer->name);
-        State *packed = state_new(arena, words->count, 0);
-        buffer_fill(packed, &(Buffer){.type = buffer->type}, words);
-        Comparison how = {"--expect", at, .by_value = true, .slack = slack};
-        right &= compare_buffer(buffer, state, packed->memory, count, how, diags);
+    for (const MatchedData *m = matches; m < matches + expected.count; m++) {
+        const Buffer *buffer = m->range.buffer;
+        if (m->count == 0 && buffer->size)
+            return diag_unreadable(diags, m->at, "no numbers to expect in '%s'", m->range.name);
+        note_excerpt(m, diags);
+        if (m->count < m->range.count)
+            diag_note(diags, m->at, "only the first %u of the %s in '%s' are compared", m->count,
+                      counted(arena, m->range.count, element_noun(buffer)), m->range.name);
+        State *packed = state_new(arena, m->piece.unpacked.count, 0);
+        buffer_fill(packed, &(Buffer){.type = buffer->type},
+                    &(BufferPiece){.unpacked = m->piece.unpacked});
+        Comparison how = {"--expect", m->at, .by_value = true, .slack = slack,
+                          .first = m->range.first};
+        right &= compare_buffer(buffer, state, packed->memory, m->count, how, diags);
     }
     return right;
 }

@@ -4,14 +4,15 @@
 #include "sched/c/import.h"
 #include "sched/driver/driver.h"
 #include "sched/ir/interpret.h"
+#include "sim/program/claims.h"
 #include "sim/run/simulate.h"
 
 typedef enum { INPUT_KERNEL, INPUT_GRAPH, INPUT_PROGRAM } InputKind;
 
 /* Words for a buffer, from a file that has been read. */
 typedef struct {
-    const char *buffer;
-    const char *file; /* for messages */
+    const char *buffer; /* its name, perhaps with a range */
+    const char *file;   /* for messages */
     Words words;
     const Source *source; /* yet to be read, by the buffer's type; NULL if `words` are given */
 } BufferData;
@@ -38,9 +39,10 @@ typedef struct {
     bool run_optional; /* a raw program that has no memory image to work on need not run */
     bool no_advice;    /* nobody will ask what --trust-addresses would save */
     bool repack;
-    bool keep_scratch;    /* the re-pack must leave all of scratch as the original does */
-    bool trust_addresses; /* it may rely on the addresses that the original touches in this run */
-    Dump *dump;           /* gets the stages of compiling a kernel, even if that fails; or NULL */
+    bool keep_scratch;      /* the re-pack must leave all of scratch as the original does */
+    bool trust_addresses;   /* it may rely on the addresses that the original touches in this run */
+    Strings fixed, regions; /* --fixed and --region, as they were written */
+    Dump *dump;             /* gets the stages of compiling a kernel, even if that fails; or NULL */
 } Job;
 
 /* What a run took of a pool. Without a schedule, only what no choice could move elsewhere. */
@@ -109,7 +111,8 @@ typedef struct {
     const Program *original;    /* what was read, if `program` is its re-pack */
     bool repacked;              /* a raw program that was scheduled again */
     Repacking repacking;
-    uint64_t dead_ops; /* that a raw program executed to no effect on memory or the log */
+    const Claims *claims; /* on the program that was read, or NULL */
+    uint64_t dead_ops;    /* that a raw program executed to no effect on memory or the log */
 
     /* Kernels. */
     const Kernel *kernel;

@@ -40,12 +40,12 @@ static bool same_results(const Outcome *outcome, const State *want, Comparison h
 static bool is_right(Arena *tmp, const Outcome *outcome, const State *slack, Diags *diags)
 {
     Location at = {outcome->compiled->code->source, 0, 0};
-    Comparison direct = {"direct evaluation", at, slack != NULL, slack};
+    Comparison direct = {"direct evaluation", at, slack != NULL, .slack = slack};
     if (!same_results(outcome, outcome->direct, direct, diags))
         return diag_remedy(diags, slack ? "this kernel depends on the order of its float "
                                           "arithmetic: use -O in place of --fast-math"
                                         : "this is a fault in vliwkit itself; please report it");
-    Comparison stated = {"the reference block", at, true, slack};
+    Comparison stated = {"the reference block", at, true, .slack = slack};
     if (outcome->stated && !same_results(outcome, outcome->stated, stated, diags))
         return diag_remedy(diags, "the kernel ran as written, so it and its reference disagree%s",
                            slack || !has_floats(outcome->compiled->code)

@@ -239,7 +239,8 @@ static bool load_kernel(Arena *arena, const Job *job, Result *result, Diags *dia
         job_load_kernel(arena, job, job->input, result->machine, diags);
     if (!kernel || !match_buffers(arena, kernel_layout(kernel), job->expected, diags))
         return false;
-    const Words *const *given = match_inputs(arena, kernel_layout(kernel), job->inputs, diags);
+    const BufferPiece *const *given =
+        match_inputs(arena, kernel_layout(kernel), job->inputs, diags);
     result->source = kernel->source;
     result->has_reference = kernel->has_reference;
     result->before = given ? kernel_prepare(arena, kernel, given, job->data_seed, diags) : NULL;

@@ -3,6 +3,7 @@
 
 #include "sched/job/stages.h"
 #include "sched/lang/kernel.h"
+#include "sim/program/buffer_range.h"
 
 /* Only the importer knows which inputs are scalar parameters, whose values may size arrays. */
 static Strings first_numbers(Arena *arena, BufferDataList inputs)
@@ -11,7 +12,8 @@ static Strings first_numbers(Arena *arena, BufferDataList inputs)
     for (uint32_t i = 0; i < inputs.count; i++) {
         const BufferData *data = &inputs.items[i];
         int32_t first = data->words.count ? (int32_t)data->words.items[0] : 0;
-        PUSH(arena, &pairs, arena_printf(arena, "%s=%d", data->buffer, first));
+        PUSH(arena, &pairs,
+             arena_printf(arena, "%s=%d", buffer_base_name(arena, data->buffer), first));
     }
     return pairs;
 }

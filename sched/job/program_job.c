@@ -1,9 +1,13 @@
 /* A raw program's road: read, fill its buffers, re-pack if asked, simulate, check, bound. */
+#include <string.h>
+
+#include "sched/job/claims.h"
 #include "sched/job/stages.h"
 #include "sched/raw/blocks.h"
 #include "sched/raw/survey.h"
 #include "sched/repack/repack.h"
 #include "sched/verify/reject.h"
+#include "sim/program/buffer_range.h"
 #include "sim/program/check.h"
 #include "sim/program/format.h"
 #include "sim/program/typed_words.h"
@@ -11,18 +15,35 @@
 /* Beyond this, a plain run settles for the quick bounds. */
 enum { MOST_SLOTS_FOR_FULL_BOUNDS = 2000 };
 
-/* `memory` is as long as its file. */
-static bool size_memory(const Job *job, Program *program, Diags *diags)
+/* The word after the last that the data fills, or 0 if its brackets cannot be read. */
+static uint64_t data_end(Arena *arena, const BufferData *data)
 {
-    for (uint32_t i = 0; i < job->inputs.count; i++) {
+    const char *open = strchr(data->buffer, '[');
+    uint64_t first = 0, last = UINT64_MAX;
+    if (open &&
+        !parse_index_range(arena_strndup(arena, open + 1, strcspn(open + 1, "]")), &first, &last))
+        return 0;
+    return last == UINT64_MAX ? MIN(first, UINT32_MAX) + data->words.count : last + 1;
+}
+
+/* `memory` is as long as its file. Without one, it grows to hold the ranges that are given. */
+static bool size_memory(Arena *arena, const Job *job, Program *program, Diags *diags)
+{
+    const BufferData *image = NULL;
+    uint64_t words = program->layout.memory_words;
+    for (uint32_t i = 0; i < job->inputs.count && !image; i++) {
         const BufferData *data = &job->inputs.items[i];
-        const Buffer *buffer = layout_find(&program->layout, data->buffer);
+        const Buffer *buffer = layout_find(&program->layout, buffer_base_name(arena, data->buffer));
         if (!buffer || !buffer->whole || buffer->role == ROLE_RESIDENT)
             continue;
-        if (data->words.count > control_limit(job->schedule.control, LIMIT_MEMORY_WORDS))
-            return control_refuse(job->schedule.control, LIMIT_MEMORY_WORDS, NOWHERE, diags);
-        program_resize_memory(program, data->words.count);
+        image = strchr(data->buffer, '[') ? NULL : data;
+        words = image ? image->words.count : MAX(words, data_end(arena, data));
     }
+    if (words == program->layout.memory_words)
+        return true;
+    if (words > MIN(control_limit(job->schedule.control, LIMIT_MEMORY_WORDS), UINT32_MAX))
+        return control_refuse(job->schedule.control, LIMIT_MEMORY_WORDS, NOWHERE, diags);
+    program_resize_memory(program, (uint32_t)words);
     return true;
 }
 
@@ -30,7 +51,7 @@ static bool size_memory(const Job *job, Program *program, Diags *diags)
 static State *prepare_state(Arena *arena, const Job *job, const Program *program, Diags *diags)
 {
     const Layout *layout = &program->layout;
-    const Words *const *given = match_inputs(arena, layout, job->inputs, diags);
+    const BufferPiece *const *given = match_inputs(arena, layout, job->inputs, diags);
     if (!given || !match_buffers(arena, layout, job->expected, diags))
         return NULL;
     State *state = program_start(arena, program);
@@ -43,7 +64,7 @@ static const Program *load_program(Arena *arena, const Job *job, Diags *diags)
 {
     Program *program =
         program_read(arena, job->input, job->machine, job->settings, job->schedule.control, diags);
-    if (!program || !size_memory(job, program, diags) ||
+    if (!program || !size_memory(arena, job, program, diags) ||
         (job->names && !program_read_names(arena, program, job->names, diags)))
         return NULL;
     return program;
@@ -145,10 +166,11 @@ static void bound_program(Arena *arena, const Job *job, Result *result)
 {
     bool thorough = job->bounds_only || job->repack ||
                     result->program->slots.count <= MOST_SLOTS_FOR_FULL_BOUNDS;
-    Survey survey = program_survey(arena, result->program,
-                                   (SurveyOptions){result->executions, kept_words(result),
-                                                   thorough ? BOUNDS_FULL : BOUNDS_QUICK,
-                                                   job->schedule.control});
+    Survey survey =
+        program_survey(arena, result->program,
+                       (SurveyOptions){result->executions, kept_words(result),
+                                       thorough ? BOUNDS_FULL : BOUNDS_QUICK, job->schedule.control,
+                                       result_claims(arena, result, job->schedule.control)});
     result->regions = survey.regions;
     result->scratch_peak = survey.scratch_peak;
     result->dead_ops = survey.dead_ops;
@@ -163,7 +185,7 @@ static Result *run_loaded(Arena *arena, const Job *job, const Program *program, 
     Result *result = result_new(arena, job, INPUT_PROGRAM, program->machine);
     result->program = program;
     result->before = prepare_state(arena, job, program, diags);
-    if (!result->before)
+    if (!result->before || !read_claims(arena, job, result, diags))
         return NULL;
     if (!job->prepare_only)
         program_warn(arena, program, WARN_IN_FLIGHT, diags);
@@ -191,7 +213,7 @@ Result *job_execute(Arena *arena, const Job *job, const Program *loaded, Diags *
     Program *program = COPY_ARRAY(arena, loaded, 1);
     program->layout.buffers.items =
         COPY_ARRAY(arena, loaded->layout.buffers.items, loaded->layout.buffers.count);
-    if (!size_memory(job, program, diags))
+    if (!size_memory(arena, job, program, diags))
         return NULL;
     Result *result = result_new(arena, job, INPUT_PROGRAM, program->machine);
     result->program = program;

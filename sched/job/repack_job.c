@@ -99,7 +99,7 @@ static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Resul
     *report = (Repacking){.cycles_before = run ? run->cycles : 0,
                           .kept_scratch = keeps_scratch(job, original, diags)};
     RepackOptions options = {job->schedule, kept_words(result), job->optimize,
-                             .executions = run ? run->executions : NULL};
+                             .executions = run ? run->executions : NULL, .claims = result->claims};
     if (job->trust_addresses)
         options.trusted = addresses_seen(arena, original, result->before, job->schedule.control);
     Repacked repacked;

@@ -24,22 +24,17 @@ const Kernel *job_load_kernel(Arena *arena, const Job *job, const Source *input,
 /* What the job asks of the importer for `input`. */
 ImportRequest job_import_request(Arena *arena, const Job *job, const Source *input);
 
-/* Sets the remedy for a `name` that layout_find_shown() does not find. Returns false. */
-bool suggest_buffer(const Layout *layout, const char *name, Diags *diags);
+/* For each buffer, the pieces that `list` gives it, or NULL. Returns NULL if `list` names a buffer
+ * that does not exist, names one twice without a range, or holds what does not fit. */
+const BufferPiece *const *match_buffers(Arena *arena, const Layout *layout, BufferDataList list,
+                                        Diags *diags);
 
-/* The buffer called `name` unless it is hidden, or NULL. */
-const Buffer *layout_find_shown(const Layout *layout, const char *name);
+/* match_buffers() for a run's inputs, whose ranges may not overlap. Each that fills less than it
+ * names gets a note. */
+const BufferPiece *const *match_inputs(Arena *arena, const Layout *layout, BufferDataList inputs,
+                                       Diags *diags);
 
-/* For each buffer, the unpacked data that `list` gives it, or NULL. Returns NULL if `list` names a
- * buffer that does not exist, names one twice, or holds more than fits. */
-const Words *const *match_buffers(Arena *arena, const Layout *layout, BufferDataList list,
-                                  Diags *diags);
-
-/* match_buffers() for a run's inputs, with a note for each that fills only part of its buffer. */
-const Words *const *match_inputs(Arena *arena, const Layout *layout, BufferDataList inputs,
-                                 Diags *diags);
-
-/* Whether the buffers start with the words of --expect. */
+/* Whether the buffers hold the words of --expect. */
 bool check_expected(Arena *arena, const Layout *layout, BufferDataList expected, const State *state,
                     Diags *diags);
 
@@ -57,6 +52,7 @@ typedef struct {
     Location at;
     bool by_value;      /* -0.0 equals 0.0, and any NaN another */
     const State *slack; /* by value: see find_slack(); or NULL */
+    uint32_t first;     /* the element of the buffer that `want` starts with */
 } Comparison;
 
 /* check_buffer(), with a say in what counts as equal. */

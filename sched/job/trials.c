@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sched/job/claims.h"
 #include "sched/job/stages.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/random.h"
@@ -101,7 +102,9 @@ static bool try_against(Arena *arena, const Trials *trials, uint64_t seed, RunSt
             memcpy(state_buffer(state, counterpart(program, buffer)), state_buffer(right, buffer),
                    buffer->size * sizeof(uint32_t));
     }
-    if (!simulate(arena, program, state, NULL, trials->job->schedule.control, stats, diags) ||
+    const Control *control = trials->job->schedule.control;
+    if (!claims_hold(arena, trials->result, state, control, diags) ||
+        !simulate(arena, program, state, NULL, control, stats, diags) ||
         !kernel_evaluate(arena, trials->against, right, diags))
         return false;
     bool same = true;
@@ -126,7 +129,8 @@ static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, Ru
             before->memory[address] = random_word(&random);
     }
     State *after = state_copy(arena, before, result->program->layout.memory_words);
-    if (!simulate(arena, result->program, after, NULL, control, stats, diags))
+    if (!claims_hold(arena, result, before, control, diags) ||
+        !simulate(arena, result->program, after, NULL, control, stats, diags))
         return false;
     return !result->original ||
            (simulate(arena, result->original, before, NULL, control, &(RunStats){0}, diags) &&

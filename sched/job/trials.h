@@ -3,11 +3,6 @@
 
 #include "sched/job/job.h"
 
-/* Addresses in memory, ends included. */
-typedef struct {
-    uint32_t first, last;
-} MemoryRange;
-
 /* Trials only read this, so threads may share it. */
 typedef struct {
     const Job *job;
@@ -16,8 +11,8 @@ typedef struct {
     /* For a raw program: either a kernel that makes the inputs and states the right result, or the
      * words to fill at random. A re-pack must also agree with its original. */
     const Kernel *against;
-    const Words *const *given; /* --in, by the kernel's buffers */
-    ARRAY(MemoryRange) randomized;
+    const BufferPiece *const *given; /* --in, by the kernel's buffers */
+    MemoryRanges randomized;
 } Trials;
 
 /* Readies trials of a kernel's own result. */

@@ -24,8 +24,8 @@ Code *kernel_compile(Arena *arena, const Kernel *kernel, Diags *diags)
     return kernel->front_end->compile(arena, kernel, diags);
 }
 
-State *kernel_prepare(Arena *arena, const Kernel *kernel, const Words *const *given, uint64_t seed,
-                      Diags *diags)
+State *kernel_prepare(Arena *arena, const Kernel *kernel, const BufferPiece *const *given,
+                      uint64_t seed, Diags *diags)
 {
     return kernel->front_end->prepare(arena, kernel, given, seed, diags);
 }

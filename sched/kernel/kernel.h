@@ -3,6 +3,7 @@
 
 #include "sched/ir/code.h"
 #include "sched/kernel/noise.h"
+#include "sim/program/typed_words.h"
 
 typedef struct {
     const char *name;
@@ -39,7 +40,8 @@ typedef struct {
 /* What the functions below call. A language may lack the last three. */
 struct FrontEnd {
     Code *(*compile)(Arena *, const Kernel *, Diags *);
-    State *(*prepare)(Arena *, const Kernel *, const Words *const *given, uint64_t seed, Diags *);
+    State *(*prepare)(Arena *, const Kernel *, const BufferPiece *const *given, uint64_t seed,
+                      Diags *);
     bool (*evaluate)(Arena *, const Kernel *, State *, const Noise *or_null, Diags *);
     const State *(*add_tables)(Arena *, const Kernel *, const Code *, const State *);
     bool (*reference)(Arena *, const Kernel *, State *, Diags *);
@@ -57,9 +59,9 @@ const struct Import *kernel_import(const Kernel *kernel);
 Code *kernel_compile(Arena *arena, const Kernel *kernel, Diags *diags);
 
 /* The state before a run: default contents or seeded random inputs, then the user's data, then
- * `setup`. `given` has an entry for each buffer: NULL, or unpacked data that fits in it. */
-State *kernel_prepare(Arena *arena, const Kernel *kernel, const Words *const *given, uint64_t seed,
-                      Diags *diags);
+ * `setup`. `given` has an entry for each buffer: NULL, or pieces that fit in it. */
+State *kernel_prepare(Arena *arena, const Kernel *kernel, const BufferPiece *const *given,
+                      uint64_t seed, Diags *diags);
 
 /* For front ends. Each `sequence` of a seed has its own numbers, so that resizing one buffer leaves
  * the others as they were. */

@@ -139,7 +139,7 @@ static Code *compile(Arena *arena, const Kernel *common, Diags *diags)
 
 /* What a block on the host may draw on, besides the buffers. */
 typedef struct {
-    const Words *const *given;
+    const BufferPiece *const *given;
     uint64_t seed;
     const Noise *noise;
 } HostInputs;
@@ -162,8 +162,8 @@ static bool run_on_host(Arena *arena, const ScriptKernel *kernel, ScriptBlock bl
     return ok;
 }
 
-static State *prepare(Arena *arena, const Kernel *common, const Words *const *given, uint64_t seed,
-                      Diags *diags)
+static State *prepare(Arena *arena, const Kernel *common, const BufferPiece *const *given,
+                      uint64_t seed, Diags *diags)
 {
     const ScriptKernel *kernel = (const ScriptKernel *)common;
     State *state = state_new(arena, common->layout.memory_words, kernel->machine->scratch);
@@ -171,7 +171,7 @@ static State *prepare(Arena *arena, const Kernel *common, const Words *const *gi
         const Buffer *buffer = &common->layout.buffers.items[i];
         if (buffer->role != ROLE_OUT && buffer->role != ROLE_TEMP)
             buffer_randomize(state, buffer, seed, i);
-        buffer_fill(state, buffer, &kernel->contents.items[i].words);
+        buffer_fill(state, buffer, &(BufferPiece){.unpacked = kernel->contents.items[i].words});
         buffer_fill(state, buffer, given ? given[i] : NULL);
     }
     HostInputs inputs = {.given = given, .seed = mix64(seed)};
@@ -189,7 +189,8 @@ static const State *add_tables(Arena *arena, const Kernel *common, const Code *c
         return state;
     State *larger = state_copy(arena, state, layout->memory_words);
     for (uint32_t i = first; i < layout->buffers.count; i++)
-        buffer_fill(larger, &layout->buffers.items[i], &kernel->contents.items[i].words);
+        buffer_fill(larger, &layout->buffers.items[i],
+                    &(BufferPiece){.unpacked = kernel->contents.items[i].words});
     return larger;
 }
 

@@ -9,6 +9,7 @@
 
 #include "sched/ir/range.h"
 #include "sched/lang/script.h"
+#include "sim/program/typed_words.h"
 #include "sim/support/map.h"
 #include "sim/support/random.h"
 
@@ -205,7 +206,7 @@ typedef struct {
     ContentsList contents; /* by buffer */
     CodeBuilder *builder;  /* when compiling */
     State *state;          /* on the host, where buffers have contents */
-    const Words *const *given;
+    const BufferPiece *const *given;
     Random random;
     const Noise *noise;              /* or NULL */
     IndependenceCheck *independence; /* or NULL */

@@ -60,10 +60,12 @@ int vliw_add_edge(vliw_job *job, const char *from, const char *to, int latency, 
  * "param", "optimize", "repack", "scheduler", "effort", "seed", "time-limit", "limit" and so on.
  * A switch takes "0" or "1". A value replaces the earlier one, or for "KEY=VALUE" that of its key.
  * For C there are "entry", "size", "define", "double-as-float" and "include", whose values add up.
+ * So do those of "fixed" and "region".
  */
 int vliw_option(vliw_job *job, const char *name, const char *value);
 
-/* Fills the start of a buffer before the run, in place of any earlier words for it. */
+/* Fills the start of a buffer before the run, in place of any earlier words for that name. Here and
+ * in vliw_get_buffer(), a name may have a range of elements, ends included: "memory[8..15]". */
 int vliw_input(vliw_job *job, const char *buffer, const uint32_t *words, size_t count);
 
 /* Bytes that the job reads in place of a file: an input, a machine, data, a trace, a saved result.

@@ -1,38 +1,57 @@
-/* A raw program as the address analysis sees it, one basic block at a time. What is particular to
- * raw programs is added here: words that earlier blocks set up, pointers that are loaded twice, and
- * results in flight from another block.
+/* A raw program as the address analysis sees it, one basic block at a time, in the order of the
+ * text. What is particular to raw programs is added here: words that earlier blocks set up,
+ * induction variables, pointers that are loaded twice, results in flight from another block, and
+ * the claims of --fixed and --region.
  *
- * A block that no jump skips or repeats runs at most once. What it leaves in a word is known from
- * then on, up to a stretch of branches and loops that writes the word. */
+ * What a block leaves in a word stays known until a jump arrives that may have gone round it, or
+ * that closes a loop which writes the word. So what is known would also hold if every block fell
+ * through to the next, which is how the verifier's samples run. */
 #include "sched/raw/addresses.h"
 
 #include "sched/ir/address_walk.h"
+#include "sched/raw/fixed_words.h"
 #include "sim/run/simulate.h"
+
+/* In a longer stretch of branches and loops, nothing is known of the words that it writes. */
+enum { MOST_STRETCH_BLOCKS = 256 };
+
+typedef struct {
+    Arena *arena, *tmp;
+    const RawCfg *raw;
+    const Flow *flows;
+    const Claims *claims;
+    /* By block. */
+    const bool *runs_once;
+    uint32_t *skipped_from; /* the first block that a jump to this one leaves out, or itself */
+    uint32_t *loop_end;     /* the block after the last that jumps back to this one, or 0 */
+    const Address ***addresses;
+
+    Symbols symbols;
+    Map known; /* from a scratch address into `affines`, between blocks */
+    ARRAY(Affine) affines;
+    FixedWords fixed;
+    Map loaded_from; /* from a symbol to the constant address that it was loaded from */
+    Words *pointers; /* gets those addresses once an access depends on them; or NULL */
+} AddressAnalysis;
 
 /* Loading the same word again gives the same number, unless a store may have hit it since. */
 typedef struct {
     Affine affine;
-    uint32_t cycle;
+    uint32_t cycle, stride;
+    MemoryRange stays;
 } AvailableLoad;
 
 typedef struct {
-    Arena *arena, *tmp;
-    Symbols *symbols;
+    AddressAnalysis *a;
+    Arena *tmp;
     const Flow *flow;
-    Map load_at; /* from a symbol and an offset into `loads` */
+    uint32_t block;
+    uint32_t steady_symbols; /* in a loop: the variables up to this one never change in it */
+    Map load_at;             /* from a symbol and an offset into `loads` */
     ARRAY(AvailableLoad) loads;
     Seen stored;           /* spans the stores so far */
     uint32_t last_landing; /* of those */
-    const Address **addresses;
 } FlowValues;
-
-/* What is known about scratch between blocks. */
-typedef struct {
-    Arena *arena;
-    Symbols symbols;
-    Map index; /* from an address into `affines` */
-    ARRAY(Affine) affines;
-} KnownWords;
 
 /* In a block's shadow, a result from another block may land in any word. So two reads of a word
  * there need not agree, and a value that lands there need not last. */
@@ -48,7 +67,7 @@ static Definition define_slot(void *context, uint32_t op)
     bool access = op_is(slot->op, OPF_MEMORY);
     Definition def = {.op = slot->op,
                       .literal = slot->literal,
-                      .loop = NONE,
+                      .loop = ((const FlowValues *)context)->block,
                       .opaque = access || op_is(slot->op, OPF_CROSS_LANE) ||
                                 in_shadow(flow, flow_landing(flow, op)),
                       .located = access,
@@ -62,75 +81,184 @@ static Definition define_slot(void *context, uint32_t op)
     return def;
 }
 
-/* Value numbering for loads: `at` is the address of the word. */
+/* The part of a range of addresses that an access is claimed to stay in. */
+static Seen within_region(const FlowValues *f, uint32_t op, uint32_t low, uint64_t high)
+{
+    MemoryRange stays = claimed_range(f->a->claims, flow_slot_index(f->flow, op));
+    uint64_t unit = f->flow->by_bytes ? 4 : 1;
+    return (Seen){(uint32_t)MAX(low, unit * stays.first),
+                  (uint32_t)MIN(MIN(high, UINT32_MAX), unit * stays.last + unit - 1)};
+}
+
+/* Value numbering for loads. */
+static Affine available_load(FlowValues *f, uint32_t op, Affine at, Affine fresh)
+{
+    AvailableLoad load = {fresh, f->flow->cycle[op], at.stride,
+                          claimed_range(f->a->claims, flow_slot_index(f->flow, op))};
+    Seen read = within_region(f, op, at.low, (uint64_t)at.high + (f->flow->by_bytes ? 3 : 0));
+    bool apart = read.high < f->stored.low || read.low > f->stored.high;
+    uint32_t *index = map_at(&f->load_at, (uint64_t)at.symbol << 32 | at.offset);
+    const AvailableLoad *earlier = *index == NONE ? NULL : &f->loads.items[*index];
+    if (earlier && earlier->stride == load.stride && earlier->stays.first == load.stays.first &&
+        earlier->stays.last == load.stays.last && (apart || f->last_landing <= earlier->cycle))
+        return earlier->affine;
+    *index = f->loads.count;
+    PUSH(f->tmp, &f->loads, load);
+    return fresh;
+}
+
+/* For a load, `at` is the address of the word. */
 static Affine opaque_slot_result(void *context, uint32_t op, uint32_t lane, Affine at)
 {
     (void)lane;
     FlowValues *f = context;
+    AddressAnalysis *a = f->a;
     Op kind = f->flow->slots[op].op;
-    Affine fresh = affine_unknown(f->symbols, op, UINT32_MAX);
+    Affine fresh = affine_unknown(&a->symbols, op, UINT32_MAX);
     if (in_shadow(f->flow, flow_landing(f->flow, op)) || !op_is(kind, OPF_LOADS))
         return fresh;
     if (kind == OP_LOAD8 || kind == OP_LOAD16)
         return affine_with_range(fresh, 0, kind == OP_LOAD8 ? UINT8_MAX : UINT16_MAX);
     if (op_access_bytes(kind) < 4)
         return fresh;
-    uint64_t last = (uint64_t)at.high + (f->flow->by_bytes ? 3 : 0);
-    uint32_t *index = map_at(&f->load_at, (uint64_t)at.symbol << 32 | at.offset);
-    bool apart = last < f->stored.low || at.low > f->stored.high;
-    if (*index == NONE || (!apart && f->last_landing > f->loads.items[*index].cycle)) {
-        *index = f->loads.count;
-        PUSH(f->tmp, &f->loads, (AvailableLoad){fresh, f->flow->cycle[op]});
+    uint32_t word = at.low / (f->flow->by_bytes ? 4 : 1), value = 0;
+    if (at.low == at.high && fixed_words_load(&a->fixed, word, !a->runs_once[f->block], &value))
+        return affine_known(value);
+    if (at.low == at.high && a->pointers)
+        *map_at(&a->loaded_from, fresh.symbol) = word;
+    return available_load(f, op, at, fresh);
+}
+
+static bool is_steady(const FlowValues *f, uint32_t symbol)
+{
+    if (symbol == NONE)
+        return false;
+    LinearForm form = symbol_form(&f->a->symbols, symbol);
+    for (uint32_t k = 0; k < form.count; k++)
+        if (form.terms[k].variable.id > f->steady_symbols)
+            return false;
+    return true;
+}
+
+static void note_pointers(AddressAnalysis *a, uint32_t symbol)
+{
+    LinearForm form = symbol_form(&a->symbols, symbol);
+    for (uint32_t k = 0; k < form.count; k++) {
+        uint32_t *word = map_at(&a->loaded_from, form.terms[k].variable.id);
+        if (*word != NONE)
+            PUSH(a->arena, a->pointers, *word);
+        *word = NONE;
     }
-    return f->loads.items[*index].affine;
 }
 
 static void note_access(void *context, uint32_t op, Address address)
 {
     FlowValues *f = context;
-    f->addresses[op] = COPY_ARRAY(f->arena, &address, 1);
-    if (op_is(f->flow->slots[op].op, OPF_STORES)) {
-        f->stored = (Seen){MIN(f->stored.low, address.low), MAX(f->stored.high, address.high)};
-        f->last_landing = MAX(f->last_landing, flow_landing(f->flow, op));
-    }
+    Seen span = within_region(f, op, address.low, address.high);
+    address.low = span.low;
+    address.high = span.high;
+    address.steady = is_steady(f, address.symbol);
+    f->a->addresses[f->block][op] = COPY_ARRAY(f->a->arena, &address, 1);
+    if (f->a->pointers && address.symbol != NONE)
+        note_pointers(f->a, address.symbol);
+    if (!op_is(f->flow->slots[op].op, OPF_STORES))
+        return;
+    f->stored = (Seen){MIN(f->stored.low, span.low), MAX(f->stored.high, span.high)};
+    f->last_landing = MAX(f->last_landing, flow_landing(f->flow, op));
+    uint32_t unit = f->flow->by_bytes ? 4 : 1;
+    if (f->flow->bb->reachable || f->a->raw->indirect)
+        fixed_words_store(&f->a->fixed, (MemoryRange){span.low / unit, span.high / unit});
 }
 
-/* With `records`, what the block leaves in scratch becomes known. */
-static const Address **block_addresses(Arena *arena, KnownWords *known, const Flow *flow,
-                                       bool records)
+/* Finds the addresses of block `p`. `words` has what each of the flow's words holds on entry.
+ * Unless `left` is NULL, it gets what they hold on exit. */
+static void walk_block(AddressAnalysis *a, uint32_t p, const Affine *words, uint32_t steady_symbols,
+                       Affine *left)
 {
-    Arena *tmp = arena_child(arena);
-    FlowValues f = {arena, tmp, &known->symbols, flow, .load_at.arena = tmp};
+    const Flow *flow = &a->flows[p];
+    Arena *tmp = arena_child(a->tmp);
+    FlowValues f = {a, tmp, flow, p, steady_symbols, .load_at.arena = tmp};
     f.stored = flow->bb->shadow ? (Seen){0, UINT32_MAX} : (Seen){UINT32_MAX, 0};
     f.last_landing = flow->bb->shadow;
-    f.addresses = NEW_ARRAY(arena, const Address *, flow->count);
-    Affine *words = NEW_ARRAY(tmp, Affine, flow->words.count); /* on entry, and then on exit */
     uint32_t *last = NEW_ARRAY(tmp, uint32_t, flow->words.count);
-    for (uint32_t w = 0; w < flow->words.count; w++) {
-        uint32_t index = map_get(&known->index, flow->words.items[w].address);
-        words[w] = index < known->affines.count ? known->affines.items[index]
-                                                : affine_unknown(f.symbols, 0, UINT32_MAX);
+    for (uint32_t w = 0; w < flow->words.count; w++)
         last[w] = flow->words.items[w].last;
-    }
     ValueGraph graph = {.op_count = flow->count,
                         .machine = flow->program->machine,
                         .by_bytes = flow->by_bytes,
+                        .knows_loads = a->fixed.intact.count > 0,
                         .first_value = flow->first_value,
                         .inputs = words,
                         .input_count = flow->words.count,
                         .outputs = last,
-                        .output_count = records ? flow->words.count : 0,
+                        .output_count = left ? flow->words.count : 0,
                         .context = &f,
                         .define = define_slot,
                         .opaque_result = opaque_slot_result,
                         .found = note_access};
-    walk_addresses(tmp, &graph, f.symbols, words);
-    for (uint32_t w = 0; w < graph.output_count; w++) {
-        *map_at(&known->index, flow->words.items[w].address) = known->affines.count;
-        PUSH(known->arena, &known->affines, words[w]);
+    walk_addresses(tmp, &graph, &a->symbols, left);
+    arena_free(tmp);
+}
+
+static bool is_written(const Flow *flow, uint32_t w)
+{
+    return flow->words.items[w].last < flow->results;
+}
+
+/* Turns the words on entry to a block that repeats itself into those at the start of any iteration.
+ * One that each iteration adds a constant to gets a stride. Any other that it writes is unknown. */
+static void find_inductions(AddressAnalysis *a, Arena *tmp, uint32_t p, Affine *words)
+{
+    const Flow *flow = &a->flows[p];
+    Affine *any = COPY_ARRAY(tmp, words, flow->words.count);
+    Affine *next = NEW_ARRAY(tmp, Affine, flow->words.count);
+    for (uint32_t w = 0; w < flow->words.count; w++)
+        if (is_written(flow, w))
+            any[w] = affine_unknown(&a->symbols, 0, UINT32_MAX);
+    walk_block(a, p, any, 0, next);
+    for (uint32_t w = 0; w < flow->words.count; w++) {
+        if (!is_written(flow, w))
+            continue;
+        uint32_t step = next[w].offset;
+        if (next[w].symbol != any[w].symbol)
+            words[w] = any[w];
+        else if (step)
+            words[w] = affine_sum(&a->symbols, words[w], affine_progress(p, step));
+    }
+}
+
+static bool repeats_itself(const RawCfg *raw, uint32_t p)
+{
+    uint32_t successors[2];
+    for (unsigned k = terminator_successors(raw->cfg.items[p], successors); k--;)
+        if (successors[k] == p)
+            return !raw->indirect && !bb_is_rigid(&raw->blocks[p]);
+    return false;
+}
+
+/* With `records`, what the block leaves in scratch becomes known. */
+static void analyze_block(AddressAnalysis *a, uint32_t p, bool records)
+{
+    const Flow *flow = &a->flows[p];
+    Arena *tmp = arena_child(a->tmp);
+    Affine *words = NEW_ARRAY(tmp, Affine, flow->words.count);
+    Affine *left = records ? NEW_ARRAY(tmp, Affine, flow->words.count) : NULL;
+    for (uint32_t w = 0; w < flow->words.count; w++) {
+        uint32_t index = map_get(&a->known, flow->words.items[w].address);
+        words[w] = index < a->affines.count ? a->affines.items[index]
+                                            : affine_unknown(&a->symbols, 0, UINT32_MAX);
+    }
+    bool loop = repeats_itself(a->raw, p);
+    uint32_t steady_symbols = loop ? a->symbols.variables : 0;
+    if (loop)
+        find_inductions(a, tmp, p, words);
+    walk_block(a, p, words, steady_symbols, left);
+    for (uint32_t w = 0; left && w < flow->words.count; w++) {
+        *map_at(&a->known, flow->words.items[w].address) = a->affines.count;
+        PUSH(a->tmp, &a->affines,
+             left[w].stride ? affine_from_inside(&a->symbols, left[w]) : left[w]);
     }
     arena_free(tmp);
-    return f.addresses;
 }
 
 /* The blocks that no jump skips or repeats, and whose timing is their own. */
@@ -156,27 +284,101 @@ static bool *find_single_runs(Arena *tmp, const RawCfg *raw)
     return runs_once;
 }
 
-static void forget_written(KnownWords *known, const Flow *flow)
+static void find_joins(AddressAnalysis *a)
 {
-    for (uint32_t w = 0; w < flow->words.count; w++)
-        if (flow->words.items[w].last < flow->results)
-            *map_at(&known->index, flow->words.items[w].address) = NONE;
+    const RawCfg *raw = a->raw;
+    a->skipped_from = NEW_ARRAY(a->tmp, uint32_t, raw->cfg.count);
+    a->loop_end = NEW_ARRAY(a->tmp, uint32_t, raw->cfg.count);
+    for (uint32_t p = 0; p < raw->cfg.count; p++)
+        a->skipped_from[p] = p;
+    for (uint32_t p = 0; p < raw->cfg.count; p++) {
+        uint32_t next[2];
+        for (unsigned k = terminator_successors(raw->cfg.items[p], next); k--;) {
+            if (next[k] > p)
+                a->skipped_from[next[k]] = MIN(a->skipped_from[next[k]], p + 1);
+            else
+                a->loop_end[next[k]] = p + 1;
+        }
+    }
 }
 
-const Address ***flow_addresses(Arena *arena, const RawCfg *raw, const Flow *flows)
+/* Forgets the words that the blocks from `first` up to `end` write. */
+static void forget_written(AddressAnalysis *a, uint32_t first, uint32_t end)
 {
-    Arena *tmp = arena_child(arena);
-    KnownWords known = {tmp, symbols_new(tmp), .index.arena = tmp};
-    const Address ***addresses = NEW_ARRAY(arena, const Address **, raw->cfg.count);
-    const bool *runs_once = find_single_runs(tmp, raw);
-    for (uint32_t p = 0, ahead = 0; p < raw->cfg.count; p++) {
-        for (ahead = MAX(ahead, p); ahead < raw->cfg.count && !runs_once[ahead]; ahead++)
-            forget_written(&known, &flows[ahead]);
-        addresses[p] =
-            block_addresses(arena, &known, &flows[p], runs_once[p] && flows[p].bb->continues);
+    for (const Flow *flow = a->flows + first; flow < a->flows + end; flow++)
+        for (uint32_t w = 0; w < flow->words.count; w++)
+            if (is_written(flow, w))
+                *map_at(&a->known, flow->words.items[w].address) = NONE;
+}
+
+/* Keeps what holds on every way to block `p`. A loop that starts there takes in those that start
+ * within it, and may be entered in its middle. A loop of one block is left to find_inductions(). */
+static void join(AddressAnalysis *a, uint32_t p)
+{
+    uint32_t first = a->skipped_from[p], end = a->loop_end[p] > p + 1 ? a->loop_end[p] : p;
+    for (uint32_t inside = p; inside < end; inside++) {
+        first = MIN(first, a->skipped_from[inside]);
+        end = MAX(end, a->loop_end[inside]);
     }
-    arena_free(tmp);
-    return addresses;
+    forget_written(a, first, end);
+}
+
+/* The blocks from `first` up to `end`, which are one that runs once, or all between two of those.
+ */
+static void analyze_stretch(AddressAnalysis *a, uint32_t first, uint32_t end)
+{
+    const RawCfg *raw = a->raw;
+    bool follows = end - first <= MOST_STRETCH_BLOCKS && end <= raw->code_blocks && !raw->indirect;
+    for (uint32_t p = first; p < end; p++)
+        follows &= !bb_is_rigid(&raw->blocks[p]);
+    if (!follows)
+        forget_written(a, first, end);
+    for (uint32_t p = first; p < end; p++) {
+        bool records = follows && raw->blocks[p].reachable && raw->blocks[p].continues;
+        if (follows)
+            join(a, p);
+        analyze_block(a, p, records);
+        if (follows && !records)
+            forget_written(a, p, p + 1);
+    }
+    fixed_words_confirm(&a->fixed);
+}
+
+static void analyze(AddressAnalysis *a)
+{
+    uint32_t count = a->raw->cfg.count;
+    a->tmp = arena_child(a->arena);
+    a->addresses = NEW_ARRAY(a->arena, const Address **, count);
+    for (uint32_t p = 0; p < count; p++)
+        a->addresses[p] = NEW_ARRAY(a->arena, const Address *, a->flows[p].count);
+    a->runs_once = find_single_runs(a->tmp, a->raw);
+    find_joins(a);
+    a->symbols = symbols_new(a->tmp);
+    a->loaded_from.arena = a->tmp;
+    for (a->fixed = fixed_words_new(a->tmp, a->claims); fixed_words_walk(&a->fixed);) {
+        a->known = (Map){.arena = a->tmp};
+        for (uint32_t first = 0, end = 0; first < count; first = end) {
+            for (end++; !a->runs_once[first] && end < count && !a->runs_once[end];)
+                end++;
+            analyze_stretch(a, first, end);
+        }
+    }
+    arena_free(a->tmp);
+}
+
+const Address ***flow_addresses(Arena *arena, const RawCfg *raw, const Flow *flows,
+                                const Claims *claims)
+{
+    AddressAnalysis a = {arena, .raw = raw, .flows = flows, .claims = claims};
+    analyze(&a);
+    return a.addresses;
+}
+
+Words flow_pointer_words(Arena *arena, const RawCfg *raw, const Flow *flows)
+{
+    Words pointers = {0};
+    analyze(&(AddressAnalysis){arena, .raw = raw, .flows = flows, .pointers = &pointers});
+    return pointers;
 }
 
 const Address **trusted_addresses(Arena *arena, const Flow *flow, const Address *const *proven,
@@ -194,7 +396,8 @@ const Address **trusted_addresses(Arena *arena, const Flow *flow, const Address 
         address->low = seen.low;
         address->high = seen.high;
         if (seen.high - seen.low + 1 == address->words) {
-            address->symbol = address->modulus = 0;
+            address->symbol = address->modulus = address->stride = 0;
+            address->steady = true;
             address->offset = seen.low;
         }
         addresses[v] = address;

@@ -222,7 +222,7 @@ Survey program_survey(Arena *arena, const Program *program, SurveyOptions option
                   .raw = cfg_by_jumps(tmp, program, options.executions)};
     s.flows = flows_of(tmp, &s.raw);
     s.live = raw_liveness(tmp, &s.raw, s.flows, options.kept_words, options.control);
-    s.addresses = flow_addresses(tmp, &s.raw, s.flows);
+    s.addresses = flow_addresses(tmp, &s.raw, s.flows, options.claims);
     count_arrivals(&s);
     Survey survey = {.dead_ops = count_dead_ops(&s)};
     for (uint32_t p = 0; p < s.raw.code_blocks; p++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/compile/compile.h"
+#include "sim/program/claims.h"
 
 typedef struct {
     ScheduledRegions regions;
@@ -14,6 +15,7 @@ typedef struct {
     uint32_t kept_words;        /* the scratch words from address 0 that are results */
     BoundsDepth depth;
     const Control *control;
+    const Claims *claims; /* or NULL */
 } SurveyOptions;
 
 /* A node's origin is its slot's. */

@@ -318,7 +318,7 @@ static bool analyze(Repacker *r)
                            r->options->schedule.control);
     if (!r->live.exact)
         return false;
-    r->addresses = flow_addresses(r->tmp, &r->raw, r->flows);
+    r->addresses = flow_addresses(r->tmp, &r->raw, r->flows, r->options->claims);
     for (uint32_t p = 0; p < r->raw.cfg.count; p++)
         r->weight += weight_of(r, &r->flows[p]);
     return true;
@@ -341,8 +341,8 @@ static bool repack(Repacker *r, Diags *diags)
     resolve_jumps(r);
     keep_labels(r);
     keep_true_names(r);
-    Equivalence claim = {
-        {r->old, r->program}, r->matches, r->raw.code_blocks, r->live.shared, options->kept_words};
+    Equivalence claim = {{r->old, r->program}, r->matches,          r->raw.code_blocks,
+                         r->live.shared,       options->kept_words, .promised = options->claims};
     return verify_equivalence(r->tmp, &claim, diags);
 }
 

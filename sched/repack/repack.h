@@ -11,6 +11,7 @@ typedef struct {
     bool balance;               /* move work to idle engines */
     const Seen *trusted;        /* by slot: addresses to rely on where that pays; or NULL */
     const uint64_t *executions; /* by bundle: where the effort should go; or NULL */
+    const Claims *claims; /* the result need only be right for inputs that meet these; or NULL */
 } RepackOptions;
 
 typedef struct {

@@ -132,6 +132,10 @@ static void describe_options(Text *text, const Plan *plan)
     describe_strings(text, job->rewrites.disabled);
     describe_data(text, job->inputs);
     describe_data(text, job->expected);
+    if (job->fixed.count || job->regions.count) {
+        describe_strings(text, job->fixed);
+        describe_strings(text, job->regions);
+    }
     if (!job->c.entry && !job->c.defines.count && !job->c.sizes.count && !job->c.double_as_float)
         return;
     text_printf(text, "%s %d\n", job->c.entry ? job->c.entry : "", job->c.double_as_float);

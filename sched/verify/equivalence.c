@@ -35,6 +35,7 @@ typedef struct {
     bool by_bytes;
     bool *covered; /* by new bundle: it was run symbolically */
     uint32_t longest_latency;
+    SampleClaims *promised; /* or NULL */
 
     uint32_t match; /* that is being checked */
     Terms *terms;
@@ -269,6 +270,8 @@ static const char *work_fault(EquivalenceChecker *c, Words next)
 static SymbolicSetup setup_for(Arena *arena, EquivalenceChecker *c, unsigned side)
 {
     const Match *match = &c->claim->matches[c->match];
+    if (c->promised)
+        c->promised->first_bundle = match->first[OLD_SIDE];
     return (SymbolicSetup){.arena = arena,
                            .terms = c->terms,
                            .program = c->claim->programs[side],
@@ -276,6 +279,7 @@ static SymbolicSetup setup_for(Arena *arena, EquivalenceChecker *c, unsigned sid
                            .on_entry = entry_term,
                            .context = COPY_ARRAY(arena, (&(CheckerSide){c, side}), 1),
                            .by_bytes = c->by_bytes,
+                           .claims = c->promised,
                            .ignores_jumps = match->overlapped || match->crosses,
                            .covered = side == NEW_SIDE ? c->covered : NULL};
 }
@@ -464,6 +468,7 @@ bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags)
                  program_uses(claim->programs[NEW_SIDE], OPF_BYTES);
     c.longest_latency =
         MAX(longest_latency(claim->programs[OLD_SIDE]), longest_latency(claim->programs[NEW_SIDE]));
+    c.promised = sample_claims_new(tmp, claim->promised, claim->programs[OLD_SIDE]);
     const char *fault = find_fault(&c);
     if (fault)
         verify_reject(diags, slot_location(claim->programs[OLD_SIDE], NULL), fault);

@@ -1,7 +1,7 @@
 /* That a re-packed program does what its original does. This shares no logic with the re-packer. */
 #pragma once
 
-#include "sim/program/program.h"
+#include "sim/program/claims.h"
 
 enum { OLD_SIDE, NEW_SIDE, SIDES };
 
@@ -37,8 +37,9 @@ typedef struct {
     const Program *programs[SIDES];
     const Match *matches;
     uint32_t match_count;
-    Words shared;        /* scratch addresses */
-    uint32_t kept_words; /* the scratch words from address 0 that must end the same */
+    Words shared;           /* scratch addresses */
+    uint32_t kept_words;    /* the scratch words from address 0 that must end the same */
+    const Claims *promised; /* by the user, of every input; or NULL */
 } Equivalence;
 
 /* That the new program is valid, and that each match takes no more cycles than it did, makes the

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t address; /* a term, for memory */
     uint32_t term;
     Op op;
+    uint32_t region; /* from sample_region() */
 } PendingWrite;
 
 typedef ARRAY(PendingWrite) PendingWrites;
@@ -79,15 +80,27 @@ static uint32_t cell_count(const SymbolicRunner *r, Op op)
     return r->run->setup.by_bytes ? op_access_bytes(op) : 1;
 }
 
+/* A cell's key in a sample's view is its address, with the copy of memory above these bits. */
+enum { CELL_BITS = 36 };
+
+static uint64_t word_of_cell(const SymbolicRunner *r, uint64_t cell)
+{
+    return cell % (1ULL << CELL_BITS) / (r->run->setup.by_bytes ? 4 : 1);
+}
+
 /* The key of cell `k` of an access. */
-static uint64_t cell_in_view(const SymbolicRunner *r, Op op, uint32_t address, uint32_t k,
+static uint64_t cell_in_view(const SymbolicRunner *r, PendingWrite access, uint32_t k,
                              unsigned view)
 {
+    Op op = access.op;
+    uint32_t address = access.address;
     const Term *term = &r->terms->list.items[address];
     if (view == 0 && !term->constant)
         return 1ULL << 62 | (uint64_t)address << 3 | (uint64_t)op_is(op, OPF_BYTES) << 2 | k;
     uint64_t at = term->sample[view ? view - 1 : 0];
-    return (r->run->setup.by_bytes && !op_is(op, OPF_BYTES) ? 4 * at : at) + k;
+    uint64_t cell = (r->run->setup.by_bytes && !op_is(op, OPF_BYTES) ? 4 * at : at) + k;
+    uint64_t copy = sample_memory_copy(r->run->setup.claims, access.region, word_of_cell(r, cell));
+    return copy << CELL_BITS | cell;
 }
 
 /* What a cell holds on sample `s`, given the term that was stored there or NONE. */
@@ -95,8 +108,8 @@ static uint32_t cell_sample(const SymbolicRunner *r, uint64_t cell, uint32_t sto
 {
     if (stored != NONE)
         return r->terms->list.items[stored].sample[s];
-    return r->run->setup.by_bytes ? sample_input(s, cell / 4) >> cell % 4 * 8 & UINT8_MAX
-                                  : sample_input(s, cell);
+    uint32_t word = sample_memory(r->run->setup.claims, s, word_of_cell(r, cell));
+    return r->run->setup.by_bytes ? word >> cell % 4 * 8 & UINT8_MAX : word;
 }
 
 /* The kind of an access, whatever its lanes. */
@@ -112,25 +125,35 @@ static uint32_t sign_extended(Op op, uint32_t word)
                               : word;
 }
 
-/* How many stores have landed through another root than this address has. */
-static uint32_t rival_stores(const SymbolicRunner *r, uint32_t address)
+/* An access that is confined to a region need not meet those of other roots. */
+static uint32_t root_of(const SymbolicRunner *r, PendingWrite access)
 {
-    uint32_t root = r->terms->list.items[address].root;
+    return access.region ? 0 : r->terms->list.items[access.address].root;
+}
+
+/* How many stores have landed through another root than this access has. */
+static uint32_t rival_stores(const SymbolicRunner *r, PendingWrite access)
+{
+    uint32_t root = root_of(r, access);
     if (root == 0 || r->run->setup.views == 1)
         return 0;
     uint32_t own = map_get(&r->stores_by_root, root);
     return r->rooted_stores - (own == NONE ? 0 : own);
 }
 
-/* A load is named by its address, its rivals, and the stores that it finds in each view. */
-static uint32_t load(SymbolicRunner *r, Op op, uint32_t address)
+/* A load is named by its address, its region, its rivals, and the stores that it finds in each
+ * view. */
+static uint32_t load(SymbolicRunner *r, PendingWrite access)
 {
-    uint32_t key[3 + 4 * VIEWS] = {access_kind(op), address, rival_stores(r, address)}, count = 3;
+    Op op = access.op;
+    uint32_t key[4 + 4 * VIEWS] = {access_kind(op), access.address, access.region,
+                                   rival_stores(r, access)},
+                         count = 4;
     Term term = {0};
     for (unsigned view = 0; view < r->run->setup.views; view++) {
         uint32_t word = 0;
         for (uint32_t k = 0; k < cell_count(r, op); k++) {
-            uint64_t cell = cell_in_view(r, op, address, k, view);
+            uint64_t cell = cell_in_view(r, access, k, view);
             uint32_t stored = key[count++] = map_get(&r->run->memory[view], cell);
             word |= view ? cell_sample(r, cell, stored, view - 1) << 8 * k : 0;
         }
@@ -140,18 +163,27 @@ static uint32_t load(SymbolicRunner *r, Op op, uint32_t address)
     return term_named(r->terms, key, count, term);
 }
 
+/* A run that goes on past jumps may reach stores that come after the next match. */
+static bool notes_stores(const SymbolicSetup *setup)
+{
+    return setup->claims && setup->claims->original == setup->program && !setup->ignores_jumps;
+}
+
 /* The hashes are sums, so they do not depend on the order of stores to different cells. */
 static void store_cell(SymbolicRunner *r, PendingWrite pending, uint32_t k)
 {
     Term stored = r->terms->list.items[pending.term];
     for (unsigned s = 0; r->run->setup.by_bytes && s < SAMPLES; s++)
         stored.sample[s] = stored.sample[s] >> 8 * k & UINT8_MAX;
-    const uint32_t key[] = {access_kind(pending.op), pending.address, pending.term, k};
+    const uint32_t key[] = {access_kind(pending.op), pending.address, pending.term, k,
+                            pending.region};
     uint32_t id = term_named(r->terms, key, COUNT_OF(key), stored);
     r->run->stores += chained(0, id);
     for (unsigned view = 0; view < r->run->setup.views; view++) {
-        uint32_t *latest = changing(r, &r->run->memory[view],
-                                    cell_in_view(r, pending.op, pending.address, k, view));
+        uint64_t cell = cell_in_view(r, pending, k, view);
+        if (view && cell >> CELL_BITS == 0 && notes_stores(&r->run->setup))
+            sample_note_store(r->run->setup.claims, view - 1, word_of_cell(r, cell));
+        uint32_t *latest = changing(r, &r->run->memory[view], cell);
         r->run->contents += chained(view, id) - (*latest == NONE ? 0 : chained(view, *latest));
         *latest = id;
     }
@@ -161,10 +193,10 @@ static void store(SymbolicRunner *r, PendingWrite pending)
 {
     for (uint32_t k = 0; k < cell_count(r, pending.op); k++)
         store_cell(r, pending, k);
-    uint32_t root = r->terms->list.items[pending.address].root;
+    uint32_t root = root_of(r, pending);
     if (root == 0)
         return;
-    r->run->contents += chained(pending.address, rival_stores(r, pending.address));
+    r->run->contents += chained(pending.address, rival_stores(r, pending));
     r->rooted_stores++;
     uint32_t *count = changing(r, &r->stores_by_root, root);
     *count = *count == NONE ? 1 : *count + 1;
@@ -201,7 +233,7 @@ static uint32_t cross_lanes(SymbolicRunner *r, const Slot *slot, const uint32_t 
 static PendingWrite issue_lane(SymbolicRunner *r, const Slot *slot, const uint32_t *x,
                                uint32_t lane)
 {
-    PendingWrite pending = {slot->dest + lane, x[1], slot->op};
+    PendingWrite pending = {slot->dest + lane, x[1], slot->op, 0};
     if (op_is(slot->op, OPF_CROSS_LANE)) {
         pending.term = cross_lanes(r, slot, x);
     } else if (!op_is(slot->op, OPF_MEMORY)) {
@@ -209,10 +241,13 @@ static PendingWrite issue_lane(SymbolicRunner *r, const Slot *slot, const uint32
     } else {
         uint32_t offset = slot->literal + (op_info[slot->op].sources[0] == 'v' ? 0 : lane);
         uint32_t address = offset ? term_apply(r->terms, OP_ADD_IMM, x, offset) : x[0];
+        const SymbolicSetup *setup = &r->run->setup;
+        PendingWrite access = {address, x[1], slot->op,
+                               sample_region(setup->claims, setup->program, slot)};
         if (op_is(slot->op, OPF_STORES))
-            pending.address = address;
+            pending = access;
         else
-            pending.term = load(r, slot->op, address);
+            pending.term = load(r, access);
     }
     if (op_is(slot->op, OPF_LOADS) || op_may_fault(r->terms->machine, slot->op))
         PUSH(r->run->setup.arena, &r->run->may_fault, pending.term);

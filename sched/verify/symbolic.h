@@ -2,8 +2,7 @@
  * terms in place of numbers. */
 #pragma once
 
-#include "sched/verify/terms.h"
-#include "sim/program/program.h"
+#include "sched/verify/sample_claims.h"
 
 /* Memory is kept several times over. In view 0 the terms themselves are the addresses, so only
  * equal expressions meet. In view 1 + s, their values on sample s are. */
@@ -20,9 +19,10 @@ typedef struct {
     uint32_t (*on_entry)(void *context, uint32_t address); /* the term that a word starts with */
     void *context;
     bool by_bytes; /* memory is kept for each byte, as it must be if some access counts bytes */
-    bool ignores_jumps; /* they only read their conditions */
-    bool lands_all;     /* results still in flight at the end land too */
-    bool *covered;      /* by bundle: set for each whose slots have all been run; or NULL */
+    bool ignores_jumps;   /* they only read their conditions */
+    bool lands_all;       /* results still in flight at the end land too */
+    bool *covered;        /* by bundle: set for each whose slots have all been run; or NULL */
+    SampleClaims *claims; /* or NULL */
 } SymbolicSetup;
 
 typedef struct SymbolicRunner SymbolicRunner;

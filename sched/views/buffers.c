@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "sim/program/buffer_range.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/source.h"
 
@@ -20,18 +21,24 @@ static int digits_of(uint32_t number)
     return snprintf(NULL, 0, "%u", number);
 }
 
-static LineFormat arrange(Style style, const Buffer *buffer, const uint32_t *words)
+/* The length of its rows, or 0 unless it is made of whole ones. */
+static uint32_t columns_of(BufferRange range)
 {
-    LineFormat a = {.row_size =
-                        buffer->columns ? buffer->columns : MAX(buffer_elements(buffer), 1)};
-    for (uint32_t i = 0; i < buffer_elements(buffer); i++)
-        a.value_width = MAX(
-            a.value_width,
-            (int)strlen(typed_word_text(buffer->type, element_get(buffer->type, words, i)).text));
-    a.index_width = digits_of((buffer_elements(buffer) - 1) / MAX(buffer->columns, 1));
+    return range.count >= range.buffer->columns ? range.buffer->columns : 0;
+}
+
+static LineFormat arrange(Style style, BufferRange range, const uint32_t *words)
+{
+    WordType type = range.buffer->type;
+    uint32_t columns = columns_of(range);
+    LineFormat a = {.row_size = columns ? columns : MAX(range.count, 1)};
+    for (uint32_t i = 0; i < range.count; i++)
+        a.value_width = MAX(a.value_width,
+                            (int)strlen(typed_word_text(type, element_get(type, words, i)).text));
+    a.index_width = digits_of((range.first + range.count - 1) / MAX(columns, 1));
     unsigned margin = INDENT + (unsigned)a.index_width + 2, each = (unsigned)a.value_width + 1;
-    if (buffer->columns && margin + (uint64_t)each * buffer->columns <= style.width) {
-        a.per_line = buffer->columns;
+    if (columns && margin + (uint64_t)each * columns <= style.width) {
+        a.per_line = columns;
         return a;
     }
     a.per_line = MOST_PER_LINE;
@@ -40,29 +47,31 @@ static LineFormat arrange(Style style, const Buffer *buffer, const uint32_t *wor
     return a;
 }
 
-/* A line starts with its row, or without rows with the index of its first value. */
-static void begin_line(Text *out, Style style, const Buffer *buffer, LineFormat a, uint32_t index)
+/* A line starts with its row, or without whole rows with the index of its first value. */
+static void begin_line(Text *out, Style style, BufferRange range, LineFormat a, uint32_t index)
 {
+    uint32_t columns = range.buffer->columns;
     text_printf(out, "\n%*s", INDENT, "");
-    if (!buffer->columns)
-        paint(out, style, COLOR_FAINT, "%*u:", a.index_width, index);
-    else if (index % buffer->columns == 0)
-        paint(out, style, COLOR_FAINT, "[%*u]", a.index_width, index / buffer->columns);
+    if (!columns_of(range))
+        paint(out, style, COLOR_FAINT, "%*u:", a.index_width, columns ? index % columns : index);
+    else if (index % columns == 0)
+        paint(out, style, COLOR_FAINT, "[%*u]", a.index_width, index / columns);
     else
         text_repeat(out, " ", (size_t)a.index_width + 2);
 }
 
-static void write_buffer(Text *out, Style style, const Buffer *buffer, const uint32_t *words)
+static void write_buffer(Text *out, Style style, BufferRange range, const uint32_t *words)
 {
-    LineFormat a = arrange(style, buffer, words);
-    bool one_line = !buffer->columns && buffer_elements(buffer) <= a.per_line;
-    paint(out, style, COLOR_BOLD, "%s", buffer->name);
+    WordType type = range.buffer->type;
+    LineFormat a = arrange(style, range, words);
+    bool one_line = !columns_of(range) && range.count <= a.per_line;
+    paint(out, style, COLOR_BOLD, "%s", range.name);
     text_puts(out, " =");
-    for (uint32_t i = 0; i < buffer_elements(buffer); i++) {
+    for (uint32_t i = 0; i < range.count; i++) {
         if (!one_line && i % a.row_size % a.per_line == 0)
-            begin_line(out, style, buffer, a, i);
+            begin_line(out, style, range, a, range.first + i);
         text_printf(out, " %*s", one_line ? 0 : a.value_width,
-                    typed_word_text(buffer->type, element_get(buffer->type, words, i)).text);
+                    typed_word_text(type, element_get(type, words, i)).text);
     }
     text_puts(out, "\n");
 }
@@ -70,21 +79,21 @@ static void write_buffer(Text *out, Style style, const Buffer *buffer, const uin
 void write_buffers(Text *out, Style style, const Result *result, Strings names)
 {
     for (uint32_t i = 0; i < names.count; i++) {
-        const Buffer *buffer = layout_find(&result->program->layout, names.items[i]);
+        BufferRange range = buffer_range_of(out->arena, &result->program->layout, names.items[i]);
         text_puts(out, i == 0 ? "\n" : "");
-        write_buffer(out, style, buffer, state_buffer(result->after, buffer));
+        write_buffer(out, style, range, buffer_range_words(out->arena, result->after, range));
     }
 }
 
-void json_buffers(JsonWriter *json, const Result *result, Strings names)
+void json_buffers(Arena *arena, JsonWriter *json, const Result *result, Strings names)
 {
     if (names.count == 0)
         return;
     json_object(json, "buffers");
     for (uint32_t i = 0; i < names.count; i++) {
-        const Buffer *buffer = layout_find(&result->program->layout, names.items[i]);
-        json_typed_words(json, buffer->name, buffer->type, state_buffer(result->after, buffer),
-                         buffer_elements(buffer));
+        BufferRange range = buffer_range_of(arena, &result->program->layout, names.items[i]);
+        json_typed_words(json, range.name, range.buffer->type,
+                         buffer_range_words(arena, result->after, range), range.count);
     }
     json_end(json);
 }

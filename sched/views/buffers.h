@@ -10,7 +10,7 @@
 void write_buffers(Text *out, Style style, const Result *result, Strings names);
 
 /* Adds "buffers" to the open object, if there are `names`. Each is a flat list. */
-void json_buffers(JsonWriter *json, const Result *result, Strings names);
+void json_buffers(Arena *arena, JsonWriter *json, const Result *result, Strings names);
 
 /* For C: what the entry returned, and the flags that shaped the import. */
 void write_c_outcome(Text *out, Style style, const Result *result);

@@ -215,16 +215,21 @@ uint32_t unpacked_count(WordType type, const Words *unpacked)
     return unpacked->count / (unpacked_type(type) == TYPE_UINT64 ? 2 : 1);
 }
 
-void buffer_fill(const State *state, const Buffer *buffer, const Words *unpacked)
+void buffer_fill(const State *state, const Buffer *buffer, const BufferPiece *pieces)
 {
-    if (!unpacked || unpacked->count == 0)
-        return;
-    uint32_t *words = state_buffer(state, buffer);
-    if (element_bytes(buffer->type) >= sizeof *words)
-        memcpy(words, unpacked->items, unpacked->count * sizeof *words);
-    else
-        for (uint32_t i = 0; i < unpacked->count; i++)
-            element_set(buffer->type, words, i, unpacked->items[i]);
+    size_t bytes = element_bytes(buffer->type);
+    for (const BufferPiece *piece = pieces; piece; piece = piece->next) {
+        Words unpacked = piece->unpacked;
+        if (unpacked.count == 0)
+            continue;
+        uint32_t *words = state_buffer(state, buffer);
+        if (bytes >= sizeof *words)
+            memcpy(words + piece->first * (bytes / sizeof *words), unpacked.items,
+                   unpacked.count * sizeof *words);
+        else
+            for (uint32_t i = 0; i < unpacked.count; i++)
+                element_set(buffer->type, words, (size_t)piece->first + i, unpacked.items[i]);
+    }
 }
 
 Words buffer_unpack(Arena *arena, const State *state, const Buffer *buffer)

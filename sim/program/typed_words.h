@@ -63,6 +63,14 @@ static inline WordType unpacked_type(WordType type)
 
 uint32_t unpacked_count(WordType type, const Words *unpacked);
 
-/* Sets a buffer's first elements. `unpacked` fits in it, or is NULL. */
-void buffer_fill(const State *state, const Buffer *buffer, const Words *unpacked);
+/* Unpacked data for a buffer's elements from `first` on, as a list. */
+typedef struct BufferPiece {
+    uint32_t first;
+    Words unpacked;
+    const struct BufferPiece *next;
+} BufferPiece;
+
+/* Sets the elements that the pieces give. They fit in the buffer, and a later one wins. NULL is the
+ * empty list. */
+void buffer_fill(const State *state, const Buffer *buffer, const BufferPiece *pieces);
 Words buffer_unpack(Arena *arena, const State *state, const Buffer *buffer);

@@ -41,7 +41,7 @@ class Flags(VliwTest):
             "run": "needs INPUT",
             "run add --disable fold": "only with -O",
             "run add --note why": "only with --log",
-            "run sums.vk --print z": "there is no buffer 'z'",
+            "run sums.vk --print z": "there is no buffer called 'z'",
             "run graph.dot -p n=1": "does not apply to graph.dot",
             "run sums.vk --repack": "does not apply to sums.vk",
             "schedule sums.vk --cycles 9..2": "rising range",

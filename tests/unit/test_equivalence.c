@@ -22,7 +22,7 @@ static const uint64_t *all_agreed(Fixture *f, const Machine *machine)
 static bool verify(Fixture *f, const Program *old, const Program *new, const Match *matches,
                    uint32_t count)
 {
-    Equivalence claim = {{old, new}, matches, count, all_words(f, old->machine), 0};
+    Equivalence claim = {{old, new}, matches, count, all_words(f, old->machine), .kept_words = 0};
     return verify_equivalence(f->arena, &claim, f->diags);
 }
 

@@ -302,9 +302,9 @@ static void parameters_shape_the_layout_and_inputs_come_in_order(void **state)
     assert_int_equal(kernel_params(kernel).items[1].value, 2);
     const Layout *layout = kernel_layout(kernel);
     assert_int_equal(layout_find(layout, "t")->address, 4);
-    Words words = {(uint32_t[]){10, 20}, 2, 2};
+    BufferPiece piece = {.unpacked = {(uint32_t[]){10, 20}, 2, 2}};
     const State *before =
-        kernel_prepare(f->arena, kernel, (const Words *[]){0, &words, 0, 0}, 1, f->diags);
+        kernel_prepare(f->arena, kernel, (const BufferPiece *[]){0, &piece, 0, 0}, 1, f->diags);
     assert_string_equal(buffer_text(f, layout, before, "x"), "10 21");
     assert_string_equal(buffer_text(f, layout, before, "g"), "1 0");
     assert_string_equal(buffer_text(f, layout, before, "t"), "0");

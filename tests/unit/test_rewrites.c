@@ -43,7 +43,7 @@ static Subject subject(Fixture *f, const Machine *machine, const char *body)
 /* Odd seeds give small inputs, so that masks differ and indices meet. */
 static State *interpreted(Fixture *f, Subject s, const Code *code, uint64_t seed)
 {
-    const Words *given[4] = {0};
+    const BufferPiece *given[4] = {0};
     State *state = state_copy(f->arena, kernel_prepare(f->arena, s.kernel, given, seed, f->diags),
                               code->layout.memory_words);
     for (uint32_t i = 0; seed % 2 && i < state->memory_words; i++)

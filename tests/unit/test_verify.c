@@ -119,7 +119,7 @@ static void mutate(Arena *arena, Program *p, Mutation kind, Random *random)
 static bool runs_right(Arena *arena, Built b, const Program *program)
 {
     static const Control control = {.limits[LIMIT_CYCLES] = 100000};
-    const Words *given[5] = {0};
+    const BufferPiece *given[5] = {0};
     Diags *diags = diags_new(arena);
     for (uint32_t run = 0; run < 2 * MOST_ITERATIONS; run++) {
         State *want = kernel_prepare(arena, b.kernel, given, run, diags);
