@@ -34,6 +34,11 @@ def updated(shown, actual):
             else [*difflib.get_close_matches(line, actual, 1, 0.4), line][0] for line in shown]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text("utf-8")), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 class Manual(VliwTest):
     def run_example(self, folder, example):
         if not READS_C and re.search(r"\.c\b", example["line"]):
@@ -82,9 +87,12 @@ class Manual(VliwTest):
     def test_links_lead_somewhere(self):
         for page in PAGES:
             prose = BLOCK.sub("", page.read_text("utf-8"))
-            for target in re.findall(r"\]\((?!\w+:)([^)#]+)", prose):
-                with self.subTest(page=page.name, target=target):
-                    self.assertTrue((page.parent / target).exists())
+            for name, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+                with self.subTest(page=page.name, target=name, anchor=anchor):
+                    target = page.parent / name if name else page
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        self.assertIn(anchor, anchors(target))
 
     def test_the_readme_lists_every_page(self):
         readme = PAGES[0].read_text("utf-8")
