@@ -1,12 +1,13 @@
 #include "sched/commands/recorded.h"
 
+#include "sched/commands/steps_flag.h"
 #include "sched/invoke/request.h"
 
 Recording *record_run(Invocation *call, uint32_t most_issues, Job *job, Facts *facts)
 {
     Window window = WHOLE_WINDOW;
     if (!flag_range(call, "cycles", &window.first, &window.last) ||
-        !request_job(call, call->arguments.items[0], job))
+        !request_job(call, call->arguments.items[0], job) || !request_steps(call, job))
         return NULL;
     const Result *result = request_run(call, job);
     if (!result)

@@ -4,11 +4,13 @@
 #include "sched/commands/explain.h"
 #include "sched/commands/picture.h"
 #include "sched/commands/recorded.h"
+#include "sched/commands/steps_flag.h"
 #include "sched/invoke/request.h"
 #include "sched/views/buffers.h"
 #include "sched/views/idle.h"
 #include "sched/views/page.h"
 #include "sched/views/result_json.h"
+#include "sched/views/walkthrough_output.h"
 #include "sim/support/source.h"
 
 enum { MOST_ISSUES = 250000, MOST_PAGE_NODES = 150, MOST_PAGE_EDGES = 450 };
@@ -64,6 +66,7 @@ static void add_graph(Invocation *call, Page *page)
 static void build_page(Invocation *call, const Facts *facts, const Recording *recording, Text *out)
 {
     Page page = {.facts = facts, .recording = recording, .printed = flag_list(call, "print")};
+    page.steps = report_steps(call, facts->result);
     if (recording->cut) {
         diag_note(call->diags, NOWHERE,
                   "the timeline stops after cycle %" PRIu64 "; the figures cover the whole run",
@@ -115,11 +118,15 @@ static bool report(Invocation *call)
     JsonWriter *json = report_json_begin(call, 2);
     json_result(call->arena, json, &facts);
     json_buffers(call->arena, json, facts.result, flag_list(call, "print"));
+    if (flag_given(call, "steps"))
+        json_walkthrough(json, report_steps(call, facts.result));
     json_end(json);
     return true;
 }
 
 static const Flag flags[] = {
+    {"steps", 0, NULL,
+     "step through the decisions of the list scheduler, which is then the default", NULL},
     {"cycles", 0, "A..B", "put only these cycles on the timeline, ends included", NULL},
     {0},
 };

@@ -1,10 +1,12 @@
 /* vliw schedule: the bundles cycle by cycle, as a grid, as JSON or as a program file. */
+#include "sched/commands/steps_flag.h"
 #include "sched/invoke/request.h"
 #include "sched/views/buffers.h"
 #include "sched/views/grid.h"
 #include "sched/views/repacking.h"
 #include "sched/views/result_json.h"
 #include "sched/views/summary.h"
+#include "sched/views/walkthrough_output.h"
 #include "sched/views/why.h"
 #include "sim/program/format.h"
 #include "sim/support/source.h"
@@ -48,6 +50,9 @@ static void report_json(Invocation *call, const Facts *facts, const Choices *cho
     json_buffers(call->arena, json, facts->result, flag_list(call, "print"));
     if (choices->answers.list.count)
         json_answers(json, &choices->answers);
+    if (flag_given(call, "steps"))
+        json_walkthrough(
+            json, walkthrough_of(call->arena, facts->result, choices->window, MOST_STORED_STEPS));
     json_schedule(call->arena, json, facts->result, choices->window);
     json_end(json);
 }
@@ -57,6 +62,10 @@ static void report_text(Invocation *call, const Facts *facts, const Choices *cho
     write_headline(&call->out, call->style, facts);
     if (facts->result->repacked)
         write_repacking(&call->out, call->style, facts->result);
+    if (flag_given(call, "steps"))
+        write_walkthrough(
+            &call->out, call->style,
+            walkthrough_of(call->arena, facts->result, choices->window, MOST_TEXT_STEPS));
     if (choices->program_path) {
         paint(&call->out, call->style, COLOR_PLAIN, "Wrote %s to %s.",
               counted(call->arena, facts->result->program->bundles.count, "bundle"),
@@ -74,7 +83,7 @@ static bool schedule(Invocation *call)
     Job job;
     Choices choices = {.window = WHOLE_WINDOW};
     if (!flag_range(call, "cycles", &choices.window.first, &choices.window.last) ||
-        !request_job(call, call->arguments.items[0], &job) ||
+        !request_job(call, call->arguments.items[0], &job) || !request_steps(call, &job) ||
         !choose_output(call, &job, &choices.program_path))
         return false;
     job.run_optional = true;
@@ -95,6 +104,7 @@ static bool schedule(Invocation *call)
 
 static const Flag flags[] = {
     {"why", 0, "NAME", "say why an operation sits in its cycle; NAME#2 picks one of several", NULL},
+    {"steps", 0, NULL, "show each decision of the list scheduler, which is then the default", NULL},
     {"cycles", 0, "A..B", "show only these cycles, ends included", NULL},
     {0},
 };
@@ -111,6 +121,8 @@ const Command schedule_command = {
     .groups = {&view_flags, JOB_FLAGS, &output_data_flags, &output_flags},
     .examples = {{"schedule expression", "the grid of cycles by slots"},
                  {"schedule expression --why y", "what an operation waited for"},
+                 {"schedule expression --steps",
+                  "the ready list and the table after each decision"},
                  {"schedule eytzinger --cycles 100..120", "a part of a long schedule"},
                  {"schedule graph.dot --scheduler exact --json", "a proven schedule, for a script"},
                  {"schedule eytzinger -o eytzinger.vasm", "assembly, to edit and run again"}},

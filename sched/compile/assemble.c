@@ -128,6 +128,7 @@ static void describe_region(const ProgramBuilder *a, uint32_t b, ScheduledRegion
     region->graph = graph_as_scheduled(a->emitter.arena, graph, f->cycle, ii);
     region->cycle = f->cycle;
     region->choice = f->choice;
+    region->decisions = f->decisions;
     region->length = graph_length(f->graph, f->cycle);
     if (f->expansion) {
         region->ii = ii;

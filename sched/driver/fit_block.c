@@ -75,6 +75,7 @@ static void schedule_within(Arena *arena, ScheduledBlock *fitted, uint32_t room,
             (!fragmented && (fitted->fragmented || schedule->length <= fitted_length(fitted)))) {
             fitted->cycle = schedule->cycle;
             fitted->choice = schedule->choice;
+            fitted->decisions = schedule->decisions;
             fitted->fragmented = fragmented;
             fitted->reserve = reserve;
         }

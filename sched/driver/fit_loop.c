@@ -5,6 +5,7 @@
 #include "sched/compile/speculation.h"
 #include "sched/driver/fit_block.h"
 #include "sched/driver/frequency.h"
+#include "sched/heuristic/decisions.h"
 #include "sim/support/random.h"
 
 enum { MOST_TRIES = 16, SMALL_RISES = 4, MOST_MISSES = 2 };
@@ -15,11 +16,12 @@ typedef struct {
     uint32_t room;
     double iterations;
     ScheduleOptions options;
-    ScheduledBlock *fitted; /* the best so far, if it has an expansion */
-    LoopSchedule schedule;  /* of that */
-    double cycles;          /* likewise */
-    LoopSchedule last;      /* the figures of the latest try, without its cycles */
-    uint32_t nearest;       /* the smallest area that count_area() has seen */
+    ScheduledBlock *fitted;     /* the best so far, if it has an expansion */
+    LoopSchedule schedule;      /* of that */
+    double cycles;              /* likewise */
+    LoopSchedule last;          /* the figures of the latest try, without its cycles */
+    uint32_t nearest;           /* the smallest area that count_area() has seen */
+    const Decisions *decisions; /* of all tries */
 } LoopFitter;
 
 static bool is_small(const ModuloExpansion *r)
@@ -74,6 +76,10 @@ static bool try_ii(LoopFitter *f, uint32_t least_ii, const WordCounter *counter)
     bool fits = small && expansion_allocate(trial, r, f->room);
     fitted->scratch_limited |= small && !fits;
     fitted->size_limited |= !small;
+    if (!fits)
+        decisions_reject(schedule->decisions,
+                         small ? OUTCOME_TOO_MANY_WORDS : OUTCOME_TOO_MUCH_CODE, f->room);
+    f->decisions = decisions_continued(f->decisions, schedule->decisions);
     double cycles = loop_cycles(graph_length(fitted->graph, schedule->cycle), r->ii, f->iterations);
     if (!fits || (fitted->expansion && cycles >= f->cycles)) {
         arena_free(trial);
@@ -123,6 +129,7 @@ static LoopFit search_ii(LoopFitter *f)
     if (!fits && fitted->expansion && fitted->scratch_limited && is_searching(&f->options))
         lower_ii(f, first_ii);
     f->schedule.lower_ii = proven;
+    f->schedule.decisions = f->decisions;
     return (LoopFit){f->schedule, fitted->scratch_limited, fitted->size_limited};
 }
 
@@ -162,6 +169,7 @@ static bool fit_body(Arena *arena, const MachineBlock *block, Graph *graph, uint
     }
     fitted->cycle = fit.schedule.cycle;
     fitted->choice = fit.schedule.choice;
+    fitted->decisions = fit.schedule.decisions;
     fitted->proven = fit.schedule.lower_ii;
     fitted->scratch_limited = fit.scratch_limited;
     fitted->size_limited = fit.size_limited;

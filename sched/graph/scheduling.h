@@ -18,9 +18,11 @@ typedef struct {
     uint32_t lower_bound; /* already proven for this graph: no search goes on past it */
     const uint32_t *hint; /* a cycle for each node, as one more order to start from; or NULL */
     const Control *control;
-    uint64_t *steps;    /* the heuristics add the steps that they take; or NULL */
-    bool no_pipeline;   /* an iteration of a loop finishes before the next one starts */
-    bool log_decisions; /* a schedule comes with the decisions that `list` took on the way */
+    uint64_t *steps;  /* the heuristics add the steps that they take; or NULL */
+    bool no_pipeline; /* an iteration of a loop finishes before the next one starts */
+    /* If set, each schedule comes with the decisions that `list` took on the way. They live here,
+     * so that they outlast the trials and caches through which a schedule passes. */
+    Arena *decision_arena;
 } ScheduleOptions;
 
 static inline void count_steps(const ScheduleOptions *options, uint64_t steps)

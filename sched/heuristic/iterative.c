@@ -32,8 +32,9 @@ static bool binds(const ModuloPlacer *p, const Edge *e, uint32_t other)
            (!within || within->of[e->from] == within->of[e->to]);
 }
 
-static void evict(ModuloPlacer *p, uint32_t v)
+static void evict(ModuloPlacer *p, uint32_t v, DecisionKind why)
 {
+    log_node(p->attempt->logged, why, v, p->cycle[v]);
     unseat(&p->seating, v, p->cycle[v] % p->attempt->ii);
     p->cycle[v] = NONE;
     key_heap_push(p->tmp, &p->unplaced, p->rank[v]);
@@ -58,13 +59,20 @@ static uint32_t occupant(ModuloPlacer *p, ResourceCell cell)
     return NONE;
 }
 
-static int64_t choose_cycle(ModuloPlacer *p, uint32_t v)
+static int64_t earliest_cycle(const ModuloPlacer *p, uint32_t v)
 {
     const Attempt *a = p->attempt;
-    int64_t earliest = a->floor ? a->floor[v] : 0, latest = INT64_MAX;
+    int64_t earliest = a->floor ? a->floor[v] : 0;
     EACH_PREDECESSOR (e, p->graph, v)
         if (binds(p, e, e->from))
             earliest = MAX(earliest, p->cycle[e->from] + edge_lag(e, a->ii));
+    return earliest;
+}
+
+static int64_t choose_cycle(ModuloPlacer *p, uint32_t v, int64_t earliest)
+{
+    const Attempt *a = p->attempt;
+    int64_t latest = INT64_MAX;
     int64_t free = first_seat_cycle(&p->seating, node_class(p->graph, v), earliest);
     if (a->random)
         EACH_SUCCESSOR (e, p->graph, v)
@@ -101,7 +109,7 @@ static bool force_into_row(ModuloPlacer *p, uint32_t v, uint32_t row)
         uint32_t other = forced ? occupant(p, first_conflict(p->table, forced, row)) : NONE;
         if (other == NONE)
             return false;
-        evict(p, other);
+        evict(p, other, DECISION_EVICT);
     }
     seat(&p->seating, v, class, row);
     return true;
@@ -110,14 +118,16 @@ static bool force_into_row(ModuloPlacer *p, uint32_t v, uint32_t row)
 static bool place(ModuloPlacer *p, uint32_t v)
 {
     uint32_t ii = p->attempt->ii;
-    int64_t cycle = choose_cycle(p, v);
+    int64_t earliest = earliest_cycle(p, v), cycle = choose_cycle(p, v, earliest);
     if (cycle > INT32_MAX || !force_into_row(p, v, (uint32_t)cycle % ii))
         return false;
+    if (p->attempt->logged)
+        log_placement(p->attempt->logged, &p->seating, v, (uint32_t)cycle, (uint32_t)earliest);
     p->steps += node_class(p->graph, v)->span / 8;
     p->cycle[v] = p->previous[v] = (uint32_t)cycle;
     EACH_SUCCESSOR (e, p->graph, v)
         if (binds(p, e, e->to) && p->cycle[e->to] < cycle + edge_lag(e, ii))
-            evict(p, e->to);
+            evict(p, e->to, DECISION_EVICT_EARLY);
     return true;
 }
 
@@ -148,6 +158,7 @@ bool iterative_schedule(Arena *arena, const Graph *graph, const Attempt *attempt
              place(&p, attempt->priority[key_heap_pop(&p.unplaced)]);
         p.steps++;
     }
+    log_outcome(attempt->logged, ok ? OUTCOME_COMPLETE : OUTCOME_GAVE_UP);
     *work -= p.steps + p.scanned / 8 + n / 8 + attempt->ii / 64 + 20;
     arena_free(tmp);
     return ok;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/bounds/recurrence.h"
+#include "sched/heuristic/decisions.h"
 #include "sim/support/random.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     const Components *within; /* if set, edges between components are ignored */
     Random *random;           /* if set, it varies which node gives way */
     uint32_t patience;        /* placements per node before it gives up */
+    LoggedAttempt *logged;    /* gets the decisions; or NULL */
 } Attempt;
 
 /* Returns whether it filled `cycle` and `choice`. Takes the steps that it spent from `work`. */

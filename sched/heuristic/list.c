@@ -24,8 +24,9 @@ typedef struct {
     uint32_t *cycle;         /* until a node issues, the earliest that its issued inputs allow */
     uint8_t *choice;
     uint32_t *waiting;
-    uint32_t *landing;  /* the cycle in which each value's latest write lands */
-    uint32_t lingering; /* words that no node needs, but that a write has yet to land in */
+    uint32_t *landing;     /* the cycle in which each value's latest write lands */
+    uint32_t lingering;    /* words that no node needs, but that a write has yet to land in */
+    LoggedAttempt *logged; /* or NULL */
 } Lister;
 
 uint32_t *height_priority(Arena *arena, const Graph *graph)
@@ -70,6 +71,12 @@ static void post(Lister *l, uint32_t cycle, EventKind kind, uint32_t subject)
                   (uint64_t)cycle << 32 | (uint64_t)kind << SUBJECT_BITS | subject);
 }
 
+static void make_ready(Lister *l, uint32_t v)
+{
+    ready_add(l->ready, v);
+    log_node(l->logged, DECISION_READY, v, l->now);
+}
+
 static void advance(Lister *l)
 {
     assert(l->events.count > 0);
@@ -81,7 +88,7 @@ static void advance(Lister *l)
         uint32_t subject = event & ((1U << SUBJECT_BITS) - 1);
         switch ((EventKind)(event >> SUBJECT_BITS)) {
         case EVENT_NODE_READY:
-            ready_add(l->ready, subject);
+            make_ready(l, subject);
             break;
         case EVENT_RELEASE:
             release_choice(l->table, class_at(&l->classes, subject), l->choice[subject],
@@ -125,8 +132,10 @@ static void track_landings(Lister *l, uint32_t v)
 static void issue(Lister *l, uint32_t v)
 {
     uint32_t end = l->now + node_class(l->graph, v)->span;
-    l->cycle[v] = l->now;
     seat(&l->seating, v, class_at(&l->classes, v), l->row);
+    if (l->logged)
+        log_placement(l->logged, &l->seating, v, l->now, l->cycle[v]);
+    l->cycle[v] = l->now;
     l->busy_until = MAX(l->busy_until, end);
     ready_take(l->ready, v);
     post(l, end, EVENT_RELEASE, v);
@@ -139,14 +148,15 @@ static void issue(Lister *l, uint32_t v)
         if (--l->waiting[e->to] > 0)
             continue;
         if (l->cycle[e->to] == l->now)
-            ready_add(l->ready, e->to);
+            make_ready(l, e->to);
         else
             post(l, l->cycle[e->to], EVENT_NODE_READY, e->to);
     }
 }
 
 uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priority, uint32_t budget,
-                       const uint32_t *reference, uint32_t *cycle, uint8_t *choice)
+                       const uint32_t *reference, uint32_t *cycle, uint8_t *choice,
+                       LoggedAttempt *logged)
 {
     uint32_t n = graph->nodes.count;
     Arena *tmp = arena_child(arena);
@@ -155,7 +165,8 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
                 .budget = budget,
                 .cycle = memset(cycle, 0, n * sizeof *cycle),
                 .waiting = count_inputs(tmp, graph),
-                .landing = NEW_ARRAY(tmp, uint32_t, budget ? graph->value_words.count : 0)};
+                .landing = NEW_ARRAY(tmp, uint32_t, budget ? graph->value_words.count : 0),
+                .logged = logged};
     l.choice = choice;
     prepare_table(&l);
     l.seating = seating_new(tmp, graph, &l.classes, l.table, choice);
@@ -163,7 +174,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
     post(&l, 0, EVENT_RETRY, 0);
     for (uint32_t v = 0; v < n; v++)
         if (l.waiting[v] == 0)
-            ready_add(l.ready, v);
+            make_ready(&l, v);
     for (uint32_t issued = 0; issued < n;) {
         uint32_t v = ready_best(l.ready, &l.seating, l.row);
         if (v != NONE && has_room_now(&l, v)) {
@@ -176,6 +187,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
             post(&l, l.now + 1, EVENT_RETRY, 0);
         advance(&l);
     }
+    log_outcome(logged, OUTCOME_COMPLETE);
     arena_free(tmp);
     return graph_length(graph, cycle);
 }

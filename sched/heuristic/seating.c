@@ -233,6 +233,7 @@ void seat_with_moves(Seating *seating, uint32_t node, uint32_t row)
     Seats *seats = seating->seats;
     const SchedClass *class = class_at(seating->classes, node);
     uint32_t choice = least_contended(seating, class, row);
+    seats->move_count = 0;
     if (choice == NONE)
         choice = choice_with_moves(seating, class, row);
     assert(choice != NONE);
@@ -243,6 +244,12 @@ void seat_with_moves(Seating *seating, uint32_t node, uint32_t row)
     seats->row[node] = row;
     seats->next[node] = seats->first[row];
     seats->first[row] = node;
+}
+
+uint32_t seating_moved(const Seating *seating, uint32_t index)
+{
+    const Seats *seats = seating->seats;
+    return seats && index < seats->move_count ? seats->moves[index].node : NONE;
 }
 
 void unseat(Seating *seating, uint32_t node, uint32_t row)

@@ -53,6 +53,9 @@ static inline void seat(Seating *seating, uint32_t node, const SchedClass *class
         seating->choice[node] = reserve_class(seating->table, class, row);
 }
 
+/* Node `index` of those that the latest seat() moved to another engine; NONE after the last. */
+uint32_t seating_moved(const Seating *seating, uint32_t index);
+
 /* The first cycle from `earliest` on in whose row, modulo the table, the class fits; or -1. */
 int64_t first_seat_cycle(Seating *seating, const SchedClass *class, int64_t earliest);
 

@@ -213,6 +213,7 @@ static bool try_change(Tryout *t, WhatIf change, uint64_t steps)
     Machine *machine = COPY_ARRAY(tmp, t->result->machine, 1);
     apply(tmp, &change, &job, machine);
     job.no_advice = true;
+    job.schedule.decision_arena = NULL;
     job.imported = kernel_import(t->result->kernel);
     job.schedule.control = &control;
     job.schedule.steps = t->budget.spent;

@@ -37,6 +37,7 @@ typedef struct {
     uint8_t *choice;       /* likewise */
     LoopSchedule *best;
     uint64_t best_cost;
+    Decisions *log; /* NULL if there is none, and once a search has taken over from `list` */
 } Pipeliner;
 
 static void grant_steps(Pipeliner *p, int64_t steps)
@@ -90,25 +91,42 @@ static uint64_t cost_in_hand(Pipeliner *p, uint32_t ii)
            words;
 }
 
-/* Polishes the valid schedule in hand, and keeps it if it is the best so far. */
-static void offer(Pipeliner *p, uint32_t ii)
+/* Polishes the valid schedule in hand, and keeps it if it is the best so far. Returns whether. */
+static bool offer(Pipeliner *p, uint32_t ii)
 {
     align_loop(p->tmp, p->graph, ii, p->cycle, p->choice);
     shorten_lifetimes(p->tmp, p->graph, ii, p->cycle, p->choice);
     align_loop(p->tmp, p->graph, ii, p->cycle, p->choice);
     uint64_t cost = cost_in_hand(p, ii);
     p->work -= STEPS_PER_OFFER * (p->n + ii / 8);
-    if (ii < p->best->ii || (ii == p->best->ii && cost <= p->best_cost)) {
-        memcpy(p->best->cycle, p->cycle, p->n * sizeof *p->cycle);
-        memcpy(p->best->choice, p->choice, p->n);
-        p->best->ii = ii;
-        p->best_cost = cost;
-    }
+    if (ii > p->best->ii || (ii == p->best->ii && cost > p->best_cost))
+        return false;
+    memcpy(p->best->cycle, p->cycle, p->n * sizeof *p->cycle);
+    memcpy(p->best->choice, p->choice, p->n);
+    p->best->ii = ii;
+    p->best_cost = cost;
+    return true;
+}
+
+/* NULL without a log. */
+static LoggedAttempt *log_attempt(Arena *tmp, const Pipeliner *p, const Attempt *attempt,
+                                  const int64_t *heights)
+{
+    if (!p->log)
+        return NULL;
+    uint32_t *height = heights ? NEW_ARRAY(tmp, uint32_t, p->n) : NULL;
+    for (uint32_t v = 0; height && v < p->n; v++)
+        height[v] = (uint32_t)MIN(heights[v], UINT32_MAX);
+    LoggedAttempt *logged = decisions_begin(p->log, height ? METHOD_MODULO : METHOD_MODULO_FRUGAL,
+                                            p->n, attempt->priority, height);
+    logged->ii = attempt->ii;
+    return logged;
 }
 
 /* The branch is held back so that it takes effect at the end of the first stage, as it does in the
- * loop's code. */
-static bool try_order(Pipeliner *p, uint32_t ii, const uint32_t *priority, const uint32_t *floor)
+ * loop's code. `heights` are those that the order comes from, if it does. */
+static bool try_order(Pipeliner *p, uint32_t ii, const uint32_t *priority, const uint32_t *floor,
+                      const int64_t *heights)
 {
     Arena *tmp = arena_child(p->tmp);
     uint32_t *floors = floor ? COPY_ARRAY(tmp, floor, p->n) : NEW_ARRAY(tmp, uint32_t, p->n);
@@ -124,17 +142,17 @@ static bool try_order(Pipeliner *p, uint32_t ii, const uint32_t *priority, const
                        .count = p->n,
                        .floor = floors,
                        .patience = PATIENCE};
+    attempt.logged = log_attempt(tmp, p, &attempt, heights);
     bool ok = iterative_schedule(tmp, p->graph, &attempt, p->cycle, p->choice, &p->work);
     arena_free(tmp);
-    if (ok)
-        offer(p, ii);
+    if (ok && offer(p, ii))
+        decisions_keep(p->log, attempt.logged);
     return ok;
 }
 
 /* The nodes by falling height, to which up to `noise` is added. */
-static uint32_t *by_height(Arena *arena, Pipeliner *p, uint32_t ii, uint32_t noise)
+static uint32_t *by_height(Arena *arena, Pipeliner *p, const int64_t *height, uint32_t noise)
 {
-    const int64_t *height = loop_heights(arena, &p->components, ii);
     uint64_t *keys = NEW_ARRAY(arena, uint64_t, p->n);
     for (uint32_t i = 0; i < p->n; i++)
         keys[i] = ~(uint64_t)(4 * height[p->graph->order[i]] + random_below(&p->random, 4 * noise));
@@ -148,7 +166,8 @@ static uint32_t *by_height(Arena *arena, Pipeliner *p, uint32_t ii, uint32_t noi
 static bool try_heights(Pipeliner *p, uint32_t ii)
 {
     Arena *tmp = arena_child(p->tmp);
-    bool ok = try_order(p, ii, by_height(tmp, p, ii, 0), NULL);
+    const int64_t *heights = loop_heights(tmp, &p->components, ii);
+    bool ok = try_order(p, ii, by_height(tmp, p, heights, 0), NULL, heights);
     arena_free(tmp);
     return ok;
 }
@@ -157,7 +176,8 @@ static bool try_heights(Pipeliner *p, uint32_t ii)
 static void restart(Pipeliner *p, uint32_t ii, bool core_only)
 {
     Arena *tmp = arena_child(p->tmp);
-    uint32_t *priority = by_height(tmp, p, ii, 1U << random_below(&p->random, 6)), count = 0;
+    const int64_t *heights = loop_heights(tmp, &p->components, ii);
+    uint32_t *priority = by_height(tmp, p, heights, 1U << random_below(&p->random, 6)), count = 0;
     for (uint32_t i = 0; i < p->n; i++)
         if (!core_only || is_core_node(&p->components, priority[i]))
             priority[count++] = priority[i];
@@ -233,10 +253,10 @@ static void try_pressure_orders(Pipeliner *p)
 {
     uint32_t ii = p->best->ii, *floor = NEW_ARRAY(p->tmp, uint32_t, p->n);
     const uint32_t *order = pressure_order(p->tmp, p->graph);
-    try_order(p, ii, order, NULL);
+    try_order(p, ii, order, NULL, NULL);
     for (uint32_t i = 0; i < p->n; i++)
         floor[order[i]] = (uint32_t)((uint64_t)i * ii / p->n);
-    try_order(p, ii, order, floor);
+    try_order(p, ii, order, floor, NULL);
 }
 
 /* A good straight schedule often needs only its end folded over its start. */
@@ -254,7 +274,7 @@ static void try_folding(Pipeliner *p, uint32_t budget)
     uint64_t *keys = NEW_ARRAY(p->tmp, uint64_t, p->n);
     for (uint32_t v = 0; v < p->n; v++)
         keys[v] = straight->cycle[v];
-    try_order(p, p->best->ii, sorted_indices(p->tmp, keys, p->n), straight->cycle);
+    try_order(p, p->best->ii, sorted_indices(p->tmp, keys, p->n), straight->cycle, NULL);
 }
 
 /* Places the nodes again in roughly the best schedule's order, and not far before their cycles. */
@@ -279,7 +299,7 @@ static void try_variation(Pipeliner *p)
         uint32_t v = random_below(&p->random, p->n);
         floor[v] = cycle[v] + 1 + random_below(&p->random, MIN(ii, 8));
     }
-    try_order(p, ii, sorted_indices(tmp, keys, p->n), floor);
+    try_order(p, ii, sorted_indices(tmp, keys, p->n), floor, NULL);
     arena_free(tmp);
 }
 
@@ -307,8 +327,10 @@ static bool find_first_ii(Pipeliner *p)
     const Graph *graph = p->graph;
     LoopSchedule *best = p->best;
     uint64_t most_rows = 32 * (uint64_t)p->n + (1U << 21);
-    list_schedule(p->tmp, graph, height_priority(p->tmp, graph), 0, NULL, best->cycle,
-                  best->choice);
+    const uint32_t *priority = height_priority(p->tmp, graph);
+    LoggedAttempt *logged = decisions_begin(p->log, METHOD_FALLBACK, p->n, priority, graph->height);
+    list_schedule(p->tmp, graph, priority, 0, NULL, best->cycle, best->choice, logged);
+    decisions_keep(p->log, logged);
     best->ii = ii_without_overlap(graph, best->cycle, p->least_ii);
     memcpy(p->cycle, best->cycle, p->n * sizeof *p->cycle);
     memcpy(p->choice, best->choice, p->n);
@@ -327,6 +349,7 @@ static void pipeline(Pipeliner *p)
         return;
     bool searching = p->options->scheduler != SCHEDULER_LIST;
     if (searching) {
+        p->log = NULL;
         raise_by_counting(p);
         lower_by_restarts(p);
     }
@@ -379,6 +402,7 @@ LoopSchedule *schedule_loop_counted(Arena *arena, const Graph *graph, uint32_t l
         uint32_t length = serial_schedule(graph, graph->order, loop->cycle);
         loop->ii = ii_without_overlap(graph, loop->cycle, MAX(p.least_ii, length));
     } else {
+        loop->decisions = p.log = counter ? NULL : decisions_new(options);
         pipeline(&p);
     }
     assert(loop->ii >= MAX(least_ii, loop->lower_ii));

@@ -31,6 +31,6 @@ typedef struct {
 } WordCounter;
 
 /* Likewise, but of the schedules with that II it prefers any that keeps within the budget by this
- * count, and otherwise the nearest. */
+ * count, and otherwise the nearest. It logs no decisions. */
 LoopSchedule *schedule_loop_counted(Arena *arena, const Graph *graph, uint32_t least_ii,
                                     const ScheduleOptions *options, const WordCounter *counter);

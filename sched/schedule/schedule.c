@@ -52,22 +52,35 @@ static bool hint_holds(Arena *arena, const Graph *graph, const uint32_t *hint, u
     return holds && (!budget || schedule_peak(arena, graph, hint, length) <= budget);
 }
 
+/* One run of the list scheduler. With a budget of 0 it has no guard. */
+static void attempt_list(Arena *tmp, const Graph *graph, const uint32_t *priority, uint32_t budget,
+                         const uint32_t *reference, Decisions *log, Schedule *schedule)
+{
+    LoggedAttempt *logged = decisions_begin(log, budget ? METHOD_GUARDED : METHOD_LIST,
+                                            graph->nodes.count, priority, graph->height);
+    schedule->length = list_schedule(tmp, graph, priority, budget, reference, schedule->cycle,
+                                     schedule->choice, logged);
+    decisions_keep(log, logged);
+}
+
 /* The list schedule, guarded only if it must be. Its length is NONE if no order fits the budget.
  * Returns the length without the guard. */
-static uint32_t schedule_by_height(Arena *arena, const Graph *graph, uint32_t budget,
+static uint32_t schedule_by_height(Arena *arena, const Graph *graph, const ScheduleOptions *options,
                                    Schedule *schedule)
 {
     Arena *tmp = arena_child(arena);
+    Decisions *log = decisions_new(options);
     const uint32_t *priority = height_priority(tmp, graph);
-    uint32_t unguarded =
-        list_schedule(tmp, graph, priority, 0, NULL, schedule->cycle, schedule->choice);
-    schedule->length = unguarded;
+    attempt_list(tmp, graph, priority, 0, NULL, log, schedule);
+    uint32_t unguarded = schedule->length, budget = options->budget;
     if (budget && schedule_peak(tmp, graph, schedule->cycle, unguarded) > budget) {
         const uint32_t *reference = fitting_order(tmp, graph, budget);
-        schedule->length = reference ? list_schedule(tmp, graph, priority, budget, reference,
-                                                     schedule->cycle, schedule->choice)
-                                     : NONE;
+        decisions_reject(log, OUTCOME_TOO_MANY_WORDS, budget);
+        schedule->length = NONE;
+        if (reference)
+            attempt_list(tmp, graph, priority, budget, reference, log, schedule);
     }
+    schedule->decisions = log;
     arena_free(tmp);
     return unguarded;
 }
@@ -75,7 +88,7 @@ static uint32_t schedule_by_height(Arena *arena, const Graph *graph, uint32_t bu
 static bool schedule_in_parallel(Arena *tmp, const Graph *graph, const ScheduleOptions *options,
                                  Schedule *schedule)
 {
-    uint32_t shortest = schedule_by_height(tmp, graph, options->budget, schedule);
+    uint32_t shortest = schedule_by_height(tmp, graph, options, schedule);
     if (schedule->length == NONE)
         return false;
     if (options->scheduler != SCHEDULER_LIST) {

@@ -222,9 +222,13 @@ static const char *slot_label(Arena *arena, const Result *result, const Slot *sl
     if (result->kind == INPUT_PROGRAM || slot->origin == NONE || op_is(slot->op, OPF_JUMPS))
         return slot_string(arena, program, slot);
     const Origin *origin = &program->origins.items[slot->origin];
-    return named_op(
-        arena, origin->purpose ? purposes[origin->purpose] : op_name(program->machine, slot->op),
-        origin->name);
+    /* The first value of a variable is made, and not made again. */
+    bool first = origin->purpose == PURPOSE_REMAT && origin->inst != NONE &&
+                 result->compiled->code->insts.items[origin->inst].kind == INST_PHI;
+    return named_op(arena,
+                    origin->purpose && !first ? purposes[origin->purpose]
+                                              : op_name(program->machine, slot->op),
+                    origin->name);
 }
 
 /* The author's labels, or else the starts of the regions. */

@@ -14,7 +14,8 @@
 /* Each comes after those that it imports. */
 static const char *const modules[] = {"dom.js",    "run.js",     "state.js",    "colors.js",
                                       "layout.js", "paint.js",   "timeline.js", "inspector.js",
-                                      "source.js", "summary.js", "sections.js", "report.js"};
+                                      "source.js", "summary.js", "sections.js", "stepper.js",
+                                      "report.js"};
 
 /* The modules become one, so their imports are dropped. Each must be on a line of its own. */
 static void write_script(Text *out)

@@ -3,6 +3,7 @@
 
 #include "sched/views/drawing.h"
 #include "sched/views/recording.h"
+#include "sched/views/walkthrough.h"
 #include "sim/access/profile.h"
 #include "sim/gpu/roofline.h"
 #include "sim/support/json_writer.h"
@@ -13,6 +14,7 @@ typedef struct {
     Strings printed; /* the buffers to show */
 
     /* Each of these is NULL where it does not apply. */
+    const Walkthrough *steps;
     const MemoryProfile *memory;
     const Roofline *roofline;
     const Drawing *drawing;

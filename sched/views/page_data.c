@@ -8,6 +8,7 @@
 #include "sched/views/repacking.h"
 #include "sched/views/result_json.h"
 #include "sched/views/roofline.h"
+#include "sched/views/walkthrough_output.h"
 #include "sched/views/why.h"
 #include "sim/program/format.h"
 #include "sim/program/slot_text.h"
@@ -232,6 +233,8 @@ void json_page(Arena *arena, JsonWriter *json, const Page *page)
     json_object(json, "result");
     json_result(arena, json, facts);
     json_end(json);
+    if (page->steps)
+        json_walkthrough(json, page->steps);
     if (page->memory) {
         json_object(json, "memory");
         json_access(arena, json, &page->memory->summary, MOST_SITES);

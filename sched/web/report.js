@@ -6,6 +6,7 @@ import { Run, unpack } from "./run.js";
 import { showSections } from "./sections.js";
 import { Listing } from "./source.js";
 import { State } from "./state.js";
+import { startStepper } from "./stepper.js";
 import { showSummary } from "./summary.js";
 import { Timeline, ZOOM_STEP } from "./timeline.js";
 
@@ -130,6 +131,7 @@ function start(data) {
   new Timeline(state, coloring).start();
   new Listing(state, coloring).start();
   showSections(state);
+  startStepper(data);
 }
 
 unpack(byId("data").textContent || "").then(start);
