@@ -25,6 +25,7 @@ struct vliw_result {
     vliw_result *shared; /* the result whose parts this one shares, or NULL */
     Control control;     /* the run's limits and files */
     FinishedRun run;
+    CodeCache *code;     /* of a raw program, for vliw_execute(); or NULL */
     bool analysed;       /* unlike what vliw_prepare() and vliw_execute() give */
     const State *direct; /* what direct evaluation leaves, once a temp has been asked for */
     ARRAY(vliw_engine) engines;

@@ -39,7 +39,7 @@ static void make_call(void *context)
         int status = d->severity == DIAG_UNREADABLE ? VLIW_UNREADABLE : d->severity == DIAG_INVALID;
         PUSH(job->latest, &job->diagnostics,
              (vliw_diagnostic){status, d->file, d->line, d->column, d->message, d->remedy,
-                               diag_text(job->latest, d)});
+                               diag_text(job->latest, d), d->severity == DIAG_WARNING});
     }
 }
 
@@ -180,7 +180,8 @@ int vliw_load_text(vliw_job *job, const char *name, const char *text)
 
 static void add_file(vliw_job *job, const ApiCall *call, Diags *diags)
 {
-    if (!strchr(call->first, '.')) { /* a bare word is the name of something bundled */
+    if (!strchr(call->first, '.') &&
+        call->first[0] != '<') { /* a bare word is the name of something bundled */
         diag_unreadable(diags, NOWHERE, "the file's name '%s' needs an extension", call->first);
         return;
     }
@@ -252,9 +253,14 @@ static void set_input(vliw_job *job, const ApiCall *call, Diags *diags)
     if (i == inputs->count)
         PUSH(job->arena, inputs, (BufferData){.buffer = arena_strdup(job->arena, call->first)});
     Words *words = &inputs->items[i].words;
-    words->count = 0;
-    for (size_t k = 0; k < call->count; k++)
-        PUSH(job->arena, words, call->words[k]);
+    if (call->count > words->capacity) {
+        words->items = arena_grow(job->arena, words->items, words->capacity, call->count,
+                                  sizeof *words->items);
+        words->capacity = (uint32_t)call->count;
+    }
+    words->count = (uint32_t)call->count;
+    if (words->count)
+        memcpy(words->items, call->words, words->count * sizeof *words->items);
 }
 
 int vliw_input(vliw_job *job, const char *buffer, const uint32_t *words, size_t count)

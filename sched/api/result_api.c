@@ -81,6 +81,8 @@ void vliw_result_free(vliw_result *result)
 {
     while (result && --result->holders == 0) {
         vliw_result *shared = result->shared;
+        if (result->code)
+            code_cache_clear(result->code);
         arena_free(result->arena);
         result = shared;
     }

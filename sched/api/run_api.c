@@ -7,6 +7,8 @@
 #include "sched/api/handles.h"
 #include "sched/invoke/request.h"
 
+static const char ONLY_PROGRAMS[] = "only a raw program can be prepared and executed";
+
 typedef struct ApiWork {
     int (*carry_out)(Invocation *call, const struct ApiWork *work); /* gives the exit status */
     const char *const *words;
@@ -73,6 +75,8 @@ static vliw_result *new_result(const Invocation *call, const ApiWork *work)
     handle->analysed = work->analyses;
     handle->control.files = call->control.files;
     memcpy(handle->control.limits, call->control.limits, sizeof handle->control.limits);
+    if (handle->run.result->kind == INPUT_PROGRAM)
+        handle->code = code_cache_new(call->arena, handle->run.result->program);
     describe_buffers(handle);
     if (work->analyses)
         describe_result(handle);
@@ -161,7 +165,7 @@ static int run_described(Invocation *call, const ApiWork *work)
     if (!call->presets.input_name)
         return refuse_call(call, "the job has no input");
     if (!work->analyses && input_kind(call->presets.input) != INPUT_PROGRAM)
-        return refuse_call(call, "only a raw program can be prepared and executed");
+        return refuse_call(call, ONLY_PROGRAMS);
     Job job;
     call->flags = call->presets.flags;
     if (flags_apply_limits(call) && request_options(call, &job)) {
@@ -189,9 +193,10 @@ static int execute(Invocation *call, const ApiWork *work)
 {
     const Result *prepared = work->earlier ? work->earlier->run.result : NULL;
     if (!prepared || prepared->kind != INPUT_PROGRAM)
-        return refuse_call(call, "only a raw program can be prepared and executed");
+        return refuse_call(call, ONLY_PROGRAMS);
     Job job = job_default();
     job.input = prepared->source;
+    job.code = work->earlier->code;
     job.inputs = call->presets.inputs;
     job.schedule.control = &call->control;
     monitor_enter(call->monitor, (vliw_activity){.phase = VLIW_PHASE_RUN});
@@ -207,15 +212,51 @@ int vliw_execute(vliw_job *job, const vliw_result *program, vliw_result **result
     return result ? do_work(job, work, result) : VLIW_UNREADABLE;
 }
 
+static bool copy_words(Invocation *call, const ApiWork *work, Strings *words)
+{
+    for (size_t i = 0; i < work->word_count; i++) {
+        if (!work->words || !work->words[i])
+            return diag_unreadable(call->diags, NOWHERE, "an argument is NULL");
+        PUSH(call->arena, words, arena_strdup(call->arena, work->words[i]));
+    }
+    return true;
+}
+
 static int run_command_line(Invocation *call, const ApiWork *work)
 {
     Strings words = {0};
-    for (size_t i = 0; i < work->word_count; i++) {
-        if (!work->words || !work->words[i])
-            return refuse_call(call, "an argument is NULL");
-        PUSH(call->arena, &words, arena_strdup(call->arena, work->words[i]));
-    }
-    return invoke(call, words);
+    return copy_words(call, work, &words) ? invoke(call, words) : conclude(call);
+}
+
+static bool run_first_argument(Invocation *call, bool analyses)
+{
+    Job job;
+    if (!request_job(call, call->arguments.items[0], &job))
+        return false;
+    if (!analyses && input_kind(job.input) != INPUT_PROGRAM)
+        return diag_unreadable(call->diags, NOWHERE, "%s", ONLY_PROGRAMS);
+    job.prepare_only = !analyses;
+    call->finished = (FinishedRun){job, request_run(call, &job)};
+    return call->finished.result != NULL;
+}
+
+static int run_words(Invocation *call, const ApiWork *work)
+{
+    Strings words = {0};
+    return deliver_ending(call, copy_words(call, work, &words) && read_command_line(call, words) &&
+                                    run_first_argument(call, work->analyses));
+}
+
+int vliw_run_words(vliw_job *job, const char *const *words, size_t count, vliw_result **result)
+{
+    return result ? do_work(job, (ApiWork){run_words, words, count, .analyses = true}, result)
+                  : VLIW_UNREADABLE;
+}
+
+int vliw_prepare_words(vliw_job *job, const char *const *words, size_t count, vliw_result **program)
+{
+    return program ? do_work(job, (ApiWork){run_words, words, count, .analyses = false}, program)
+                   : VLIW_UNREADABLE;
 }
 
 int vliw_command(vliw_job *job, const char *const *words, size_t count, vliw_result **result)

@@ -133,7 +133,13 @@ static bool apply_presets(Invocation *call)
     return true;
 }
 
-static bool dispatch(Invocation *call, const char *const *words, uint32_t count)
+bool read_command_line(Invocation *call, Strings words)
+{
+    return apply_presets(call) && flags_parse(call, words.items, words.count) &&
+           check_arguments(call) && flags_apply_limits(call);
+}
+
+static bool dispatch(Invocation *call, const char **words, uint32_t count)
 {
     if (count && (is(words[0], "--version") || is(words[0], "-V"))) {
         text_puts(&call->out, "vliw " VLIW_VERSION "\n");
@@ -154,8 +160,7 @@ static bool dispatch(Invocation *call, const char *const *words, uint32_t count)
             deliver_text(call, text_string(&call->out));
         return help;
     }
-    if (!apply_presets(call) || !flags_parse(call, words + at, count - at) ||
-        !check_arguments(call) || !flags_apply_limits(call))
+    if (!read_command_line(call, (Strings){.items = words + at, .count = count - at}))
         return false;
     const char *path = flag_value(call, "output");
     call->output_path = path && !is(path, "-") ? path : NULL;

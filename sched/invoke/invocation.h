@@ -65,6 +65,9 @@ struct Invocation {
  * exit status. */
 int invoke(Invocation *call, Strings words);
 
+/* Reads the presets and then the words after the name of call->command, and applies the limits. */
+bool read_command_line(Invocation *call, Strings words);
+
 /* For a report that is text or JSON: -o FILE.json chooses JSON, and other formats are refused. */
 bool choose_text_or_json(Invocation *call);
 

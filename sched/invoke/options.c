@@ -75,7 +75,11 @@ static const Flag general[] = {
 };
 const FlagGroup general_flags = {"General", general};
 
-const Command bare_job = {.name = "run", .groups = {JOB_FLAGS}};
+const Command bare_job = {.name = "run",
+                          .arguments = "INPUT",
+                          .least_arguments = 1,
+                          .most_arguments = 1,
+                          .groups = {JOB_FLAGS}};
 
 FlagGroups command_groups(Arena *arena, const Command *command)
 {

@@ -55,7 +55,7 @@ const Source *job_open(Arena *arena, const char *name_or_path, const Control *co
     }
     struct stat status;
     bool is_file = strpbrk(name_or_path, "./") || strcmp(name_or_path, "-") == 0 ||
-                   stat(name_or_path, &status) == 0;
+                   control_file(control, name_or_path) || stat(name_or_path, &status) == 0;
     if (has_extension(name_or_path, ".yaml") || has_extension(name_or_path, ".yml") ||
         (!is_file && bundled_find(name_or_path, ".yaml")))
         refuse_machine(name_or_path, diags);

@@ -28,6 +28,7 @@ typedef struct {
     COptions c;
     const Import
         *imported;       /* by a job that differs at most in its machine and scheduling; or NULL */
+    CodeCache *code;     /* for job_execute(), of its program; or NULL */
     const Source *names; /* --names, for a raw program's scratch words; or NULL */
     BufferDataList inputs, expected;
     ScheduleOptions schedule; /* its control serves the whole job */

@@ -81,7 +81,8 @@ static State *run_from_start(Arena *arena, const Job *job, const Result *result,
                              Diags *diags)
 {
     State *state = state_copy(arena, result->before, result->program->layout.memory_words);
-    return simulate(arena, result->program, state, NULL, job->schedule.control, stats, diags)
+    return simulate_cached(arena, result->program, job->code, state, job->schedule.control, stats,
+                           diags)
                ? state
                : NULL;
 }

@@ -69,7 +69,8 @@ int vliw_option(vliw_job *job, const char *name, const char *value);
 int vliw_input(vliw_job *job, const char *buffer, const uint32_t *words, size_t count);
 
 /* Bytes that the job reads in place of a file: an input, a machine, data, a trace, a saved result.
- * `name` needs an extension, and may then stand wherever a path may. */
+ * `name` needs an extension or a form such as "<source>", and may then stand wherever a path may.
+ */
 int vliw_add_file(vliw_job *job, const char *name, const void *bytes, size_t size);
 
 /* Called often during a search. Returning 0 makes it settle for the best schedule so far. */
@@ -97,6 +98,12 @@ int vliw_command(vliw_job *job, const char *const *words, size_t count, vliw_res
 
 /* The same, but `result` takes the place of INPUT and its flags, and is not computed again. */
 int vliw_view(vliw_job *job, const vliw_result *result, const char *const *words, size_t count);
+
+/* vliw_run() and vliw_prepare(), with INPUT and options also as words: "add", "-m", "dsp". Like a
+ * command, they refuse a flag that does not suit the input. They make no report, only messages. */
+int vliw_run_words(vliw_job *job, const char *const *words, size_t count, vliw_result **result);
+int vliw_prepare_words(vliw_job *job, const char *const *words, size_t count,
+                       vliw_result **program);
 
 typedef enum {
     VLIW_REPORT = 0,   /* what the command writes to standard output, or to the file of -o */
@@ -190,6 +197,7 @@ typedef struct {
     const char *message;
     const char *remedy; /* or NULL */
     const char *text;   /* all of it, as the command prints it */
+    int warning;        /* tells a warning from a note */
 } vliw_diagnostic;
 
 /* The messages of the latest call on the job, until the next. NULL past the last. */

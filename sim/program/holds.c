@@ -34,21 +34,34 @@ static bool outlasts_issue(const ResourceUse *use)
     return use->offset + use->cycles > 1;
 }
 
+static bool has_holds(const OpTiming *timing)
+{
+    for (uint32_t u = 0; u < timing->use_count; u++)
+        if (outlasts_issue(&timing->uses[u]))
+            return true;
+    return timing->hold > 1;
+}
+
+static bool machine_has_holds(const Machine *machine)
+{
+    for (Op op = 0; op < OP_COUNT; op++)
+        if (has_holds(&machine->ops[op]))
+            return true;
+    return false;
+}
+
 bool program_has_holds(const Program *program)
 {
-    for (uint32_t i = 0; i < program->slots.count; i++) {
-        const OpTiming *timing = &program->machine->ops[program->slots.items[i].op];
-        if (timing->hold > 1)
+    for (uint32_t i = 0; i < program->slots.count; i++)
+        if (has_holds(&program->machine->ops[program->slots.items[i].op]))
             return true;
-        for (uint32_t u = 0; u < timing->use_count; u++)
-            if (outlasts_issue(&timing->uses[u]))
-                return true;
-    }
     return false;
 }
 
 bool holds_depend_on_run(const Program *program)
 {
+    if (!machine_has_holds(program->machine))
+        return false; /* every run asks, so this spares it a look at each slot */
     bool indirect = false;
     for (uint32_t i = 0; i < program->slots.count; i++)
         indirect |= program->slots.items[i].op == OP_JUMP_INDIRECT;

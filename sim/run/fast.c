@@ -9,10 +9,13 @@
  * block, so the cycles until then, its horizon, are part of the context.
  *
  * A block reorders its work, so it cannot say which slot faulted. The run then goes back to a
- * checkpoint and is stepped from there. */
+ * checkpoint and is stepped from there.
+ *
+ * Blocks hold nothing of the data, so they live in a CodeCache, which may serve many runs. */
 #include "sim/run/fast.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "sim/machine/memory_timing.h"
@@ -43,26 +46,39 @@ typedef struct DecodedBlock {
     MicroCode code;
     MicroRunner *runner;
     uint64_t runs, compile_at; /* before that run it becomes native code */
+    uint64_t counted;          /* the runs that some stepper's executions hold already */
     NativeCode native;
 } DecodedBlock;
+
+typedef struct {
+    Arena *arena;     /* a root, since it may outlive the run */
+    Decoder *decoder; /* NULL until the first bundle gets hot */
+    Interner keys;    /* number the blocks */
+    ARRAY(DecodedBlock *) blocks;
+    uint64_t size;
+} DecodedCode;
+
+struct CodeCache {
+    const Program *program;
+    atomic_bool taken; /* by a run that is under way */
+    bool used;
+    DecodedCode code;
+};
 
 typedef struct {
     Arena *arena;
     Stepper *stepper;
     const Program *program;
+    DecodedCode *code;
     FastOptions options;
     Diags *diags;
-    bool ok;
+    bool ok, had_memory;
     uint64_t cycle_limit;
     uint32_t delay_slots;
 
     /* Made when the first bundle gets hot. */
-    Decoder *decoder;
     const uint32_t *conditions; /* the decoder's */
-    Interner keys;              /* number the blocks */
     Pendings key; /* the horizon and the first bundle, as a pending word; then those words */
-    ARRAY(DecodedBlock *) blocks;
-    uint64_t decoded;
     Stepper *checkpoint;
     int64_t work_to_checkpoint;
 } Fast;
@@ -70,57 +86,60 @@ typedef struct {
 static void warm_up(Fast *f)
 {
     State *state = f->stepper->state;
-    f->decoder = decoder_new(f->arena, f->program);
-    f->keys.map.arena = f->arena;
+    if (!f->code->decoder) {
+        f->code->decoder = decoder_new(f->code->arena, f->program);
+        f->code->keys.map.arena = f->code->arena;
+    }
+    f->conditions = decoder_words(f->code->decoder).conditions;
     State *saved = state_new(f->arena, state->memory_words, state->scratch_words);
-    f->checkpoint = stepper_new(f->arena, f->program, saved, NULL);
-    state->scratch = memcpy(decoder_words(f->decoder).all, state->scratch,
+    f->checkpoint = stepper_checkpoint(f->arena, f->stepper, saved);
+    state->scratch = memcpy(decoder_words(f->code->decoder).all, state->scratch,
                             state->scratch_words * sizeof(uint32_t));
 }
 
 static void decode_block(Fast *f, DecodedBlock *block)
 {
     const Program *program = f->program;
-    decoder_begin(f->decoder, f->key.items + 1, f->key.count - 1);
+    decoder_begin(f->code->decoder, f->key.items + 1, f->key.count - 1);
     uint32_t horizon = block->horizon;
     for (uint32_t slots = 0; block->end < program->bundles.count && block->cycles < horizon &&
-                             slots < MOST_BLOCK_SLOTS && decoder_add(f->decoder, block->end);
+                             slots < MOST_BLOCK_SLOTS && decoder_add(f->code->decoder, block->end);
          block->end++) {
         EACH_SLOT (slot, program, block->end)
             block->reach =
                 MAX(block->reach, block->cycles + program->machine->ops[slot->op].latency);
         const Slot *jump = bundle_jump(program, block->end);
         if (jump) {
-            PUSH(f->arena, &block->jumps, (BlockJump){jump, block->cycles});
+            PUSH(f->code->arena, &block->jumps, (BlockJump){jump, block->cycles});
             horizon = MIN(horizon, block->cycles + 1 + (jump->op == OP_HALT ? 0 : f->delay_slots));
         }
         block->cycles += bundle_cycles(&program->bundles.items[block->end]);
         slots += program->bundles.items[block->end].slot_count;
     }
     if (block->end > block->first)
-        block->code = decoder_end(f->decoder, &block->pending);
-    f->stepper->state->scratch = decoder_words(f->decoder).all;
-    f->conditions = decoder_words(f->decoder).conditions;
-    f->decoded += sizeof *block / sizeof(MicroOp) + f->key.count + block->end - block->first +
-                  block->code.op_count;
+        block->code = decoder_end(f->code->decoder, &block->pending);
+    f->stepper->state->scratch = decoder_words(f->code->decoder).all;
+    f->conditions = decoder_words(f->code->decoder).conditions;
+    f->code->size += sizeof *block / sizeof(MicroOp) + f->key.count + block->end - block->first +
+                     block->code.op_count;
 }
 
 /* The block for `key`, which is decoded if it is new. NULL if there can be none. */
 static DecodedBlock *keyed_block(Fast *f)
 {
     size_t size = f->key.count * sizeof *f->key.items;
-    uint32_t id = (f->decoded < MOST_DECODED ? intern(&f->keys, f->key.items, size)
-                                             : intern_find(&f->keys, f->key.items, size));
-    if (id == f->blocks.count) {
-        DecodedBlock *block = NEW(f->arena, DecodedBlock);
+    uint32_t id = (f->code->size < MOST_DECODED ? intern(&f->code->keys, f->key.items, size)
+                                                : intern_find(&f->code->keys, f->key.items, size));
+    if (id == f->code->blocks.count) {
+        DecodedBlock *block = NEW(f->code->arena, DecodedBlock);
         block->first = block->end = f->stepper->next;
         block->horizon = f->key.items[0].wait;
         decode_block(f, block);
         block->runner = micro_runner(f->options.portable);
         block->compile_at = f->options.native_after / MAX(block->code.group_count, 1);
-        PUSH(f->arena, &f->blocks, block);
+        PUSH(f->code->arena, &f->code->blocks, block);
     }
-    DecodedBlock *block = id == NONE ? NULL : f->blocks.items[id];
+    DecodedBlock *block = id == NONE ? NULL : f->code->blocks.items[id];
     return block && block->end > block->first ? block : NULL;
 }
 
@@ -136,7 +155,7 @@ static bool begin_key(Fast *f)
     const Stepper *s = f->stepper;
     if (stepper_done(s) || s->executions[s->next] < f->options.hot_after)
         return false;
-    if (!f->decoder)
+    if (!f->checkpoint)
         warm_up(f);
     f->key.count = 0;
     PUSH(f->arena, &f->key, (Pending){horizon_now(s), s->next});
@@ -183,7 +202,7 @@ static DecodedBlock *block_after_block(Fast *f, DecodedBlock *block)
 /* Moves the writes in flight from the stepper to the carried words, in the order of the key. */
 static void take_writes(Fast *f)
 {
-    uint32_t *carried = decoder_words(f->decoder).carried;
+    uint32_t *carried = decoder_words(f->code->decoder).carried;
     for (uint32_t wait = 0; f->stepper->tick + wait < f->stepper->last_tick; wait++) {
         Writes *writes = stepper_landing(f->stepper, wait);
         for (uint32_t i = 0; i < writes->count; i++)
@@ -195,7 +214,7 @@ static void take_writes(Fast *f)
 /* The reverse, for the writes that a block leaves in flight. */
 static void return_writes(Fast *f, const Pendings *pending)
 {
-    const uint32_t *carried = decoder_words(f->decoder).carried;
+    const uint32_t *carried = decoder_words(f->code->decoder).carried;
     for (uint32_t i = 0; i < pending->count; i++)
         PUSH(f->stepper->arena, stepper_landing(f->stepper, pending->items[i].wait),
              (Write){NONE, pending->items[i].address, carried[i], false, 0, 0});
@@ -223,7 +242,7 @@ static bool run_block(Fast *f, DecodedBlock *block)
     Stepper *s = f->stepper;
     assert(block->first == s->next && block->end > block->first);
     if (block->runs++ == block->compile_at && !f->options.portable) {
-        block->native = native_compile(f->arena, &block->code);
+        block->native = native_compile(f->code->arena, &block->code);
         block->runner = block->native.runner ? block->native.runner : block->runner;
     }
     const State *state = s->state;
@@ -289,32 +308,79 @@ static void run(void *context)
     }
 }
 
-bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
+/* Memory may run out in either of two roots, and each has its own guard. */
+static void run_guarding_code(void *context)
 {
-    if (memory_can_stall(stepper->program->machine) || stepper->ring_mask >= LONGEST_LATENCY ||
-        stepper->checks_holds)
-        return step_to_end(stepper, diags);
-    Fast f = {.arena = arena_child(stepper->arena),
+    Fast *f = context;
+    f->had_memory = arena_guard(f->code->arena, run, f);
+}
+
+static void count_executions(const DecodedCode *code, uint64_t *executions)
+{
+    for (uint32_t i = 0; i < code->blocks.count; i++) {
+        DecodedBlock *block = code->blocks.items[i];
+        uint64_t runs = block->runs - block->counted;
+        for (uint32_t b = block->first, end = block->end; runs && b < end; b++)
+            executions[b] += runs;
+        block->counted = block->runs;
+    }
+}
+
+void code_cache_clear(CodeCache *cache)
+{
+    for (uint32_t i = 0; i < cache->code.blocks.count; i++)
+        native_free(cache->code.blocks.items[i]->native); /* that is in no arena */
+    arena_free(cache->code.arena);
+    cache->code = (DecodedCode){0};
+}
+
+/* The run has taken the cache, and gives it back: emptied, unless it is to `keep` its blocks. */
+static bool run_with_cache(Stepper *stepper, CodeCache *cache, bool keep, FastOptions options,
+                           Diags *diags)
+{
+    Fast f = {.arena = stepper->arena,
               .stepper = stepper,
-              .program = stepper->program,
+              .program = cache->program,
+              .code = &cache->code,
               .options = options,
               .diags = diags,
               .cycle_limit = control_limit(stepper->control, LIMIT_CYCLES),
               .delay_slots = stepper->program->machine->delay_slots};
     State *state = stepper->state;
     uint32_t *scratch = state->scratch;
-    bool had_memory = arena_guard(f.arena, run, &f); /* native code is in no arena */
+    if (!f.code->arena)
+        f.code->arena = arena_new();
+    bool had_memory = f.code->arena && arena_guard(f.arena, run_guarding_code, &f) && f.had_memory;
     if (had_memory && state->scratch != scratch)
         memcpy(scratch, state->scratch, state->scratch_words * sizeof(uint32_t));
     state->scratch = scratch;
-    for (uint32_t i = 0; i < f.blocks.count; i++) {
-        const DecodedBlock *block = f.blocks.items[i];
-        native_free(block->native);
-        for (uint32_t b = block->first; b < block->end; b++)
-            stepper->executions[b] += block->runs;
-    }
-    arena_free(f.arena);
+    count_executions(f.code, stepper->executions);
+    if (!keep || !had_memory)
+        code_cache_clear(cache);
+    cache->taken = false;
     if (!had_memory)
         arena_alloc(stepper->arena, SIZE_MAX, 1); /* fails again, into the guard outside */
     return f.ok;
+}
+
+bool run_fast(Stepper *stepper, FastOptions options, Diags *diags)
+{
+    if (memory_can_stall(stepper->program->machine) || stepper->ring_mask >= LONGEST_LATENCY ||
+        stepper->checks_holds)
+        return step_to_end(stepper, diags);
+    CodeCache *cache = options.cache;
+    if (!cache || atomic_exchange(&cache->taken, true))
+        return run_with_cache(stepper, &(CodeCache){.program = stepper->program}, false, options,
+                              diags);
+    if (cache->used)
+        options.hot_after = 0; /* a program that runs twice will run again */
+    cache->used = true;
+    return run_with_cache(stepper, cache, true, options, diags);
+}
+
+CodeCache *code_cache_new(Arena *arena, const Program *program)
+{
+    CodeCache *cache = NEW(arena, CodeCache);
+    cache->program = program;
+    return cache;
 }

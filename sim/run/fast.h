@@ -7,6 +7,7 @@ typedef struct {
     uint32_t hot_after;    /* a bundle that has run this often is worth decoding */
     uint64_t native_after; /* a block that has done this many dispatches is worth compiling */
     bool portable;         /* use no instructions beyond the host's baseline */
+    CodeCache *cache;      /* of this program; or NULL */
 } FastOptions;
 
 #define FAST_DEFAULTS ((FastOptions){.hot_after = 4, .native_after = 100000})

@@ -15,15 +15,39 @@ static bool run_observed(Stepper *stepper, const Observer *observer, Diags *diag
     return true;
 }
 
-bool simulate(Arena *arena, const Program *program, State *state, const Observer *observer,
-              const Control *control, RunStats *stats, Diags *diags)
+static Stepper *begin_run(Arena *arena, const Program *program, State *state,
+                          const Control *control)
 {
     Stepper *stepper = stepper_new(arena, program, state, control);
     stepper->arena = arena_child(arena);
-    bool ok =
-        observer ? run_observed(stepper, observer, diags) : run_fast(stepper, FAST_DEFAULTS, diags);
+    return stepper;
+}
+
+static void end_run(Stepper *stepper, RunStats *stats)
+{
     *stats = (RunStats){stepper_total_cycles(stepper), stepper->stall_cycles, stepper->executions,
                         stepper->empty_cycles};
     arena_free(stepper->arena);
+}
+
+bool simulate_cached(Arena *arena, const Program *program, CodeCache *cache, State *state,
+                     const Control *control, RunStats *stats, Diags *diags)
+{
+    Stepper *stepper = begin_run(arena, program, state, control);
+    FastOptions options = FAST_DEFAULTS;
+    options.cache = cache;
+    bool ok = run_fast(stepper, options, diags);
+    end_run(stepper, stats);
+    return ok;
+}
+
+bool simulate(Arena *arena, const Program *program, State *state, const Observer *observer,
+              const Control *control, RunStats *stats, Diags *diags)
+{
+    if (!observer)
+        return simulate_cached(arena, program, NULL, state, control, stats, diags);
+    Stepper *stepper = begin_run(arena, program, state, control);
+    bool ok = run_observed(stepper, observer, diags);
+    end_run(stepper, stats);
     return ok;
 }

@@ -45,3 +45,14 @@ typedef struct {
  * `arena`. */
 bool simulate(Arena *arena, const Program *program, State *state, const Observer *observer,
               const Control *control, RunStats *stats, Diags *diags);
+
+/* Keeps what runs of `program` decode, which makes later ones quick. One run uses it at a time, and
+ * those of other threads do without. Clear it before its arena goes. */
+typedef struct CodeCache CodeCache;
+CodeCache *code_cache_new(Arena *arena, const Program *program);
+void code_cache_clear(CodeCache *cache);
+
+/* simulate() without an observer. `program` may differ from that of the cache only in its layout.
+ * `cache` may be NULL. */
+bool simulate_cached(Arena *arena, const Program *program, CodeCache *cache, State *state,
+                     const Control *control, RunStats *stats, Diags *diags);

@@ -39,6 +39,18 @@ Stepper *stepper_new(Arena *arena, const Program *program, State *state, const C
     return stepper;
 }
 
+Stepper *stepper_checkpoint(Arena *arena, const Stepper *of, State *state)
+{
+    Stepper *stepper = NEW(arena, Stepper);
+    *stepper = (Stepper){.arena = arena,
+                         .log_arena = arena,
+                         .program = of->program,
+                         .state = state,
+                         .landing = NEW_ARRAY(arena, Writes, of->ring_mask + 1),
+                         .ring_mask = of->ring_mask};
+    return stepper;
+}
+
 static void read_sources(const Stepper *stepper, IssuedSlot *issue)
 {
     const Slot *slot = issue->slot;

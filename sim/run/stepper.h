@@ -46,6 +46,9 @@ typedef struct {
 /* At bundle 0 of a valid program. The log of `state` grows in `arena`. */
 Stepper *stepper_new(Arena *arena, const Program *program, State *state, const Control *control);
 
+/* One that only keeps what stepper_assign() gives it from `of`, in `state`. */
+Stepper *stepper_checkpoint(Arena *arena, const Stepper *of, State *state);
+
 /* Runs the next bundle. Returns false after a fault or at the cycle limit. The last step also
  * lands all writes in flight, and a step that leads past the end also waits for a pending jump.
  * The observer may be NULL; its `bundle` is left to the caller. */

@@ -346,6 +346,30 @@ static void a_program_is_read_once_and_executed_often(void **state)
     }
 }
 
+static void words_describe_a_run_as_strictly_as_for_a_command(void **state)
+{
+    (void)state;
+    vliw_job *job = job_with_files();
+    vliw_result *result;
+    const char graph[] = "digraph { load -> store }";
+    assert_int_equal(vliw_add_file(job, "<graph>", graph, strlen(graph)), VLIW_OK);
+    const char *words[] = {"<graph>", "-m", "toy", "-O"};
+    assert_int_equal(vliw_run_words(job, words, 4, &result), VLIW_UNREADABLE);
+    assert_non_null(strstr(vliw_get_output(job, VLIW_MESSAGES)->bytes, "does not apply"));
+    assert_int_equal(vliw_run_words(job, words, 0, &result), VLIW_UNREADABLE);
+    assert_int_equal(vliw_prepare_words(job, words, 3, &result), VLIW_UNREADABLE);
+    assert_int_equal(vliw_run_words(job, words, 3, &result), VLIW_OK);
+    assert_int_equal(vliw_get_figure(result, VLIW_CYCLES), 2);
+    assert_int_equal(vliw_get_output(job, VLIW_REPORT)->size, 0);
+    vliw_result_free(result);
+
+    const char *idle[] = {"copy.json", "--effort=3"};
+    assert_int_equal(vliw_prepare_words(job, idle, 2, &result), VLIW_OK);
+    assert_true(vliw_get_diagnostic(job, 0)->warning);
+    vliw_result_free(result);
+    vliw_job_free(job);
+}
+
 typedef struct {
     vliw_job *job;
     vliw_phase phase; /* in which to interrupt */
@@ -435,6 +459,7 @@ int main(void)
         cmocka_unit_test(a_view_does_not_claim_a_run_that_never_was),
         cmocka_unit_test(files_are_handed_back_and_not_written),
         cmocka_unit_test(a_program_is_read_once_and_executed_often),
+        cmocka_unit_test(words_describe_a_run_as_strictly_as_for_a_command),
         cmocka_unit_test(every_phase_can_be_interrupted),
         cmocka_unit_test(a_host_can_refuse_output),
     };

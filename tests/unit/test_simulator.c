@@ -243,9 +243,10 @@ static void all_simulators_agree(void **state)
         Outcome others[] = {
             run(f, program, start, NULL, &control),
             run_directly(f, program, start, NULL, &control),
-            run_directly(f, program, start, &(FastOptions){0, UINT64_MAX, false}, &control),
-            run_directly(f, program, start, &(FastOptions){round % 2, round % 4, false}, &control),
-            run_directly(f, program, start, &(FastOptions){round % 3, 0, true}, &control),
+            run_directly(f, program, start, &(FastOptions){0, UINT64_MAX, false, NULL}, &control),
+            run_directly(f, program, start, &(FastOptions){round % 2, round % 4, false, NULL},
+                         &control),
+            run_directly(f, program, start, &(FastOptions){round % 3, 0, true, NULL}, &control),
         };
         for (size_t i = 0; i < COUNT_OF(others); i++)
             assert_agree(program, &observed, &others[i]);
@@ -253,6 +254,28 @@ static void all_simulators_agree(void **state)
         arena_free(f->arena);
     }
     assert_in_range(finished, rounds / 2, rounds - rounds / 20);
+}
+
+/* Each run has other data, so it takes other paths through the blocks, and some runs fault. */
+static void decoded_code_serves_later_runs(void **state)
+{
+    Fixture *shared = *state;
+    Random random = {3};
+    for (unsigned round = 0; round < 300; round++) {
+        Fixture *f = &(Fixture){arena_child(shared->arena), shared->diags};
+        const Program *program = random_raw_program(f, random_full_machine(f, &random), &random);
+        assert_ok(f, program_check(f->arena, program, f->diags));
+        FastOptions options = {4, round % 8, false, code_cache_new(f->arena, program)};
+        for (unsigned input = 0; input < 5; input++) {
+            const State *start = random_raw_state(f, program, &random);
+            Control control = {.limits[LIMIT_CYCLES] = input == 2 ? 10 : 2000};
+            Outcome stepped = run(f, program, start, &(Observer){0}, &control);
+            Outcome cached = run_directly(f, program, start, &options, &control);
+            assert_agree(program, &stepped, &cached);
+        }
+        code_cache_clear(options.cache);
+        arena_free(f->arena);
+    }
 }
 
 static void holds_cross_indirect_jumps(void **state)
@@ -301,6 +324,7 @@ int main(void)
         TEST(faults_say_where_and_why),
         TEST(operations_touch_only_what_they_declare),
         TEST(all_simulators_agree),
+        TEST(decoded_code_serves_later_runs),
         TEST(holds_cross_indirect_jumps),
         TEST(long_runs_agree),
     };
