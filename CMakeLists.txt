@@ -88,6 +88,7 @@ include(tools/cmake/importer.cmake)
 
 if(VLIW_TOP_LEVEL)
   include(tools/cmake/install.cmake)
+  include(tools/cmake/python.cmake)
 endif()
 
 if(VLIW_TESTS)

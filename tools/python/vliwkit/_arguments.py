@@ -1,0 +1,187 @@
+"""Python's values as the words of a command line, and as files that exist only for the call."""
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Optional, Union
+
+from . import _library as lib
+from ._errors import UsageError
+from ._graphs import Graph, to_dot
+
+
+class Source(NamedTuple):
+    """Text under a file name, which messages show and whose extension tells the kind."""
+    text: str
+    name: str
+
+
+Path = Union[str, "os.PathLike[str]"]
+Bundles = Sequence[Optional[Mapping[str, Any]]]
+Input = Union[Path, Source, Bundles, Graph]
+Machine = Union[Path, Source, Mapping[str, Any]]
+
+# Keywords that read better than the name of their flag.
+FLAG_NAMES = {"params": "param", "inputs": "in", "expected": "expect", "settings": "set",
+              "defines": "define", "sizes": "size", "includes": "include", "limits": "limit",
+              "regions": "region"}
+# Flags that take a file, or NAME=FILE, and so may take its content instead.
+FILE_FLAGS = {"machine", "names", "devices", "against", "values"}
+BUFFER_FLAGS = {"in", "expect"}
+# Flags that write files, which a second run of the same command leaves out.
+WRITING_FLAGS = {"output", "dump", "log", "note", "save"}
+SWITCHES_AS_WORDS = {"advice": ("never", "always"), "color": ("never", "always")}
+
+
+def _simplify(value: Any) -> object:
+    """The plain equal of a value. The text of any other will do for a debug slot, and elsewhere
+    the library refuses it."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Mapping):
+        return dict(value.items())
+    if hasattr(value, "tolist") and type(plain := value.tolist()) is not type(value):
+        return plain
+    if hasattr(value, "to_numpy"):
+        return value.to_numpy()
+    if hasattr(value, "__index__"):
+        return operator.index(value)
+    if isinstance(value, Iterable):
+        return list(value)
+    return float(value) if hasattr(value, "__float__") else repr(value)
+
+
+def to_json(value: object) -> bytes:
+    content: bytes = lib.to_json(value, _simplify, None)
+    return content
+
+
+def is_bundles(value: object) -> bool:
+    return (isinstance(value, (list, tuple)) and not isinstance(value, Source)
+            and (not value or value[0] is None or isinstance(value[0], Mapping)))
+
+
+def _is_text(value: str) -> bool:
+    """Names and paths have none of these, unless such a file exists."""
+    return "\n" in value or (any(mark in value for mark in ("{", "[", ";", ": ", " = "))
+                             and not os.path.exists(value))
+
+
+def scalar_word(value: Any) -> str:
+    if isinstance(value, range):
+        if not value or (len(value) > 1 and value.step != 1):
+            raise UsageError(f"vliw: expected a range that rises in steps of 1, not {value}")
+        return f"{value[0]}..{value[-1]}"
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    value = value if isinstance(value, str) else _simplify(value)
+    return str(value)
+
+
+def _setting_words(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _setting_words(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}={value if isinstance(value, str) else lib.text(to_json(value))}"
+
+
+class Arguments:
+    """Everything is converted at once, so later changes to the caller's objects do not matter."""
+
+    def __init__(self, flags: Mapping[str, Any]) -> None:
+        self.files: dict[str, bytes] = {}
+        self.positional: list[str] = []
+        self._flags: list[tuple[str, str]] = []  # each one's name, and its word
+        for keyword, value in flags.items():
+            self.add_flag(keyword, value)
+
+    def words(self, writing: bool = True) -> list[str]:
+        return [*(word for name, word in self._flags if writing or name not in WRITING_FLAGS),
+                "--", *self.positional]
+
+    def has(self, flag: str) -> bool:
+        return any(name == flag for name, _ in self._flags)
+
+    def add_file(self, title: str, content: bytes) -> str:
+        name, number = f"<{title}>", 1
+        while name in self.files:
+            number += 1
+            name = f"<{title}-{number}>"
+        self.files[name] = content
+        return name
+
+    def file_word(self, value: Any, title: str) -> str:
+        """For a name or a path, itself. For the content of a file, the name that it is given."""
+        if isinstance(value, Source):
+            name = value.name if "." in value.name else f"<{value.name}>"
+            if self.files.setdefault(name, value.text.encode()) != value.text.encode():
+                raise UsageError(f"vliw: two different sources are called '{value.name}'")
+            return name
+        if isinstance(value, os.PathLike):
+            path = os.fsdecode(value)
+            return path if "." in path or "/" in path else "./" + path  # not a bundled name
+        if isinstance(value, str):
+            return self.add_file(title, value.encode()) if _is_text(value) else value
+        if hasattr(value, "is_directed"):
+            return self.add_file("graph", to_dot(value).encode())
+        return self.add_file("bundles" if title == "source" else title, to_json(value))
+
+    def add_input(self, value: Any) -> Arguments:
+        if not (isinstance(value, (str, os.PathLike, list, tuple))
+                or hasattr(value, "is_directed")):
+            raise TypeError("an input is a name, a path, source text, a list of bundles or a "
+                            f"NetworkX graph, not {type(value).__name__}")
+        self.positional.append(self.file_word(value, "source"))
+        return self
+
+    def machine_word(self, machine: Any) -> str:
+        named = isinstance(machine, Mapping) and str(machine.get("name", "")).isidentifier()
+        return self.file_word(machine, machine["name"] if named else "machine")
+
+    def add_flag(self, keyword: str, value: Any) -> None:
+        name = FLAG_NAMES.get(keyword, keyword.rstrip("_").replace("_", "-"))
+        if keyword == "memory" and value is not None:
+            name, value = "in", {"memory": value}
+        if hasattr(value, "tolist") and getattr(value, "ndim", 1) == 0:
+            value = value.tolist()
+        if isinstance(value, bool) and name in SWITCHES_AS_WORDS:
+            value = SWITCHES_AS_WORDS[name][value]
+        if value is True:
+            self._flags.append((name, f"--{name}"))
+        elif value is not None and value is not False:
+            self._flags += [(name, f"--{name}={word}") for word in self._values(name, value)]
+
+    def _values(self, name: str, value: Any) -> Iterable[str]:
+        """One for each time that the flag is to be given."""
+        if name == "machine":
+            return [self.machine_word(value)]
+        if name == "values" and isinstance(value, Mapping):
+            value = list(value.items())  # its keys are tuples
+        if name in FILE_FLAGS:
+            return [self.file_word(value, "source" if name == "against" else name)]
+        if name == "set" and isinstance(value, Mapping):
+            return _setting_words(value)
+        if isinstance(value, Mapping):
+            return [self._pair(name, key, item) for key, item in value.items()]
+        if isinstance(value, (str, range)) or not isinstance(value, Iterable):
+            return [scalar_word(value)]
+        if name in ("fixed", "region", "randomize", "cycles") and is_pair_of_numbers(value):
+            raise UsageError(f"vliw: write {name}=range(START, STOP), or 'FIRST..LAST'")
+        return map(scalar_word, value)
+
+    def _pair(self, flag: str, key: Any, value: Any) -> str:
+        if isinstance(key, tuple) and len(key) == 2:
+            key = f"{key[0]}[{scalar_word(key[1])}]"
+        if flag in BUFFER_FLAGS:
+            many = isinstance(value, (os.PathLike, Iterable)) and getattr(value, "ndim", 1)
+            return f"{key}={self.file_word(value if many else [value], str(key))}"
+        if value is None and flag == "define":
+            return str(key)
+        plain = value.tolist() if hasattr(value, "tolist") else value
+        return f"{key}={scalar_word(int(plain) if isinstance(plain, bool) else plain)}"
+
+
+def is_pair_of_numbers(value: object) -> bool:
+    return isinstance(value, tuple) and [type(item) for item in value] == [int, int]

@@ -1,0 +1,87 @@
+"""A raw program that is read once, and simulated on one input after another."""
+from __future__ import annotations
+
+import ctypes
+import operator
+from array import array
+from typing import Any, Iterable, NamedTuple
+
+from . import _library as lib
+from ._buffers import WORD_BYTES, as_array, buffer_bytes
+from ._call import Outcome
+from ._errors import UsageError, diagnostics_of, failure
+
+
+class Simulation(NamedTuple):
+    cycles: int
+    memory: Any  # a list, unless an array was given
+
+
+def _checked_word(index: int, value: Any) -> int:
+    if not hasattr(value, "__index__") or not -2**31 <= operator.index(value) < 2**32:
+        raise UsageError(f"vliw: memory[{index}] is {value!r}, which is not a word\n"
+                         "  a word is a whole number from -2147483648 to 4294967295")
+    return operator.index(value) % 2**32
+
+
+def _words_of_list(items: list[Any]) -> array[int]:
+    """Leaves `items` as plain words too."""
+    words = array("I", [0]) * len(items)
+    if lib.read_words(items, words.buffer_info()[0]):
+        return words
+    items[:] = [_checked_word(index, value) for index, value in enumerate(items)]
+    return array("I", items)
+
+
+def _words_of_array(memory: Any) -> array[int]:
+    flat = memory.__array__().ravel()
+    if flat.dtype.kind in "iu" and (flat.itemsize <= WORD_BYTES or flat.size == 0
+                                    or -2**31 <= int(flat.min()) <= int(flat.max()) < 2**32):
+        return array("I", flat.astype("uint32", copy=False).tobytes())
+    return _words_of_list(flat.tolist())
+
+
+class Program:
+    """What load() returns. Several threads may simulate it at once."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        assert outcome.result
+        self._handle = outcome.result
+
+    def simulate(self, memory: Iterable[int] | None = None) -> Simulation:
+        """Runs it on this memory image, which is left as it is, and analyses nothing. Without one,
+        the program starts from the data that its file holds."""
+        if isinstance(memory, (str, bytes, dict)):
+            raise TypeError(f"memory is a list or an array of words, not {type(memory).__name__}")
+        if hasattr(memory, "__array__"):
+            result = self._execute(_words_of_array(memory))
+            return Simulation(_cycles(result), as_array(buffer_bytes(result, "memory") or b""))
+        items = [] if memory is None else list(memory)
+        before = _words_of_list(items)
+        result = self._execute(None if memory is None else before)
+        count = ctypes.c_size_t()
+        after = lib.get_buffer(result.address, b"memory", count)
+        if count.value == len(items):
+            lib.update_words(items, before.buffer_info()[0], after)
+        else:
+            items = array("I", ctypes.string_at(after, count.value * WORD_BYTES)).tolist()
+        return Simulation(_cycles(result), items)
+
+    def _execute(self, words: array[int] | None) -> lib.Handle:
+        job, result = lib.new_job(), ctypes.c_void_p()
+        status = words is not None and lib.set_input(job.address, b"memory", *words.buffer_info())
+        try:
+            status = status or lib.execute(job.address, self._handle.address, result)
+        except BaseException:  # from a signal handler, which may have run just as the run ended
+            lib.result_free(result)
+            raise
+        if status:
+            raise failure(status, diagnostics_of(job))
+        return lib.Handle(result.value, lib.result_free)
+
+    def __repr__(self) -> str:
+        return f"<vliwkit.Program: {lib.get_figure(self._handle.address, lib.BUNDLES)} bundles>"
+
+
+def _cycles(result: lib.Handle) -> int:
+    return int(lib.get_figure(result.address, lib.CYCLES))
