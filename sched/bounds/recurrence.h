@@ -1,23 +1,7 @@
 /* The cycles of a loop's graph. At a given II, an edge weighs latency - distance * II. */
 #pragma once
 
-#include "sched/graph/graph.h"
-
-/* Strongly connected components, in topological order. */
-typedef struct {
-    const Graph *graph;
-    uint32_t count;
-    uint32_t *of;    /* each node's component */
-    uint32_t *nodes; /* component c has nodes[first[c] .. first[c + 1]) */
-    uint32_t *first;
-} Components;
-
-Components find_components(Arena *arena, const Graph *graph);
-
-static inline uint32_t component_size(const Components *components, uint32_t c)
-{
-    return components->first[c + 1] - components->first[c];
-}
+#include "sched/graph/components.h"
 
 static inline int64_t edge_lag(const Edge *edge, uint32_t ii)
 {

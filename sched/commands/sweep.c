@@ -79,11 +79,14 @@ static bool anything_ran(Invocation *call, const Plan *plan, const Sweep *sweep)
     for (uint32_t i = 0; i < plan->inputs.count; i++) {
         Job job = plan_job(call->arena, plan, sweep, 0, i);
         call->control.deadline = deadline_after(plan->seconds, job.schedule.scheduler);
-        if (!job_run(call->arena, &job, call->diags)) {
-            diag_note(call->diags, NOWHERE, "every point failed; that was the first, %s",
+        Diags *said = diags_new(call->arena);
+        bool ran = job_run(call->arena, &job, said);
+        if (!ran) /* before the error, which may end in lines to paste */
+            diag_note(call->diags, NOWHERE, "every point failed; this is the first, %s",
                       sweep_settings(call->arena, sweep, 0));
+        diags_append(call->diags, said);
+        if (!ran)
             return false;
-        }
     }
     return true;
 }

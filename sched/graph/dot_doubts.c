@@ -1,10 +1,10 @@
 /* Each kind of doubt is reported once, at its first place, with a count of the others. */
 #include "sched/graph/dot_doubts.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "sched/graph/dot_attributes.h"
+#include "sched/graph/dot_meaning.h"
 #include "sim/support/map.h"
 #include "sim/support/text.h"
 
@@ -40,14 +40,18 @@ static bool is_first(Doubts *d, const char *kind, const char *key)
     return true;
 }
 
+const char *dot_more_like_it(Arena *arena, uint64_t others)
+{
+    return others ? arena_printf(arena, " (and %s more like it)", with_commas(arena, others)) : "";
+}
+
 static void add_tallies(const Doubts *d)
 {
     for (uint32_t i = 0; i < d->tallies.count; i++) {
         DoubtTally tally = d->tallies.items[i];
         Diag *diag = &d->diags->list.items[tally.diag];
-        if (tally.others)
-            diag->message = arena_printf(d->diags->arena, "%s (and %s more like it)", diag->message,
-                                         with_commas(d->tmp, tally.others));
+        diag->message = arena_printf(d->diags->arena, "%s%s", diag->message,
+                                     dot_more_like_it(d->tmp, tally.others));
     }
 }
 
@@ -87,7 +91,8 @@ static const DotSetting *winner(const Doubts *d, const DotSetting *s, const DotN
             return of_graph[i];
     if (!node)
         return NULL;
-    const DotSetting *of_node[] = {node->label, node->op, node->engine, node->latency, node->hold};
+    const DotSetting *of_node[] = {node->label,  node->op,      node->opcode, node->type,
+                                   node->engine, node->latency, node->hold};
     for (size_t i = 0; i < COUNT_OF(of_node); i++)
         if (of_node[i]->key && strcmp(of_node[i]->key, s->key) == 0)
             return of_node[i];
@@ -306,22 +311,6 @@ static void doubt_left_out(Doubts *d, const DotNode *node, bool linked)
                           "machine's aliases");
 }
 
-/* The first word of a label that is an operation, as in "{mul|x}", or OP_NONE. */
-static Op mentioned_operation(const Doubts *d, const char *label)
-{
-    for (const char *p = label; *p; p += *p != 0) {
-        const char *start = p;
-        while (isalnum((uint8_t)*p) || *p == '_')
-            p++;
-        Op op = p == start ? OP_NONE
-                           : machine_find_op(d->machine,
-                                             arena_strndup(d->tmp, start, (size_t)(p - start)));
-        if (op != OP_NONE)
-            return op;
-    }
-    return OP_NONE;
-}
-
 static void doubt_operation(Doubts *d, const DotNode *node, uint32_t latency)
 {
     const Machine *machine = d->machine;
@@ -331,7 +320,7 @@ static void doubt_operation(Doubts *d, const DotNode *node, uint32_t latency)
     Op op = machine_find_op(machine, setting->value);
     Op shown = setting == node->op ? machine_find_op(machine, node->label->value) : op;
     if (op == OP_NONE && setting == node->op) {
-        if (is_first(d, "unknown op", ""))
+        if (dot_given(node->engine) && is_first(d, "unknown op", ""))
             diag_warning(d->diags, key_at(d, setting), "'%s' is not an operation, and is ignored",
                          setting->value);
         return;
@@ -341,7 +330,8 @@ static void doubt_operation(Doubts *d, const DotNode *node, uint32_t latency)
                      node->name, node->label->value, setting->value);
     if (!dot_given(node->engine) || dot_given(node->latency) || latency > 1)
         return;
-    op = op == OP_NONE ? mentioned_operation(d, setting->value) : op;
+    if (op == OP_NONE)
+        op = text_meaning(d->tmp, machine, dot_label_lines(d->tmp, node)).op;
     if (op != OP_NONE && machine->ops[op].latency > 1 && is_first(d, "untimed", "")) {
         diag_warning(d->diags, node->token.at,
                      "node '%s' takes 1 cycle on engine '%s', and not the %u of '%s'", node->name,
@@ -350,13 +340,15 @@ static void doubt_operation(Doubts *d, const DotNode *node, uint32_t latency)
     }
 }
 
-/* As in "3", "2 cycles" and "dist=1". */
+/* As in "3", "2 cycles", "dist=1" and LLVM's "[consistent flow [2]!]". */
 static bool looks_like_timing(const char *label)
 {
     static const char *const words[] = {"lat", "Lat", "dist", "Dist", "delay", "cycle", "d="};
     bool named = !label[strspn(label, "0123456789+.,/()[]<> ")];
     for (size_t i = 0; i < COUNT_OF(words); i++)
         named |= strstr(label, words[i]) != NULL;
+    const char *vector = *label == '[' ? strstr(label, " [") : NULL;
+    named |= vector && strpbrk(vector, "123456789");
     return named && strpbrk(label, "0123456789");
 }
 

@@ -11,3 +11,6 @@ void dot_doubt_settings(Arena *tmp, const DotFile *file, const Machine *machine,
  * `node_of` is NONE for each of the file's nodes that is left out. */
 void dot_doubt_drawing(Arena *tmp, const DotFile *file, const Graph *graph, const uint32_t *node_of,
                        Diags *diags);
+
+/* " (and 3 more like it)", or "" if there are no others. */
+const char *dot_more_like_it(Arena *arena, uint64_t others);

@@ -43,8 +43,8 @@ typedef struct {
 } Feed;
 
 static const char *const graph_keys[] = {"slots", "loop"};
-static const char *const node_keys[] = {"label", "op",    "engine", "latency",
-                                        "hold",  "style", "shape"};
+static const char *const node_keys[] = {"label",   "op",   "opcode", "type", "engine",
+                                        "latency", "hold", "style",  "shape"};
 static const char *const edge_keys[] = {"latency", "distance", "style",     "dir",
                                         "label",   "xlabel",   "headlabel", "taillabel"};
 
@@ -338,8 +338,8 @@ static void resolve_nodes(const Parse *parse, DotFile *file)
     for (uint32_t v = 0; v < parse->nodes.count; v++) {
         DotNode *node = &file->nodes.items[v];
         const DotSetting **fields[COUNT_OF(node_keys)] = {
-            &node->label, &node->op,    &node->engine, &node->latency,
-            &node->hold,  &node->style, &node->shape};
+            &node->label,   &node->op,   &node->opcode, &node->type, &node->engine,
+            &node->latency, &node->hold, &node->style,  &node->shape};
         node->name = parse->nodes.items[v].name;
         for (size_t k = 0; k < COUNT_OF(node_keys); k++)
             *fields[k] = marked_setting(file, parse->nodes.items[v].marks[k], node_keys[k]);

@@ -6,7 +6,7 @@
 /* Each attribute is the setting that won. One that is not given has the value "", and no key. */
 typedef struct {
     const char *name;
-    const DotSetting *label, *op, *engine, *latency, *hold, *style, *shape;
+    const DotSetting *label, *op, *opcode, *type, *engine, *latency, *hold, *style, *shape;
     DotToken token; /* where it is given attributes, or else first named */
 } DotNode;
 

@@ -4,24 +4,29 @@
 #include <string.h>
 #include <strings.h>
 
+#include "sched/graph/back_edges.h"
+#include "sched/graph/bypass.h"
 #include "sched/graph/dot_doubts.h"
+#include "sched/graph/dot_links.h"
 #include "sched/graph/dot_machine.h"
+#include "sched/graph/dot_readings.h"
+#include "sched/graph/dot_unknown.h"
 #include "sim/support/numbers.h"
 #include "sim/support/text.h"
 
-enum { MOST_NAMED = 12 };
+enum { MOST_NAMED = 12, MOST_BACK_EDGES_NAMED = 40, BYPASS_STEPS_PER_OPERATION = 4 };
 
 typedef struct {
     Arena *arena, *tmp;
     const Source *source;
-    const Control *control;
+    DotOptions options;
     Diags *diags;
     DotFile file;
     const Machine *machine;
     const Machine *dsp; /* loaded when is_inherited_float() first needs it */
-    Graph *graph;
-    uint32_t *node_of; /* for each of the file's nodes; NONE for a decoration */
-    Words dot_of;      /* the reverse */
+    DotOperations operations;
+    DotLinks links;
+    Graph *graph; /* a node for each operation, and until it is finished, an edge for each link */
 } DotReader;
 
 static Location value_at(const DotReader *r, const DotSetting *setting)
@@ -47,28 +52,6 @@ static bool read_loop_flag(const DotReader *r)
     }
     return diag_unreadable(r->diags, value_at(r, r->file.loop),
                            "'loop' must be true or false, not '%s'", r->file.loop->value);
-}
-
-static bool report_unknown_operation(const DotReader *r, const DotNode *dot)
-{
-    const char *word = dot_operation_name(dot), *names[OP_COUNT];
-    if (word == dot->name) {
-        diag_unreadable(r->diags, dot->token.at, "node '%s' has no operation", word);
-        return diag_remedy(r->diags, "give it one, as in [label=add], or an engine, as in "
-                                     "[engine=alu latency=1]");
-    }
-    diag_unreadable(r->diags, value_at(r, dot_operation_setting(dot)),
-                    "node '%s' names '%s', which is not an operation", dot->name, word);
-    uint32_t count = 0;
-    for (Op op = 0; op < OP_COUNT; op++)
-        if (op_name(r->machine, op))
-            names[count++] = op_name(r->machine, op);
-    diag_suggest(r->diags, word, names, count);
-    const char *guess = LAST(&r->diags->list).remedy;
-    return diag_remedy(r->diags,
-                       "%s%s 'aliases: { %s: OPERATION }' to the machine file, or give the node "
-                       "an engine",
-                       guess ? guess : "", guess ? " If not, add" : "add", word);
 }
 
 /* The engines that a node names and that have slots, in the machine's order. */
@@ -132,7 +115,7 @@ static bool is_inherited_float(DotReader *r, Op op)
     if (!op_is_float(op) || machine_shares_resources(r->machine))
         return false;
     if (!r->dsp)
-        r->dsp = machine_load(r->tmp, "dsp", (Strings){0}, r->control, r->diags);
+        r->dsp = machine_load(r->tmp, "dsp", (Strings){0}, r->options.control, r->diags);
     if (!r->dsp || !machine_has(r->dsp, op))
         return false;
     OpTiming own = r->machine->ops[op], base = r->dsp->ops[op];
@@ -169,8 +152,6 @@ static bool read_timings(const DotReader *r, const DotNode *dot, Node *node)
 
 static bool read_by_operation(const DotReader *r, const DotNode *dot, Op op, Node *node)
 {
-    if (op == OP_NONE)
-        return report_unknown_operation(r, dot);
     if (!machine_has(r->machine, op))
         return machine_refuse(r->machine, op, dot->token.at, r->diags);
     *node = graph_node(r->machine, op);
@@ -197,66 +178,42 @@ static bool read_by_engines(DotReader *r, const DotNode *dot, Op op, Node *node)
     return true;
 }
 
-/* A caption such as "abs" stays a caption, as it was before the word named an operation. */
-static bool may_be_caption(const Machine *machine, const char *label, Op op)
+static bool is_nothing(const DotReader *r, uint32_t index)
 {
-    if (op == OP_NONE)
-        return true;
-    for (uint32_t i = 0; i < machine->aliases.count; i++)
-        if (strcasecmp(machine->aliases.items[i].name, label) == 0)
-            return false;
-    OpGroup group = op_info[op_scalar_form(op)].group;
-    return op_is(op, OPF_BYTES | OPF_CROSS_LANE) || group == GROUP_SIGNED || group == GROUP_WIDE ||
-           group == GROUP_BITS || group == GROUP_FLOAT;
+    const DotOperation *operation = &r->operations.items[index];
+    return operation->meaning.kind == MEANS_NOTHING &&
+           !dot_given(r->file.nodes.items[operation->node].engine);
 }
 
 static bool read_node(DotReader *r, uint32_t index)
 {
-    const DotNode *dot = &r->file.nodes.items[index];
-    const char *label = dot_operation_name(dot);
-    Op op = machine_find_op(r->machine, label);
-    bool for_show =
-        strstr(dot->style->value, "invis") || strcmp(dot->shape->value, "plaintext") == 0;
-    if (for_show && !dot_given(dot->engine) && !dot_given(dot->op) &&
-        may_be_caption(r->machine, label, op))
-        return true;
-    Node node = {0};
+    const DotOperation *operation = &r->operations.items[index];
+    const DotNode *dot = &r->file.nodes.items[operation->node];
+    Op op = operation->meaning.op;
+    Node node = {.origin = NONE, .hold = 1, .op = OP_NONE}; /* holds a place until it is bypassed */
     if (dot_given(dot->engine) ? !read_by_engines(r, dot, op, &node)
-                               : !read_by_operation(r, dot, op, &node))
+                               : !is_nothing(r, index) && !read_by_operation(r, dot, op, &node))
         return false;
-    node.name = arena_strdup(r->arena, dot->name);
+    node.name = arena_strdup(r->arena, operation->name);
     node.line = dot->token.at.line;
-    r->node_of[index] = r->graph->nodes.count;
-    PUSH(r->tmp, &r->dot_of, index);
     PUSH(r->arena, &r->graph->nodes, node);
     return true;
 }
 
-/* Plain text is decoration only beside something else. The first label shows what is lacking. */
-static bool report_all_left_out(const DotReader *r, const uint32_t *order)
-{
-    const DotNode *first = &r->file.nodes.items[order[0]];
-    for (uint32_t i = r->file.nodes.count; i-- > 0;)
-        if (dot_operation_setting(&r->file.nodes.items[order[i]]))
-            first = &r->file.nodes.items[order[i]];
-    report_unknown_operation(r, first);
-    diag_note(
-        r->diags, (Location){r->source, 0, 0},
-        "no node is left to schedule: each is plain text or invisible, and names no operation");
-    return false;
-}
-
 static bool read_nodes(DotReader *r)
 {
-    uint32_t count = r->file.nodes.count;
-    const uint32_t *order = dot_node_order(r->tmp, &r->file);
-    r->node_of = words_filled(r->tmp, count, NONE);
-    for (uint32_t i = 0; i < count; i++)
-        if (!read_node(r, order[i]))
+    for (uint32_t i = 0; i < r->operations.count; i++)
+        if (!read_node(r, i))
             return false;
-    if (count == 0)
+    if (r->file.nodes.count == 0)
         diag_warning(r->diags, (Location){r->source, 0, 0}, "the graph has no nodes");
-    return count == 0 || r->graph->nodes.count || report_all_left_out(r, order);
+    if (r->file.nodes.count == 0 || r->operations.count)
+        return true;
+    diag_unreadable(
+        r->diags, r->file.nodes.items[0].token.at,
+        "no node is left to schedule: each is plain text or invisible, and names no operation");
+    return diag_remedy(r->diags, "give each one, as in [op=add], or an engine, as in "
+                                 "[engine=alu latency=1]");
 }
 
 static DotToken edge_token(const DotReader *r, uint32_t from, uint32_t to)
@@ -278,19 +235,29 @@ static bool read_edge_number(const DotReader *r, const DotEdge *dot, const DotSe
                            setting->value);
 }
 
-static bool read_edge(const DotReader *r, const DotEdge *dot)
+static bool read_edge_timing(const DotReader *r, const DotEdge *dot, int64_t *latency,
+                             int64_t *distance)
 {
-    Edge edge = {.from = r->node_of[dot->from], .to = r->node_of[dot->to], .kind = EDGE_VALUE};
-    int64_t latency = r->graph->nodes.items[edge.from].latency, distance = 0;
-    if (!read_edge_number(r, dot, dot->latency, -UINT16_MAX, &latency) ||
-        !read_edge_number(r, dot, dot->distance, 0, &distance))
+    if (!read_edge_number(r, dot, dot->latency, -UINT16_MAX, latency) ||
+        !read_edge_number(r, dot, dot->distance, 0, distance))
         return false;
-    if (distance && !r->graph->loop) {
-        diag_unreadable(r->diags, edge_token(r, dot->from, dot->to).at,
-                        "edge %s -> %s has a distance, but the graph is not a loop",
-                        r->file.nodes.items[dot->from].name, r->file.nodes.items[dot->to].name);
-        return diag_remedy(r->diags, "add loop=true to the graph");
-    }
+    r->graph->loop |= *distance && r->options.infer_distances;
+    if (!*distance || r->graph->loop)
+        return true;
+    diag_unreadable(r->diags, edge_token(r, dot->from, dot->to).at,
+                    "edge %s -> %s has a distance, but the graph is not a loop",
+                    r->file.nodes.items[dot->from].name, r->file.nodes.items[dot->to].name);
+    return diag_remedy(r->diags, "add loop=true to the graph");
+}
+
+static bool read_edge(const DotReader *r, DotLink link)
+{
+    Edge edge = {.from = link.from, .to = link.to, .kind = link.memory ? EDGE_MEMORY : EDGE_VALUE};
+    /* A write may share the cycle of a load that is to come first. */
+    bool overtakes = link.memory && llvm_reads_memory(r->operations.items[link.from].instruction);
+    int64_t latency = overtakes ? 0 : r->graph->nodes.items[edge.from].latency, distance = 0;
+    if (link.edge && !read_edge_timing(r, link.edge, &latency, &distance))
+        return false;
     edge.distance = (uint32_t)distance;
     edge.latency = (uint16_t)MAX(latency, 0);
     edge.lead = (uint16_t)MAX(-latency, 0);
@@ -299,14 +266,71 @@ static bool read_edge(const DotReader *r, const DotEdge *dot)
     return true;
 }
 
-static bool read_edges(const DotReader *r)
+static bool read_edges(DotReader *r)
 {
-    for (uint32_t i = 0; i < r->file.edges.count; i++) {
-        const DotEdge *dot = &r->file.edges.items[i];
-        if (r->node_of[dot->from] != NONE && r->node_of[dot->to] != NONE && !read_edge(r, dot))
+    if (!dot_links(r->tmp, &r->file, &r->operations, r->options.control, &r->links, r->diags))
+        return false;
+    for (uint32_t i = 0; i < r->links.count; i++)
+        if (!read_edge(r, r->links.items[i]))
             return false;
-    }
     return true;
+}
+
+/* Also if it is not given. */
+static bool is_zero(const DotSetting *number)
+{
+    return !number->value[strspn(number->value, "0")];
+}
+
+static EdgeHint edge_hint(DotLink link)
+{
+    if (!link.edge)
+        return link.wraps ? HINT_BACKWARD : HINT_NONE;
+    const DotSetting *distance = link.edge->distance;
+    if (dot_given(distance) && !distance->is_default && is_zero(distance))
+        return HINT_FORWARD;
+    bool dashed = strstr(link.edge->style->value, "dashed") && !link.edge->style->is_default;
+    return dashed ? HINT_BACKWARD : HINT_NONE;
+}
+
+/* By what the file calls it, whichever operation an alias makes of that. */
+static bool is_phi(const DotOperation *operation)
+{
+    const char *word =
+        operation->instruction ? operation->instruction->opcode : operation->meaning.word;
+    return (word && strcasecmp(word, "phi") == 0) || strncasecmp(operation->name, "phi", 3) == 0;
+}
+
+static void read_back_edges(const DotReader *r)
+{
+    Assumptions *assumed = r->options.assumed;
+    uint8_t *hints = NEW_ARRAY(r->tmp, uint8_t, r->links.count);
+    bool *phis = NEW_ARRAY(r->tmp, bool, r->operations.count);
+    for (uint32_t i = 0; i < r->links.count; i++)
+        hints[i] = (uint8_t)edge_hint(r->links.items[i]);
+    for (uint32_t v = 0; v < r->operations.count; v++)
+        phis[v] = is_phi(&r->operations.items[v]);
+    Words chosen = infer_distances(r->tmp, r->graph, hints, phis);
+    const Node *nodes = r->graph->nodes.items;
+    for (uint32_t i = 0; i < chosen.count; i++) {
+        const Edge *edge = &r->graph->edges.items[chosen.items[i]];
+        PUSH(r->arena, &assumed->back_edges,
+             (BackEdge){nodes[edge->from].name, nodes[edge->to].name});
+    }
+    assumed->infers_distances = true;
+    r->graph->loop |= chosen.count > 0;
+}
+
+static void report_back_edges(const DotReader *r)
+{
+    const Assumptions *assumed = r->options.assumed;
+    Location at = {r->source, 0, 0};
+    if (assumed->back_edges.count)
+        diag_note(r->diags, at, "a distance of 1 is assumed for %s: %s",
+                  counted(r->tmp, assumed->back_edges.count, "back edge"),
+                  back_edges_text(r->tmp, assumed, MOST_BACK_EDGES_NAMED));
+    else if (!r->graph->loop)
+        diag_note(r->diags, at, "the graph has no cycle, so it is not read as a loop");
 }
 
 /* Walks depth first until the path meets itself. The result ends with the node it starts with. */
@@ -352,37 +376,104 @@ static bool report_cycle(const DotReader *r)
         else if (i == MOST_NAMED)
             text_printf(&names, " -> (%u more)", cycle.count - MOST_NAMED - 2);
     }
-    DotToken closing = edge_token(r, r->dot_of.items[cycle.items[cycle.count - 2]],
-                                  r->dot_of.items[cycle.items[0]]);
+    DotToken closing = edge_token(r, r->operations.items[cycle.items[cycle.count - 2]].node,
+                                  r->operations.items[cycle.items[0]].node);
     diag_unreadable(r->diags, closing.at, "the edges form a cycle: %s", text_string(&names));
     if (has_negative_edge(r->graph, cycle))
         return diag_remedy(r->diags, "remove one: a negative latency lets a node issue early, but "
                                      "may not close a cycle to set a deadline");
     return diag_remedy(r->diags,
                        "remove one, or %sgive distance=1 to the edge that reaches the "
-                       "next iteration",
-                       r->graph->loop ? "" : "set loop=true and ");
+                       "next iteration%s",
+                       r->graph->loop ? "" : "set loop=true and ",
+                       r->options.infer_distances ? ""
+                                                  : ", or let --infer-distances choose such edges");
 }
 
-Graph *dot_read(Arena *arena, const Source *source, const Machine *machine, Strings settings,
-                const Control *control, Diags *diags)
+/* Warns of the first latency that is lost with a node that is no operation. */
+static void doubt_bypassed_latency(const DotReader *r, const bool *dropped)
 {
-    DotReader r = {arena, arena_child(arena), source, control, .diags = diags};
-    if (dot_parse(r.tmp, source, control, &r.file, diags))
-        r.machine = dot_machine(arena, &r.file, machine, settings, control, diags);
-    bool ok = r.machine != NULL;
-    if (ok) {
-        r.graph = graph_new(arena, r.machine);
-        ok = read_loop_flag(&r) && read_nodes(&r) && read_edges(&r) &&
-             (graph_finish(arena, r.graph) || report_cycle(&r)) &&
-             graph_within_limits(r.graph, &(GraphExtent){0}, control, (Location){source, 0, 0},
-                                 diags);
-        dot_doubt_settings(r.tmp, &r.file, r.machine, diags); /* they may explain an error, too */
+    const DotSetting *lost = NULL;
+    for (uint32_t v = 0; v < r->operations.count && !lost; v++) {
+        const DotSetting *latency = r->file.nodes.items[r->operations.items[v].node].latency;
+        lost = dropped[v] && !is_zero(latency) ? latency : NULL;
     }
-    if (ok) {
-        dot_doubt_drawing(r.tmp, &r.file, r.graph, r.node_of, diags);
-        dot_doubt_idle_settings(r.tmp, source, settings, diags);
+    for (uint32_t i = 0; i < r->links.count && !lost; i++) {
+        DotLink link = r->links.items[i];
+        if (link.edge && dropped[link.from] && !is_zero(link.edge->latency))
+            lost = link.edge->latency;
     }
+    if (!lost)
+        return;
+    diag_warning(r->diags, value_at(r, lost),
+                 "this latency is ignored: a node that is no operation takes no time");
+    diag_remedy(r->diags, "give the node an op or an engine, or its name an alias");
+}
+
+static bool drop_empty_nodes(DotReader *r)
+{
+    bool *dropped = NEW_ARRAY(r->tmp, bool, r->operations.count), any = false;
+    for (uint32_t v = 0; v < r->operations.count; v++)
+        any |= dropped[v] = is_nothing(r, v);
+    if (!any)
+        return true;
+    doubt_bypassed_latency(r, dropped);
+    uint64_t most = MIN(control_limit(r->options.control, LIMIT_OPERATIONS), UINT32_MAX / 8);
+    r->graph = graph_bypassing(r->arena, r->graph, dropped, most * BYPASS_STEPS_PER_OPERATION);
+    return r->graph || control_refuse(r->options.control, LIMIT_OPERATIONS,
+                                      (Location){r->source, 0, 0}, r->diags);
+}
+
+static bool read_graph(DotReader *r)
+{
+    r->graph = graph_new(r->arena, r->machine);
+    if (!read_loop_flag(r) || !read_nodes(r) || !read_edges(r))
+        return false;
+    if (r->options.infer_distances)
+        read_back_edges(r);
+    return graph_finish(r->arena, r->graph) || report_cycle(r);
+}
+
+static bool lacks_aliases(const DotReader *r)
+{
+    for (uint32_t i = 0; i < r->operations.count; i++)
+        if (dot_needs_alias(&r->file, &r->operations.items[i]))
+            return true;
+    return false;
+}
+
+static bool read_file(DotReader *r)
+{
+    const DotOptions *options = &r->options;
+    r->operations = dot_operations(r->tmp, &r->file, r->machine);
+    if (!dot_shows_dependences(&r->file, &r->operations, r->diags))
+        return false;
+    bool complete = !lacks_aliases(r), ok = complete && read_graph(r);
+    dot_doubt_settings(r->tmp, &r->file, r->machine, r->diags); /* they may explain an error, too */
+    if (!complete) /* last, so that the lines to paste end the output */
+        dot_report_unknown(r->tmp, &r->file, &r->operations, r->machine,
+                           options->machine_name ? options->machine_name : DEFAULT_MACHINE,
+                           r->diags);
+    if (!ok)
+        return false;
+    dot_doubt_drawing(r->tmp, &r->file, r->graph, r->operations.first, r->diags);
+    dot_doubt_idle_settings(r->tmp, r->source, options->settings, r->diags);
+    dot_report_readings(r->arena, &r->file, &r->operations, r->machine, options->assumed, r->diags);
+    if (options->infer_distances)
+        report_back_edges(r);
+    return drop_empty_nodes(r) && graph_within_limits(r->graph, &(GraphExtent){0}, options->control,
+                                                      (Location){r->source, 0, 0}, r->diags);
+}
+
+Graph *dot_read(Arena *arena, const Source *source, DotOptions options, Diags *diags)
+{
+    DotReader r = {arena, arena_child(arena), source, options, .diags = diags};
+    if (!options.assumed)
+        r.options.assumed = NEW(r.tmp, Assumptions);
+    if (dot_parse(r.tmp, source, options.control, &r.file, diags))
+        r.machine =
+            dot_machine(arena, &r.file, options.machine, options.settings, options.control, diags);
+    bool ok = r.machine && read_file(&r);
     arena_free(r.tmp);
     return ok ? r.graph : NULL;
 }

@@ -31,6 +31,8 @@ static const Flag compile[] = {
      NULL},
     {"fixed", 0, "A..B", "for --repack: these words of memory always start as given", NULL},
     {"region", 0, "A..B", "for --repack: an access that stays in these words always does", NULL},
+    {"infer-distances", 0, NULL, "read a graph with cycles as a loop; back edges get distance 1",
+     NULL},
     {"scheduler", 0, "NAME", "how to schedule (default: search)", "search|serial|list|exact"},
     {"no-pipeline", 0, NULL, "schedule loops, but let no iteration overlap the next", NULL},
     {"effort", 0, "N", "how hard search tries (default: 10)", NULL},

@@ -133,6 +133,7 @@ bool request_options(Invocation *call, Job *job)
     job->settings = flag_values(call, "set");
     job->params = flag_values(call, "param");
     job->optimize = flag_given(call, "optimize") || flag_given(call, "fast-math");
+    job->infer_distances = flag_given(call, "infer-distances");
     job->repack = flag_given(call, "repack");
     job->keep_scratch = flag_given(call, "keep-scratch");
     job->trust_addresses = flag_given(call, "trust-addresses");
@@ -167,7 +168,7 @@ bool refuse_c_flags(Invocation *call, const Source *input)
 
 bool flags_suit(Invocation *call, const Source *input)
 {
-    enum { KERNEL = 1 << INPUT_KERNEL, PROGRAM = 1 << INPUT_PROGRAM };
+    enum { KERNEL = 1 << INPUT_KERNEL, GRAPH = 1 << INPUT_GRAPH, PROGRAM = 1 << INPUT_PROGRAM };
     static const struct {
         const char *flag;
         unsigned kinds;
@@ -176,6 +177,7 @@ bool flags_suit(Invocation *call, const Source *input)
         {"in", KERNEL | PROGRAM},   {"expect", KERNEL | PROGRAM}, {"print", KERNEL | PROGRAM},
         {"dump", KERNEL | PROGRAM}, {"names", PROGRAM},           {"dump-after", KERNEL | PROGRAM},
         {"fast-math", KERNEL},      {"fixed", PROGRAM},           {"region", PROGRAM},
+        {"infer-distances", GRAPH},
     };
     InputKind kind = input_kind(input);
     for (size_t i = 0; i < COUNT_OF(needs); i++)

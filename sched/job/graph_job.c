@@ -96,6 +96,12 @@ Result *job_run_graph(Arena *arena, const Job *job, Diags *diags)
         job->machine ? machine_load(arena, job->machine, job->settings, control, diags) : NULL;
     if ((job->machine && !machine) || !refuse_needless_options(job, diags))
         return NULL;
-    const Graph *graph = dot_read(arena, job->input, machine, job->settings, control, diags);
-    return graph ? job_run_graph_on(arena, job, graph, diags) : NULL;
+    Assumptions assumed = {0};
+    DotOptions options = {machine, job->machine, job->settings, job->infer_distances,
+                          control, &assumed};
+    const Graph *graph = dot_read(arena, job->input, options, diags);
+    Result *result = graph ? job_run_graph_on(arena, job, graph, diags) : NULL;
+    if (result)
+        result->assumed = assumed;
+    return result;
 }

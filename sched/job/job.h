@@ -3,6 +3,7 @@
 
 #include "sched/c/import.h"
 #include "sched/driver/driver.h"
+#include "sched/graph/assumptions.h"
 #include "sched/ir/interpret.h"
 #include "sim/program/claims.h"
 #include "sim/run/simulate.h"
@@ -33,6 +34,7 @@ typedef struct {
     BufferDataList inputs, expected;
     ScheduleOptions schedule; /* its control serves the whole job */
     uint64_t data_seed;
+    bool infer_distances; /* of a graph's back edges */
     bool optimize;
     RewriteOptions rewrites;
     bool bounds_only;  /* stop early where bounds need no run: then there is no cycle count */
@@ -104,6 +106,9 @@ typedef struct {
     uint32_t scratch_peak;
     uint64_t spills, reloads, copies, remats; /* executed overhead */
     ScheduledRegions regions;                 /* exactly one, without loops or jumps */
+
+    /* Graphs. */
+    Assumptions assumed;
 
     /* Kernels and programs. The states are NULL if nothing ran. */
     const Program *program;

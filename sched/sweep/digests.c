@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sim/machine/aliases.h"
 #include "sim/support/map.h"
 
 /* The operations that every machine's text lists, in this order. */
@@ -46,10 +47,10 @@ static void describe_op(Text *text, const Machine *m, Op op)
 
 static void describe_alias(Text *text, const Machine *m, Alias alias)
 {
-    if (listed_index(alias.op) != NONE)
+    if (alias.op != OP_NONE && listed_index(alias.op) != NONE)
         text_printf(text, "%s %u\n", alias.name, listed_index(alias.op));
     else
-        text_printf(text, "%s %s\n", alias.name, op_name(m, alias.op));
+        text_printf(text, "%s %s\n", alias.name, alias_target(m, alias.op));
 }
 
 /* By its meaning, so that a change to a file that it extends counts, and a comment does not. */
@@ -71,8 +72,10 @@ static void describe_machine(Text *text, Text *floats, const Machine *m)
         if (known && listed_index(op) == NONE)
             describe_op(op_is_float(op) ? floats : text, m, op);
     }
-    for (uint32_t i = 0; i < m->aliases.count; i++)
-        describe_alias(op_is_float(m->aliases.items[i].op) ? floats : text, m, m->aliases.items[i]);
+    for (uint32_t i = 0; i < m->aliases.count; i++) {
+        Alias alias = m->aliases.items[i];
+        describe_alias(alias.op != OP_NONE && op_is_float(alias.op) ? floats : text, m, alias);
+    }
 }
 
 static void describe_strings(Text *text, Strings strings)

@@ -5,6 +5,7 @@
 #include "sched/views/idle.h"
 #include "sched/views/remarks.h"
 #include "sched/views/repacking.h"
+#include "sim/machine/aliases.h"
 #include "sim/program/typed_words.h"
 
 enum { SHARE_DECIMALS = 4, TOLERANCE_DECIMALS = 12 };
@@ -214,6 +215,38 @@ static void write_loops(JsonWriter *json, const Result *result)
         json_end(json);
 }
 
+static void write_readings(JsonWriter *json, const Result *result)
+{
+    static const char *const bases[] = {[READ_BY_WORD] = "word",
+                                        [READ_AS_LLVM] = "llvm",
+                                        [READ_BY_PATTERN] = "pattern",
+                                        [READ_BY_DEFAULT] = "default"};
+    json_array(json, "readings");
+    for (uint32_t i = 0; i < result->assumed.readings.count; i++) {
+        Reading reading = result->assumed.readings.items[i];
+        json_object(json, NULL);
+        json_string(json, "name", reading.word);
+        json_string(json, "op", alias_target(result->machine, reading.op));
+        json_string(json, "by", bases[reading.basis]);
+        json_uint(json, "nodes", reading.nodes);
+        json_end(json);
+    }
+    json_end(json);
+}
+
+static void write_back_edges(JsonWriter *json, const Assumptions *assumed)
+{
+    json_array(json, "inferred_distances");
+    for (uint32_t i = 0; i < assumed->back_edges.count; i++) {
+        json_object(json, NULL);
+        json_string(json, "from", assumed->back_edges.items[i].from);
+        json_string(json, "to", assumed->back_edges.items[i].to);
+        json_uint(json, "distance", 1);
+        json_end(json);
+    }
+    json_end(json);
+}
+
 static void write_branches(JsonWriter *json, const Result *result)
 {
     json_array(json, "branches");
@@ -352,6 +385,10 @@ void json_result(Arena *arena, JsonWriter *json, const Facts *facts)
     if (result->model.present)
         write_model(json, result);
     write_loops(json, result);
+    if (result->assumed.readings.count)
+        write_readings(json, result);
+    if (result->assumed.infers_distances)
+        write_back_edges(json, &result->assumed);
     if (result->branches.count)
         write_branches(json, result);
     if (result->lanes.issued)

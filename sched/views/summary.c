@@ -317,6 +317,16 @@ static void write_loops(Text *out, Style style, const Facts *facts, uint32_t mos
         labelled(out, style, "loops:", "'vliw bounds' and --json list the shorter ones too");
 }
 
+static void write_back_edges(Text *out, Style style, const Assumptions *assumed)
+{
+    if (!assumed->back_edges.count)
+        return;
+    text_puts(out, "\n");
+    labelled(out, style, "assumed:",
+             arena_printf(out->arena, "a distance of 1 for %s",
+                          back_edges_text(out->arena, assumed, NONE)));
+}
+
 /* That of the source, or the busiest first if not all are shown. */
 static const uint32_t *branch_order(Arena *arena, const Result *result)
 {
@@ -436,6 +446,7 @@ void write_summary(Text *out, Style style, const Facts *facts)
         write_code_size(out, style, result);
     }
     write_loops(out, style, facts, MOST_LOOPS);
+    write_back_edges(out, style, &result->assumed);
     if (result->branches.count)
         write_branches(out, style, result);
     if (result->lanes.issued)
@@ -464,6 +475,7 @@ void write_bounds_report(Text *out, Style style, const Facts *facts)
     text_puts(out, "\n");
     write_bound_figures(out, style, facts);
     write_loops(out, style, facts, NONE);
+    write_back_edges(out, style, &result->assumed);
     if (result->branches.count)
         write_branches(out, style, result);
     if (result->optimized)

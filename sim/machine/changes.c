@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/machine/aliases.h"
 #include "sim/machine/groups.h"
 #include "sim/machine/write.h"
 #include "sim/support/text.h"
@@ -203,10 +204,11 @@ Strings machine_changes(Arena *arena, const Machine *base, const Machine *machin
     compare_memory(&c);
     for (uint32_t i = 0; i < machine->aliases.count; i++) {
         Alias alias = machine->aliases.items[i];
-        if (machine_find_op(machine, alias.name) == alias.op &&
-            machine_find_op(base, alias.name) != alias.op)
+        bool is_new = machine_find_op(base, alias.name) != alias.op ||
+                      (alias.op == OP_NONE && !alias_named(base, alias.name));
+        if (is_new && machine_find_op(machine, alias.name) == alias.op)
             PUSH(arena, &c.changes,
-                 arena_printf(arena, "aliases.%s=%s", alias.name, op_name(machine, alias.op)));
+                 arena_printf(arena, "aliases.%s=%s", alias.name, alias_target(machine, alias.op)));
     }
     return c.changes;
 }

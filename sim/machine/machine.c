@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "sim/machine/aliases.h"
 #include "sim/support/text.h"
 
 enum { MOST_CHANGES_SHOWN = 8 };
@@ -62,9 +63,9 @@ uint32_t machine_find_engine(const Machine *machine, const char *name)
 
 Op machine_find_op(const Machine *machine, const char *name)
 {
-    for (uint32_t i = machine->aliases.count; i-- > 0;)
-        if (strcasecmp(machine->aliases.items[i].name, name) == 0)
-            return machine->aliases.items[i].op;
+    const Alias *alias = alias_named(machine, name);
+    if (alias)
+        return alias->op;
     for (Op op = OP_CUSTOM_A0; op_is(op, OPF_CUSTOM); op++)
         if (op_name(machine, op) && strcasecmp(op_name(machine, op), name) == 0)
             return op;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "sim/machine/aliases.h"
 #include "sim/machine/spec_parts.h"
 #include "sim/support/text.h"
 
@@ -64,19 +65,30 @@ bool spec_each_entry(MachineSpec *spec, const YamlEntry *entry, const char *exam
     return true;
 }
 
+/* One of the machine's own operations may have the name that otherwise stands for none. */
+static bool names_no_operation(const Machine *machine, const char *name)
+{
+    for (Op op = OP_CUSTOM_A0; op_is(op, OPF_CUSTOM); op++)
+        if (op_name(machine, op) && strcasecmp(op_name(machine, op), name) == 0)
+            return false;
+    return strcasecmp(name, NO_OPERATION) == 0;
+}
+
 static bool apply_alias(MachineSpec *spec, const YamlEntry *entry)
 {
     const char *name = NULL;
     if (!yaml_text(entry, &name, spec->diags))
         return false;
-    Selector op = spec_selector(spec, name, OP_COUNT, entry->value->at);
+    Selector op = names_no_operation(spec->machine, name)
+                      ? OP_NONE
+                      : spec_selector(spec, name, OP_COUNT, entry->value->at);
     if (op == NONE)
         return false;
     PUSH(spec->arena, &spec->machine->aliases, (Alias){entry->key, (Op)op});
     char *path = arena_printf(spec->arena, "aliases.%s", entry->key);
     for (char *c = path; *c; c++)
         *c = (char)tolower((uint8_t)*c);
-    spec_add_key(spec, KEY_ALIAS, op, 0, entry->at, path);
+    spec_add_key(spec, op == OP_NONE ? KEY_PLAIN : KEY_ALIAS, op, 0, entry->at, path);
     return true;
 }
 

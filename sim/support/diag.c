@@ -208,9 +208,14 @@ const char *diag_text(Arena *arena, const Diag *diag)
     text_printable(&text, diag->message, strlen(diag->message));
     if (diag->excerpt)
         text_printf(&text, "\n%s", diag->excerpt);
+    size_t remedy_size = diag->remedy ? strlen(diag->remedy) : 0;
+    if (remedy_size && diag->remedy[remedy_size - 1] == '\n') { /* it has lines to be pasted */
+        text_printf(&text, "\n  %s", printable_lines(arena, diag->remedy));
+        return text_string(&text);
+    }
     if (diag->remedy) {
         text_puts(&text, "\n  ");
-        text_printable(&text, diag->remedy, strlen(diag->remedy));
+        text_printable(&text, diag->remedy, remedy_size);
     }
     text_puts(&text, "\n");
     return text_string(&text);

@@ -121,13 +121,15 @@ static bool read_map(YamlReader *r, YamlNode *map, unsigned depth)
     while (advance(r)) {
         if (r->event.type == YAML_MAPPING_END_EVENT)
             return !merged || merge(r, map, &keys, merged);
+        bool quoted = r->event.type == YAML_SCALAR_EVENT &&
+                      r->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
         const YamlNode *key = read_node(r, depth + 1);
         if (key && key->kind != YAML_TEXT)
             return diag_unreadable(r->diags, key->at, "a key must be a name");
         const YamlNode *value = key && advance(r) ? read_node(r, depth + 1) : NULL;
         if (!value)
             return false;
-        bool merges = strcmp(key->text, "<<") == 0;
+        bool merges = strcmp(key->text, "<<") == 0 && !(quoted && value->kind == YAML_TEXT);
         if (merges ? merged != NULL
                    : !add_key(r, map, &keys, (YamlEntry){key->text, key->at, value})) {
             diag_unreadable(r->diags, key->at, "the key '%s' appears twice", key->text);

@@ -46,6 +46,19 @@ static void an_option_keeps_iterations_apart(void **state)
     assert_true(cycles[1] > 2 * cycles[0]);
 }
 
+static void an_option_makes_a_graph_with_a_cycle_a_loop(void **state)
+{
+    (void)state;
+    static const char ring[] = "digraph { add -> mul -> sub -> add }";
+    vliw_job *job = vliw_job_new();
+    assert_int_equal(vliw_load_text(job, "ring.dot", ring), VLIW_OK);
+    assert_int_equal(vliw_option(job, "infer-distances", "1"), VLIW_OK);
+    vliw_result *result = run(job);
+    assert_int_equal(vliw_get_figure(result, VLIW_CYCLES), 3);
+    vliw_result_free(result);
+    vliw_job_free(job);
+}
+
 static void a_result_outlives_its_job(void **state)
 {
     (void)state;
@@ -281,6 +294,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_do_not_disturb_each_other),
         cmocka_unit_test(an_option_keeps_iterations_apart),
+        cmocka_unit_test(an_option_makes_a_graph_with_a_cycle_a_loop),
         cmocka_unit_test(a_result_outlives_its_job),
         cmocka_unit_test(c_takes_options_and_typed_inputs),
         cmocka_unit_test(graphs_can_be_built),

@@ -81,10 +81,10 @@ static void write_and_read_graph(Case *c, const Facts *facts)
     Text text = {.arena = c->arena};
     Drawing drawing = drawing_of(c->arena, facts, busiest_region(result));
     write_dot(&text, &drawing);
-    require(c,
-            dot_read(c->arena, as_file(c, "drawn.dot", text_string(&text)), NULL, (Strings){0},
-                     NULL, c->diags),
-            "a graph that was written can be read");
+    require(
+        c,
+        dot_read(c->arena, as_file(c, "drawn.dot", text_string(&text)), (DotOptions){0}, c->diags),
+        "a graph that was written can be read");
 }
 
 static void record_and_export(Case *c, const Facts *facts, Window window)

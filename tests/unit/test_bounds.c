@@ -12,8 +12,7 @@
 
 static Graph *from_dot(Fixture *f, const char *text)
 {
-    Graph *g =
-        dot_read(f->arena, test_source(f, "g.dot", text), NULL, (Strings){0}, NULL, f->diags);
+    Graph *g = dot_read(f->arena, test_source(f, "g.dot", text), (DotOptions){0}, f->diags);
     assert_ok(f, g);
     return g;
 }
@@ -209,8 +208,8 @@ static const char SHARING[] =
 
 static Graph *shared_dot(Fixture *f, const char *text)
 {
-    Graph *g = dot_read(f->arena, test_source(f, "g.dot", text), test_machine(f, SHARING),
-                        (Strings){0}, NULL, f->diags);
+    Graph *g = dot_read(f->arena, test_source(f, "g.dot", text),
+                        (DotOptions){.machine = test_machine(f, SHARING)}, f->diags);
     assert_ok(f, g);
     return g;
 }

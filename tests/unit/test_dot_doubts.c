@@ -5,8 +5,8 @@
 
 static Graph *read_graph(Fixture *f, const char *text)
 {
-    return dot_read(f->arena, test_source(f, "g.dot", text), test_machine(f, "{extends: dsp}"),
-                    (Strings){0}, NULL, f->diags);
+    return dot_read(f->arena, test_source(f, "g.dot", text),
+                    (DotOptions){.machine = test_machine(f, "{extends: dsp}")}, f->diags);
 }
 
 static void doubtful_graphs_are_read_with_a_warning(void **state)
@@ -16,7 +16,15 @@ static void doubtful_graphs_are_read_with_a_warning(void **state)
         {"add [latnecy=9]", "did you mean 'latency'?"},
         {"add [delay=9]; mul [delay=2]", "(and 1 more like it)"},
         {"add [weight=9]", "did you mean 'latency'?"},
-        {"add [opcode=mul]", "did you mean 'op'?"},
+        {"add [operation=mul]", "did you mean 'op'?"},
+        {"add [opcode=mul]", "has the opcode 'mul', which is ignored for its name"},
+        {"a [label=add type=mul]", "has the type 'mul', which is ignored for its label"},
+        {"a [engine=alu opcode=mul]", "which is ignored for its engine"},
+        {"a [label=add opcode=mul]; b [opcode=or]", "label 'add', which is ignored for its opcode"},
+        {"a [label=\"add then mul\"]", "is read as add, but its label also says 'mul'"},
+        {"a [label=phi latency=2]; a -> add", "1:32: warning: this latency is ignored"},
+        {"phi -> add [latency=2]", "this latency is ignored"},
+        {"add -> mul [label=\"[consistent flow [2]!]\"]", "is not read as a latency"},
         {"add [stage=2]", "'stage' is unknown"},
         {"Loop=true; add", "did you mean 'loop'?"},
         {"add -> mul; latency=3", "'latency' has no effect on the graph"},

@@ -8,7 +8,8 @@ static Graph *read_with(Fixture *f, const char *text, const char *machine, const
 {
     Strings settings = {&setting, setting != NULL, 0};
     return dot_read(f->arena, test_source(f, "g.dot", text),
-                    machine ? test_machine(f, machine) : NULL, settings, NULL, f->diags);
+                    (DotOptions){machine ? test_machine(f, machine) : NULL, .settings = settings},
+                    f->diags);
 }
 
 static Graph *read_ok(Fixture *f, const char *text, const char *machine, const char *setting)
@@ -139,7 +140,7 @@ static void bad_files_get_a_place_and_a_remedy(void **state)
         {"digraph { add [latency=2cycles] }", "not '2cycles'"},
         {"graph { a -- b }", "undirected, so it does not say which of 'a' and 'b'"},
         {"digraph {\n a [label=LOD] }", "2:11: node 'a' names 'LOD'"},
-        {"digraph { a [label=LOD] }", "aliases: { LOD: "},
+        {"digraph { a [label=LOD] }", "aliases:\n  LOD: load"},
         {"digraph { add -> b }", "1:18: node 'b' has no operation"},
         {"digraph { node [label=add] x -> a -> b -> c\nc -> a }", "2:1: the edges form a cycle: "
                                                                   "a -> b -> c -> a"},

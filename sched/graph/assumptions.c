@@ -1,0 +1,21 @@
+#include "sched/graph/assumptions.h"
+
+#include <string.h>
+
+#include "sim/support/text.h"
+
+const char *back_edges_text(Arena *arena, const Assumptions *assumed, uint32_t most)
+{
+    Text text = {.arena = arena};
+    uint32_t count = assumed->back_edges.count;
+    for (uint32_t i = 0; i < MIN(count, most); i++) {
+        BackEdge edge = assumed->back_edges.items[i];
+        text_puts(&text, i ? ", " : "");
+        text_printable(&text, edge.from, strlen(edge.from));
+        text_puts(&text, " -> ");
+        text_printable(&text, edge.to, strlen(edge.to));
+    }
+    if (count > most)
+        text_printf(&text, " and %s more", with_commas(arena, count - most));
+    return text_string(&text);
+}
