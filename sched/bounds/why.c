@@ -219,8 +219,11 @@ static void say_input(Text *text, const Graph *g, const Why *all, const Edge *e)
     text_printf(text, "%s %s", relation[e->kind], node_title(text->arena, g, e->from));
     if (e->distance)
         text_printf(text, " from %s earlier", counted(text->arena, e->distance, "iteration"));
-    text_printf(text, ", which issues in cycle %u with latency %d", all[e->from].cycle,
-                edge_latency(g, e));
+    text_printf(text, ", which issues in cycle %u", all[e->from].cycle);
+    if (edge_latency(g, e) == 0 && e->kind != EDGE_VALUE)
+        text_puts(text, " and may share that cycle");
+    else
+        text_printf(text, " with latency %d", edge_latency(g, e));
 }
 
 static void say_full(Text *text, const Graph *g, const Why *why, uint32_t v)

@@ -33,7 +33,8 @@ const char *sweep_verdict(Arena *arena, const Sweep *sweep)
         sweep_settings(arena, sweep, sweep->best), counted(arena, best->cycles, "cycle"),
         best->optimal && !best->has_caveats
             ? "optimal"
-            : arena_printf(arena, "bound %s", with_commas(arena, best->lower_bound)),
+            : arena_printf(arena, "bound %s%s", with_commas(arena, best->lower_bound),
+                           best->forbids_overlap ? " if iterations may overlap" : ""),
         best->has_caveats ? ", with loops that -O could not widen or overlap" : "");
 }
 

@@ -107,6 +107,7 @@ static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Poi
         longest = cycles > most ? r : longest;
         most = MAX(most, cycles);
         point->has_caveats |= json_get(r, "caveats") != NULL;
+        point->forbids_overlap |= json_get(r, "no_pipeline") && json_get(r, "loops");
         point->has_model &= json_get(r, "model") != NULL;
         point->model += json_get_uint(json_get(r, "model"), "cycles");
         point->bundles += json_get_uint(r, "bundles");

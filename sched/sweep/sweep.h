@@ -21,6 +21,7 @@ typedef struct {
     uint64_t cycles, stall_cycles, lower_bound, model;
     bool optimal, has_model;
     bool has_caveats;       /* under -O: a busy loop stayed scalar, or is held */
+    bool forbids_overlap;   /* it has a loop, and ran with --no-pipeline */
     uint64_t bundles;       /* 0 if there is no program */
     uint64_t *input_cycles; /* with several inputs, each one's */
 

@@ -217,15 +217,16 @@ static uint64_t forbidden_overlap(const Result *result)
 
 static void on_loops_apart(Adviser *a, uint64_t gap)
 {
-    if (2 * forbidden_overlap(a->result) >= gap)
+    uint64_t forbidden = forbidden_overlap(a->result);
+    if (2 * forbidden < gap && a->result->kind == INPUT_KERNEL && on_branches(a, gap))
+        return;
+    if (forbidden == 0)
+        on_doubt(a, gap);
+    else
         adviser_say(a,
-                    "Most of the gap of %s is there because each iteration finishes before the "
+                    "%s of the gap of %s is there because each iteration finishes before the "
                     "next one starts: put more independent work in an iteration.",
-                    counted(a->arena, gap, "cycle"));
-    else if (a->result->kind != INPUT_KERNEL || !on_branches(a, gap))
-        adviser_say(a,
-                    "Some of the gap of %s may be overlap of iterations, which the bound allows.",
-                    counted(a->arena, gap, "cycle"));
+                    2 * forbidden >= gap ? "Most" : "Some", counted(a->arena, gap, "cycle"));
 }
 
 static bool was_tried(const Facts *facts, WhatIfKind kind)

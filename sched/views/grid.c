@@ -222,12 +222,8 @@ static const char *slot_label(Arena *arena, const Result *result, const Slot *sl
     if (result->kind == INPUT_PROGRAM || slot->origin == NONE || op_is(slot->op, OPF_JUMPS))
         return slot_string(arena, program, slot);
     const Origin *origin = &program->origins.items[slot->origin];
-    /* The first value of a variable is made, and not made again. */
-    bool first = origin->purpose == PURPOSE_REMAT && origin->inst != NONE &&
-                 result->compiled->code->insts.items[origin->inst].kind == INST_PHI;
-    return named_op(arena,
-                    origin->purpose && !first ? purposes[origin->purpose]
-                                              : op_name(program->machine, slot->op),
+    bool plain = origin->purpose == PURPOSE_WORK || slot->op == OP_CONST;
+    return named_op(arena, plain ? op_name(program->machine, slot->op) : purposes[origin->purpose],
                     origin->name);
 }
 
@@ -306,7 +302,7 @@ static const char *loop_overhead_name(const Graph *graph, uint32_t v)
     EACH_SUCCESSOR (e, graph, v)
         if (e->to == v && graph->machine->delay_slots)
             return "gate";
-    return graph->nodes.items[v].op == OP_CONST ? "remake" : "copy";
+    return graph->nodes.items[v].op == OP_CONST ? "const" : "copy";
 }
 
 /* With `folded`, one interval of a loop's steady state. */

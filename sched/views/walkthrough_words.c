@@ -180,7 +180,7 @@ static const char *attempt_outcome(Arena *arena, const WalkAttempt *attempt)
     if (!logged->ii)
         return arena_printf(arena, "All are placed, and that takes %s.", length);
     return arena_printf(arena, "All are placed, and an iteration takes %s.%s", length,
-                        attempt->kept ? "" : " Another attempt did better.");
+                        attempt->kept ? "" : " Another attempt did at least as well.");
 }
 
 static const WalkAttempt *kept_attempt(const WalkPart *part)

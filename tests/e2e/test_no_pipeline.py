@@ -105,4 +105,5 @@ class NoPipeline(VliwTest):
         sweep = ["sweep", self.write("k.vk", LOOP), "-m", "textbook", "timing.float=3,4"]
         points = self.json(*sweep, FLAG, "--save", "s.jsonl")["points"]
         self.assertEqual(points[1]["cycles"] - points[0]["cycles"], 100)
+        self.assertIn("(bound 300 if iterations may overlap)", self.vliw(*sweep, FLAG).stdout)
         self.refused(*sweep, "--save", "s.jsonl", status=1, saying="different options")
