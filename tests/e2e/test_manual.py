@@ -10,7 +10,7 @@ import pathlib
 import re
 import subprocess
 
-from harness import READS_C, ROOT, VLIW, VliwTest
+from harness import READS_C, ROOT, VLIW, VliwTest, needs_c
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(?P<info>[^\n]*)\n(?P<body>.*?)^```$", re.M | re.S)
@@ -75,10 +75,21 @@ class Manual(VliwTest):
         for page in PAGES:
             self.run_page(page)
 
-    def test_published_cycle_counts_are_met_as_the_manual_says(self):
-        for block in BLOCK.finditer((ROOT / "docs/real-machines.md").read_text("utf-8")):
+    def write_files_of(self, page):
+        for block in BLOCK.finditer((ROOT / "docs" / page).read_text("utf-8")):
             if named := re.search(r"\bfile=(\S+)", block["info"]):
                 self.write(named[1], block["body"])
+
+    @needs_c
+    def test_the_course_is_about_right_on_c(self):
+        """Its text gives these figures roughly, since they depend on the version of LLVM."""
+        self.write_files_of("course.md")
+        for machine, least in [("textbook", 240), ("mine.yaml", 180)]:
+            cycles = self.json("schedule", "blend.c", "-m", machine, "-O")["cycles"]
+            self.assertTrue(least <= cycles <= 1.1 * least, f"{machine}: {cycles}")
+
+    def test_published_cycle_counts_are_met_as_the_manual_says(self):
+        self.write_files_of("real-machines.md")
         for args, most in [("dotprod.vk", 32), ("dotprod.vk -p nx=1024", 1.01 * 524),
                            ("weighted.vk", 211), ("minval.vk", 1.1 * 149)]:
             report = self.json("run", *args.split(), "-m", "c62x", "-O")
