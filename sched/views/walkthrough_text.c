@@ -1,4 +1,6 @@
 /* The table has a column for each slot if that fits the terminal. Otherwise it only counts them. */
+#include <string.h>
+
 #include "sched/views/table.h"
 #include "sched/views/walkthrough_output.h"
 
@@ -17,22 +19,33 @@ static void write_paragraph(const StepWriter *w, unsigned indent, const char *te
     write_wrapped(w->out, w->style, indent, text);
 }
 
+static const char *ready_entry(Arena *arena, const StepWriter *w, const WalkStep *step, uint32_t i)
+{
+    if (i == step->ready.count)
+        return arena_printf(arena, "and %s more", with_commas(arena, step->ready_count - i));
+    const uint32_t *height = w->attempt->logged->height;
+    uint32_t v = step->ready.items[i];
+    return height ? arena_printf(arena, "%s (%u)", w->part->labels[v], height[v])
+                  : w->part->labels[v];
+}
+
+/* Lines break between entries, and not within one. */
 static void write_ready_list(const StepWriter *w, const WalkStep *step)
 {
-    const LoggedAttempt *logged = w->attempt->logged;
-    const char *heading = logged->ii ? "unplaced: " : "ready: ";
+    const char *heading = w->attempt->logged->ii ? "unplaced: " : "ready: ";
+    unsigned indent = INDENT + (unsigned)display_width(heading);
+    uint32_t count = step->ready.count + (step->ready.count < step->ready_count);
     Text list = {.arena = w->out->arena};
-    for (uint32_t i = 0; i < step->ready.count; i++) {
-        uint32_t v = step->ready.items[i];
-        text_printf(&list, "%s%s", i ? ", " : "", w->part->labels[v]);
-        if (logged->height)
-            text_printf(&list, " (%u)", logged->height[v]);
+    size_t column = indent;
+    for (uint32_t i = 0; i < count; i++) {
+        const char *entry = ready_entry(list.arena, w, step, i);
+        size_t width = display_width(entry) + strlen(", ");
+        bool breaks = i > 0 && column + width > w->style.width;
+        text_printf(&list, "%s%s", breaks ? ",\n" : i > 0 ? ", " : "", entry);
+        column = (breaks ? indent : column) + width;
     }
-    if (step->ready.count < step->ready_count)
-        text_printf(&list, ", and %s more",
-                    with_commas(list.arena, step->ready_count - step->ready.count));
     paint(w->out, w->style, COLOR_FAINT, "%*s%s", INDENT, "", heading);
-    write_wrapped(w->out, w->style, INDENT + (unsigned)display_width(heading), text_string(&list));
+    write_wrapped(w->out, w->style, indent, text_string(&list));
 }
 
 static uint32_t column_units(const WalkPart *part, uint32_t column)
