@@ -175,7 +175,7 @@ class Arguments:
         if isinstance(key, tuple) and len(key) == 2:
             key = f"{key[0]}[{scalar_word(key[1])}]"
         if flag in BUFFER_FLAGS:
-            many = isinstance(value, (os.PathLike, Iterable)) and getattr(value, "ndim", 1)
+            many = isinstance(value, (os.PathLike, Iterable)) and getattr(value, "ndim", 1) != 0
             return f"{key}={self.file_word(value if many else [value], str(key))}"
         if value is None and flag == "define":
             return str(key)
