@@ -14,7 +14,14 @@ typedef struct {
 
 static void end_line(LabelText *t)
 {
-    const char *line = dot_trimmed(t->line.arena, text_string(&t->line), t->line.size);
+    static const char no_break_space[] = "\xc2\xa0";
+    Text plain = {.arena = t->line.arena};
+    for (const char *p = text_string(&t->line); *p;) {
+        bool blank = strncmp(p, no_break_space, strlen(no_break_space)) == 0;
+        text_append(&plain, blank ? " " : p, 1);
+        p += blank ? strlen(no_break_space) : 1;
+    }
+    const char *line = dot_trimmed(plain.arena, text_string(&plain), plain.size);
     if (*line)
         PUSH(t->line.arena, &t->lines, line);
     t->line = (Text){.arena = t->line.arena};

@@ -135,9 +135,10 @@ static bool read_instruction(Arena *arena, const char *line, LlvmInstruction *in
     const char *opcode = take_name(arena, &p);
     if (is_among(opcode, "tail,musttail,notail,"))
         opcode = take_name(arena, &p);
-    bool has_operand = strpbrk(p, "%@") || strncmp(p, "void", 4) == 0;
-    if (result ? !is_name_character(*opcode) || is_digit(*opcode)
-               : !has_operand || !is_among(opcode, "store,br,ret,switch,indirectbr,call,invoke,"))
+    bool has_effect =
+        is_among(opcode, "ret,fence,") ||
+        (strpbrk(p, "%@") && is_among(opcode, "store,br,switch,indirectbr,call,invoke,"));
+    if (result ? !is_name_character(*opcode) || is_digit(*opcode) : !has_effect)
         return false;
     *instruction = (LlvmInstruction){line, result, opcode, variant_of(arena, opcode, p),
                                      .on_vectors = is_on_vectors(opcode, p)};
@@ -165,5 +166,5 @@ bool llvm_writes_memory(const LlvmInstruction *instruction)
 {
     if (is_among(instruction->opcode, "call,invoke,"))
         return !instruction->variant || !llvm_operations(instruction->variant);
-    return is_among(instruction->opcode, "store,atomicrmw,cmpxchg,");
+    return is_among(instruction->opcode, "store,atomicrmw,cmpxchg,fence,");
 }

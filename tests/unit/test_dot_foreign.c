@@ -60,6 +60,7 @@ static void exact_names_are_read_without_a_word(void **state)
         {"node [shape=plaintext]; a [label=<<table><tr><td>div</td></tr></table>>]", "div"},
         {"a [label=\"%add = mul nsw i32 %sub, 3\"]; b [label=\"store i32 1, ptr %p\"]",
          "mul store"},
+        {"a [label=\"%1\xc2\xa0=\xc2\xa0sub\xc2\xa0i32 %a, 1\"]", "sub"},
         {"a [opcode=const label=\"{Load_0}\"]; load [opcode=fadd]", "const fadd"},
     };
     Fixture *f = *state;
@@ -118,6 +119,8 @@ static void llvm_names_become_the_closest_operations(void **state)
                       "a [label=\"%1 = icmp sgt i32 %a, 0\\n%2 = load <4 x i32>, ptr %p\\n"
                       "%3 = tail call float @llvm.fmuladd.f32(float %a)\\nbr label %next\"]",
                       "", "slt vload fmadd");
+    assert_operations(f, "a [label=\"%1 = load i32, ptr %p\\nfence seq_cst\\nret i32 0\"]",
+                      "fence: store", "load store jump_indirect");
     assert_operations(f, "phi -> zext -> const", "phi: select, const: none", "select");
 }
 
