@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "sim/program/check.h"
-#include "sim/program/takehome.h"
+#include "sim/program/takehome_scan.h"
 #include "sim/program/vasm.h"
 #include "sim/support/json_reader.h"
 
@@ -42,7 +42,7 @@ const Spelling takehome_spellings[] = {
 
 static const char *const engine_names[] = {"alu", "valu", "load", "store", "flow", "debug"};
 
-enum { DEBUG_ENGINE = 5, UNKNOWN_ENGINE, MOST_OPERANDS = 4, LONGEST_QUOTED = 40 };
+enum { DEBUG_ENGINE = 5, UNKNOWN_ENGINE, LONGEST_QUOTED = 40 };
 
 /* What the tokens at each depth are. */
 enum { AT_PROGRAM, AT_BUNDLE, AT_ENGINE, AT_SLOT, AT_OPERAND };
@@ -358,17 +358,50 @@ static void name_bundle(TakehomeReader *r, uint32_t first)
 
 typedef struct {
     TakehomeReader reader;
+    BundleScanner scanner;
     bool stopped;
 } Visit;
+
+/* After a step that began with `reported` messages. */
+static bool goes_on(Visit *v, uint32_t reported, bool step_succeeded)
+{
+    v->stopped = !step_succeeded || v->reader.problems >= MOST_PROBLEMS_SHOWN;
+    if (v->reader.diags->list.count != reported)
+        name_bundle(&v->reader, reported);
+    return !v->stopped;
+}
 
 static bool visit(void *context, const JsonToken *token)
 {
     Visit *v = context;
     uint32_t reported = v->reader.diags->list.count;
-    v->stopped = !dispatch(&v->reader, token) || v->reader.problems >= MOST_PROBLEMS_SHOWN;
-    if (v->reader.diags->list.count != reported)
-        name_bundle(&v->reader, reported);
-    return !v->stopped;
+    return goes_on(v, reported, dispatch(&v->reader, token));
+}
+
+static bool add_plain_slot(TakehomeReader *r, const PlainSlot *slot)
+{
+    r->at = locate(r, &(JsonToken){.offset = slot->offset});
+    r->spelling = slot->spelling;
+    r->items = 1 + slot->operand_count;
+    for (uint32_t i = 0; i < slot->operand_count; i++)
+        r->operands[i] = (Integer){slot->operands[i], (uint32_t)slot->operands[i]};
+    return end_slot(r);
+}
+
+static bool read_plain_bundles(void *context, size_t *offset)
+{
+    Visit *v = context;
+    TakehomeReader *r = &v->reader;
+    while (scan_plain_bundle(&v->scanner, r->program->source, offset)) {
+        program_add_bundle(r->arena, r->program);
+        LAST(&r->program->bundles).cost = v->scanner.names_engine;
+        for (uint32_t i = 0; i < v->scanner.slot_count; i++) {
+            uint32_t reported = r->diags->list.count;
+            if (!goes_on(v, reported, add_plain_slot(r, &v->scanner.slots[i])))
+                return false;
+        }
+    }
+    return true;
 }
 
 static bool read_directives(TakehomeReader *r)
@@ -390,7 +423,7 @@ static bool read_directives(TakehomeReader *r)
 bool takehome_read(Arena *arena, Program *program, const Control *control, Diags *diags)
 {
     Visit v = {.reader = {.arena = arena, .program = program, .control = control, .diags = diags}};
-    if (json_read(arena, program->source, visit, &v, diags))
+    if (json_read_with_shortcut(arena, program->source, visit, read_plain_bundles, &v, diags))
         return !v.reader.problems && (!v.reader.directives || read_directives(&v.reader));
     if (!v.stopped)
         name_bundle(&v.reader, diags->list.count - 1);

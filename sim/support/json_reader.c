@@ -11,7 +11,9 @@ typedef struct {
     JsonVisitor *visit;
     void *context;
     uint32_t depth;
-    bool at_end; /* the parser is flushing, and no longer counts bytes */
+    size_t piece;     /* where the text that the parser was last given starts */
+    size_t token_end; /* of the latest token */
+    bool at_end;      /* the parser is flushing, and no longer counts bytes */
 } JsonReader;
 
 /* yajl does not say how large a block was when it resizes it, so each block starts with its size.
@@ -39,13 +41,14 @@ static void keep(void *arena, void *pointer)
 
 static size_t bytes_read(const JsonReader *reader)
 {
-    return reader->at_end ? reader->source->size : yajl_get_bytes_consumed(reader->parser);
+    return reader->at_end ? reader->source->size
+                          : reader->piece + yajl_get_bytes_consumed(reader->parser);
 }
 
 /* `span` is how many bytes the token took in the source. */
 static int emit(JsonReader *reader, JsonKind kind, const void *text, size_t size, size_t span)
 {
-    size_t end = bytes_read(reader);
+    size_t end = reader->token_end = bytes_read(reader);
     reader->depth -= kind == JSON_END;
     JsonToken token = {kind, reader->depth, text, size, end - MIN(end, span)};
     reader->depth += kind == JSON_OBJECT || kind == JSON_ARRAY;
@@ -106,7 +109,41 @@ static void report_syntax(const JsonReader *reader, Diags *diags)
         diag_remedy(diags, "if Python printed this, write it with json.dump");
 }
 
+/* The place after the next "},", or else the end. */
+static size_t end_of_piece(const Source *source, size_t start)
+{
+    const char *at = source->text + start, *end = source->text + source->size;
+    while ((at = memchr(at, '}', (size_t)(end - at))))
+        if (*++at == ',')
+            return (size_t)(at + 1 - source->text);
+    return source->size;
+}
+
+/* The parser never sees what the shortcut takes, and what is left is as valid as the whole. */
+static yajl_status parse_pieces(JsonReader *reader, JsonShortcut *shortcut)
+{
+    const Source *source = reader->source;
+    yajl_status status = yajl_status_ok;
+    for (size_t at = 0; status == yajl_status_ok && at < source->size;) {
+        reader->piece = at;
+        at = shortcut ? end_of_piece(source, at) : source->size;
+        status = yajl_parse(reader->parser, (const uint8_t *)source->text + reader->piece,
+                            at - reader->piece);
+        bool between_items = reader->depth == 1 && reader->token_end == at - 1;
+        if (shortcut && status == yajl_status_ok && at < source->size && between_items &&
+            !shortcut(reader->context, &at))
+            status = yajl_status_client_canceled;
+    }
+    return status;
+}
+
 bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *context, Diags *diags)
+{
+    return json_read_with_shortcut(arena, source, visit, NULL, context, diags);
+}
+
+bool json_read_with_shortcut(Arena *arena, const Source *source, JsonVisitor *visit,
+                             JsonShortcut *shortcut, void *context, Diags *diags)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
                                              on_number, on_string,  on_object, on_key,
@@ -116,7 +153,7 @@ bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *con
     JsonReader reader = {.source = source, .visit = visit, .context = context};
     reader.parser = yajl_alloc(&callbacks, &memory, &reader);
     yajl_config(reader.parser, yajl_dont_validate_strings, 1); /* a Source is UTF-8 */
-    yajl_status status = yajl_parse(reader.parser, (const uint8_t *)source->text, source->size);
+    yajl_status status = parse_pieces(&reader, shortcut);
     if (status == yajl_status_ok) {
         reader.at_end = true;
         status = yajl_complete_parse(reader.parser);

@@ -28,5 +28,14 @@ typedef bool JsonVisitor(void *context, const JsonToken *token);
 /* Returns false after a syntax error, or if the visitor stopped. */
 bool json_read(Arena *arena, const Source *source, JsonVisitor *visit, void *context, Diags *diags);
 
+/* For a text that is an array: is called after a comma between its items, with the place that
+ * follows. It may read items itself, each with its comma, and move `offset` past them. Returns
+ * false to stop, after reporting why. */
+typedef bool JsonShortcut(void *context, size_t *offset);
+
+/* json_read(), which offers the shortcut the text after each item that ends in "},". */
+bool json_read_with_shortcut(Arena *arena, const Source *source, JsonVisitor *visit,
+                             JsonShortcut *shortcut, void *context, Diags *diags);
+
 /* "a number", "a list", and so on. */
 const char *json_kind_name(JsonKind kind);

@@ -32,11 +32,22 @@ static void append_utf16(Text *text, const uint8_t *bytes, size_t size, bool big
     }
 }
 
+/* How far from `at` on there is surely only ASCII, in whole words. */
+static size_t skip_ascii(const char *bytes, size_t at, size_t size)
+{
+    for (uint64_t word; size - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    return at;
+}
+
 /* Bytes that are not UTF-8 are taken as Latin-1, which older editors write. */
 static void append_utf8(Text *text, const char *bytes, size_t size)
 {
     size_t start = 0;
-    for (size_t i = 0; i < size;) {
+    for (size_t i = 0; (i = skip_ascii(bytes, i, size)) < size;) {
         size_t length = (uint8_t)bytes[i] < 0x80 ? 1 : utf8_length(bytes + i, size - i);
         if (length == 0) {
             text_append(text, bytes + start, i - start);

@@ -184,6 +184,56 @@ static void bad_programs_are_refused_by_place(void **state)
     }
 }
 
+/* All that was read from `text`, or said of it. Each ~ ends a bundle. */
+static const char *reading_of(Fixture *shared, const char *text, const char *ending)
+{
+    Fixture *f = &(Fixture){shared->arena, diags_new(shared->arena)};
+    Text whole = {.arena = f->arena}, out = {.arena = f->arena};
+    for (const char *c = text; *c; c++)
+        text_append(&whole, *c == '~' ? ending : c, *c == '~' ? strlen(ending) : 1);
+    const Program *program = try_program(f, text_string(&whole));
+    for (uint32_t i = 0; i < f->diags->list.count; i++) {
+        const Diag *diag = &f->diags->list.items[i];
+        int unquoted = (int)strcspn(diag->message, "'"); /* a quotation may hold an ending */
+        text_printf(&out, "%u: %.*s\n", diag->line, unquoted, diag->message);
+    }
+    for (uint32_t i = 0; program && i < program->origins.count; i++)
+        text_printf(&out, "%u:%u ", program->origins.items[i].line,
+                    program->origins.items[i].column);
+    text_puts(&out, program ? written(f, "p.vasm", program, NULL) : "");
+    return text_string(&out);
+}
+
+/* The reader takes its shortcut only after "},". */
+static void plain_bundles_read_like_any_others(void **state)
+{
+    static const char program[] =
+        "[{~{\"alu\": [[\"+\", 1, 2, 3], [\"<<\",40,5,0]], \"load\":[[\"const\", 0, -70]]~\n"
+        "{\"valu\" : [ ]~{~null,{\"debug\": [[\"comment\", \"},{\"], {~1]~\n"
+        "\t{\"load\": [[\"const\", 9, 99999999999999999], [\"load_offset\", 9, 8, -1]]~"
+        "{\"flow\": [[\"cond_jump_rel\", 1, -2]], \"alu\": [[\"cdiv\", 1535, 2, 3]]~"
+        "{\"flow\": [[\"halt\"]], \"store\": [[\"vstore\", 0, 8]]~{}]";
+    static const char marks[] = "[]{,:\"\\ \n-.e019adl";
+    Fixture *shared = *state;
+    Random random = {5};
+    assert_non_null(strstr(reading_of(shared, program, " },"), "vstore"));
+    for (unsigned round = 0; round < 4000; round++) {
+        Fixture *f = &(Fixture){arena_child(shared->arena), shared->diags};
+        char *text = arena_strdup(f->arena, program);
+        for (unsigned edits = round % 3; edits > 0; edits--) {
+            char *at = text + 1 + random_below(&random, (uint32_t)strlen(text) - 1);
+            if (random_below(&random, 4) == 0)
+                memmove(at, at + 1, strlen(at));
+            else
+                *at = marks[random_below(&random, sizeof marks - 1)];
+        }
+        if (round % 3 == 0)
+            text[1 + random_below(&random, sizeof program - 1)] = '\0';
+        assert_string_equal(reading_of(f, text, " },"), reading_of(f, text, "} ,"));
+        arena_free(f->arena);
+    }
+}
+
 static void holds_count_along_every_path(void **state)
 {
     Fixture *f = *state;
@@ -244,11 +294,12 @@ static void name_maps_label_words(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(random_programs_survive_vasm),    TEST(vasm_keeps_names_marks_and_comments),
-        TEST(json_survives_both_formats),      TEST(json_keeps_named_buffers),
-        TEST(json_refuses_what_it_cannot_say), TEST(bad_programs_are_refused_by_place),
-        TEST(holds_count_along_every_path),    TEST(likely_mistakes_get_warnings),
-        TEST(name_maps_label_words),           TEST(vasm_keeps_types_rows_and_engines),
+        TEST(random_programs_survive_vasm),       TEST(vasm_keeps_names_marks_and_comments),
+        TEST(json_survives_both_formats),         TEST(json_keeps_named_buffers),
+        TEST(json_refuses_what_it_cannot_say),    TEST(bad_programs_are_refused_by_place),
+        TEST(plain_bundles_read_like_any_others), TEST(holds_count_along_every_path),
+        TEST(likely_mistakes_get_warnings),       TEST(name_maps_label_words),
+        TEST(vasm_keeps_types_rows_and_engines),
     };
     return RUN_TESTS(tests);
 }
