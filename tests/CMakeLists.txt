@@ -41,6 +41,21 @@ foreach(script IN LISTS end_to_end_tests)
   endif()
 endforeach()
 
+# The package is tested with Debian's Python, which sees python3-numpy and its like. Python cannot
+# load a library that has a sanitizer.
+find_program(VLIW_PACKAGE_PYTHON python3 HINTS /usr/bin)
+file(GLOB package_tests CONFIGURE_DEPENDS python/test_*.py)
+if(NOT VLIW_SANITIZE AND VLIW_TOP_LEVEL)
+  set(package_path ${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  foreach(script IN LISTS package_tests)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME python_${name} COMMAND ${VLIW_PACKAGE_PYTHON} -B -m unittest ${name}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(python_${name} PROPERTIES
+                         ENVIRONMENT "VLIW=$<TARGET_FILE:vliw>;PYTHONPATH=${package_path}")
+  endforeach()
+endif()
+
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
 add_library(fuzz_targets OBJECT ${fuzz_sources})
 target_link_libraries(fuzz_targets PUBLIC harness)

@@ -61,8 +61,10 @@ static bool write_string(Writer *w, PyObject *string)
     char *out = w->bytes + w->size;
     *out++ = '"';
     for (const char *c = text; c < text + size; c++) {
-        if ((unsigned char)*c < ' ' || *c == '"' || *c == '\\')
+        if ((unsigned char)*c < ' ')
             out += snprintf(out, LONGEST_ESCAPE + 1, "\\u%04x", (unsigned)*c);
+        else if (*c == '"' || *c == '\\')
+            out += snprintf(out, LONGEST_ESCAPE + 1, "\\%c", *c);
         else
             *out++ = *c;
     }
@@ -122,16 +124,23 @@ static inline bool write_array(Writer *w, PyObject *items, ssize_t count,
     return ok && put(w, ']');
 }
 
+static bool write_key(Writer *w, PyObject *key)
+{
+    if (type_of(key) == &PyUnicode_Type)
+        return write_string(w, key);
+    PyObject *simple = PyObject_CallFunctionObjArgs(w->simplify, key, NULL);
+    bool ok = simple && write_printed(w, simple, true);
+    Py_DecRef(simple);
+    return ok;
+}
+
 static bool write_object(Writer *w, PyObject *dict)
 {
     bool ok = put(w, '{');
     PyObject *key, *value;
     for (ssize_t position = 0, i = 0; ok && PyDict_Next(dict, &position, &key, &value); i++) {
-        Py_IncRef(value); /* the key's __str__ may change the dict */
-        ok = (i == 0 || put(w, ',')) &&
-             (type_of(key) == &PyUnicode_Type ? write_string(w, key)
-                                              : write_printed(w, key, true)) &&
-             put(w, ':') && write_value(w, value);
+        Py_IncRef(value); /* simplifying the key lets other code run */
+        ok = (i == 0 || put(w, ',')) && write_key(w, key) && put(w, ':') && write_value(w, value);
         Py_DecRef(value);
     }
     return ok && put(w, '}');

@@ -1,17 +1,21 @@
 /* The part of CPython's stable ABI that this folder uses. The interpreter that loads the module
- * supplies it. Declaring it here, where nothing depends on the layout of an object, lets one build
- * serve every version of Python, and needs no python3-dev. */
+ * supplies it. Declaring it here lets one build serve every version of Python, and needs no
+ * python3-dev. */
 #pragma once
 
 #include <stddef.h>
 #include <sys/types.h>
 
-typedef struct PyObject PyObject;
+typedef struct PyObject {
+    ssize_t references;
+    const struct PyObject *type;
+} PyObject;
+
 typedef struct PyThreadState PyThreadState;
 
 /* Types are objects too. Only their addresses are used. */
 extern PyObject PyBool_Type, PyDict_Type, PyFloat_Type, PyList_Type, PyLong_Type, PyTuple_Type,
-    PyUnicode_Type;
+    PyType_Type, PyUnicode_Type;
 extern PyObject *PyExc_ValueError;
 
 void Py_IncRef(PyObject *object);
@@ -41,9 +45,11 @@ int PyErr_CheckSignals(void);
 PyThreadState *PyEval_SaveThread(void);
 void PyEval_RestoreThread(PyThreadState *state);
 
-/* Borrowed from the object. */
+/* Borrowed from the object. A build without the GIL keeps it elsewhere than the stable ABI says. */
 static inline const PyObject *type_of(PyObject *object)
 {
+    if (PyLong_Type.type == &PyType_Type)
+        return object->type;
     PyObject *type = PyObject_Type(object);
     Py_DecRef(type);
     return type;

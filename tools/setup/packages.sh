@@ -24,6 +24,12 @@ build libclang-dev     has_llvm_header clang-c/Index.h
 test  gcc              has_command gcc
 test  libcmocka-dev    has_header cmocka.h
 test  python3          has_command python3
+test  python3-venv     has_python_module ensurepip
+test  python3-numpy    has_python_module numpy
+test  python3-pandas   has_python_module pandas
+test  python3-networkx has_python_module networkx
+test  python3-nbclient has_python_module nbclient
+test  python3-ipykernel has_python_module ipykernel
 test  pkg-config       has_command pkg-config
 test  dpkg-dev         has_command dpkg-shlibdeps
 test  file             has_command file
@@ -48,6 +54,7 @@ LIST
 has_command() { command -v "$1"; }
 has_header() { echo "#include <$1>" | cc -E -x c -; }
 has_llvm_header() { [[ -f $(llvm-config --includedir)/$1 ]]; }
+has_python_module() { /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))"; }
 has_gnu_parallel() { parallel --version | grep GNU; }
 links() { echo 'int main(void) { return 0; }' | "${compiler:-cc}" -x c - -o /dev/null "$@"; }
 clang_can_sanitize() { compiler=clang links -fsanitize=address,undefined; }

@@ -10,7 +10,7 @@ from . import _library as lib
 from ._arguments import Arguments
 from ._buffers import Buffers
 from ._call import Outcome
-from ._errors import UsageError
+from ._errors import InvalidError, UsageError
 from ._progress import ProgressOption
 from ._report import Command, Forms, Render, Report, framed, kind_of_report
 
@@ -188,5 +188,8 @@ class Result(Forms):
         verdict = "optimal" if self.optimal else f"lower bound {self.lower_bound}"
         return f"<vliwkit.Result: {self.cycles} cycles, {verdict}>"
 
-    def _repr_html_(self) -> str:
-        return framed(self.html)
+    def _repr_html_(self) -> str | None:
+        try:
+            return framed(self.html)
+        except InvalidError:  # a re-pack without a memory image has no run to show
+            return None

@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import importlib
 import json
-from typing import Any, Iterator, Mapping, Sequence, overload
+from typing import Any, Mapping, Sequence, overload
 
 from ._arguments import Arguments
 from ._call import Outcome
@@ -26,8 +26,8 @@ def _figures(point: Mapping[str, Any]) -> dict[str, Any]:
     return figures
 
 
-class Point(Mapping[str, Any]):
-    """One combination of the axes' values. As a mapping, it is a row of the sweep's table."""
+class Point(dict[str, Any]):
+    """One combination of the axes' values. As a dict, it is a row of the sweep's table."""
 
     def __init__(self, point: dict[str, Any], columns: Sequence[str]) -> None:
         figures = _figures(point)
@@ -39,18 +39,9 @@ class Point(Mapping[str, Any]):
         self.optimal = bool(figures["optimal"])
         self.cost: float | None = figures["cost"]
         self.error: str | None = figures["error"]
-        self._row = {f"at.{axis}" if axis in columns else axis: value
-                     for axis, value in self.at.items()}
-        self._row.update((key, figures[key]) for key in columns)
-
-    def __getitem__(self, column: str) -> Any:
-        return self._row[column]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._row)
-
-    def __len__(self) -> int:
-        return len(self._row)
+        self.update((f"at.{axis}" if axis in columns else axis, value)
+                    for axis, value in self.at.items())
+        self.update((key, figures[key]) for key in columns)
 
     def __repr__(self) -> str:
         state = self.error or ("skipped" if self.cycles is None else f"{self.cycles} cycles")
@@ -82,7 +73,7 @@ class Sweep(Sequence[Point]):
 
     def to_pandas(self) -> Any:
         """A pandas.DataFrame with a row for each point, as pandas.DataFrame(sweep) is."""
-        return importlib.import_module("pandas").DataFrame([dict(point) for point in self])
+        return importlib.import_module("pandas").DataFrame(self.points)
 
     def _merge(self, **flags: Any) -> str:
         arguments = Arguments({"partial": not self.complete, **flags})
