@@ -5,8 +5,6 @@
 #include "sched/job/claims.h"
 #include "sim/support/parallel.h"
 
-enum { MOST_RUNS = 1000000000 };
-
 static const Flag flags[] = {
     {"repeat", 0, "N", "check N seeded inputs, from --seed on, on all cores", NULL},
     {"randomize", 0, "A..B", "the memory of a raw program that --repeat fills, ends included",
@@ -25,10 +23,13 @@ bool repeats_asked(Invocation *call, const Job *job, Repeats *repeats)
     bool needs_range = repeats->runs && kind == INPUT_PROGRAM && !flag_given(call, "against");
     if (repeats->runs && kind == INPUT_GRAPH)
         return misuse(call, "a graph has no values, so there is nothing to repeat");
-    if (ranged && !needs_range)
+    if (ranged && !needs_range && !flag_given(call, "against"))
         return misuse(call, "--randomize is for --repeat on a raw program without a kernel");
-    if (ranged || !needs_range)
-        return true;
+    return ranged || !needs_range || refuse_unknown_data(call);
+}
+
+bool refuse_unknown_data(Invocation *call)
+{
     misuse(call, "--repeat needs to know which memory of a raw program holds data");
     return diag_remedy(call->diags,
                        "add --randomize A..B; the other words, such as a header, stay");
@@ -36,7 +37,8 @@ bool repeats_asked(Invocation *call, const Job *job, Repeats *repeats)
 
 bool read_randomized(Invocation *call, Trials *trials)
 {
-    return read_memory_ranges(call->arena, &trials->result->program->layout, "randomize",
+    const Result *owner = trials->baseline ? trials->baseline->result : trials->result;
+    return read_memory_ranges(call->arena, &owner->program->layout, "randomize",
                               flag_list(call, "randomize"), &trials->randomized, call->diags);
 }
 
@@ -59,7 +61,7 @@ typedef struct {
 } RepeatRun;
 
 typedef struct {
-    bool ok;
+    TrialOutcome verdict;
     uint64_t cycles;
     Diags *diags;
 } SeedOutcome;
@@ -69,8 +71,8 @@ static void *run_one(void *context, Arena *arena, uint64_t task)
     const RepeatRun *batch = context;
     SeedOutcome *outcome = NEW(arena, SeedOutcome);
     outcome->diags = diags_new(arena);
-    outcome->ok = trials_try_seed(arena, batch->trials, batch->repeats->first_seed + task,
-                                  &outcome->cycles, outcome->diags);
+    outcome->verdict = trials_try_seed(arena, batch->trials, batch->repeats->first_seed + task,
+                                       &outcome->cycles, outcome->diags);
     return outcome;
 }
 
@@ -83,7 +85,11 @@ static bool take_outcome(void *context, uint64_t task, void *result)
     monitor_advance(batch->call->monitor);
     if (monitor_abandons(batch->call->monitor))
         return false;
-    if (outcome && outcome->ok) {
+    if (outcome && outcome->verdict == TRIAL_SKIPPED) {
+        repeats->skipped++;
+        return true;
+    }
+    if (outcome && outcome->verdict == TRIAL_PASSED) {
         repeats->least_cycles = MIN(repeats->least_cycles, outcome->cycles);
         repeats->most_cycles = MAX(repeats->most_cycles, outcome->cycles);
         return true;
@@ -106,16 +112,19 @@ bool repeat_trials(Invocation *call, const Trials *trials, Repeats *repeats)
     if (!flag_threads(call, &tasks.jobs))
         return false;
     repeats->least_cycles = UINT64_MAX;
-    repeats->compared = trials->result->kernel || trials->against || trials->result->original;
+    repeats->compared =
+        trials->result->kernel || trials->against || trials->baseline || trials->result->original;
     monitor_enter(call->monitor,
                   (vliw_activity){.phase = VLIW_PHASE_REPEAT, .total = repeats->runs});
     parallel_for(call->arena, &tasks);
     monitor_leave(call->monitor);
     if (call->monitor->abandoned)
         return false;
-    if (!batch.reasons)
+    repeats->runs -= repeats->skipped;
+    repeats->failed = batch.reasons != NULL;
+    if (!repeats->failed)
         return true;
-    uint64_t seed = repeats->first_seed + batch.first_failure;
+    uint64_t seed = repeats->failed_seed = repeats->first_seed + batch.first_failure;
     diags_append(call->diags, batch.reasons);
     diag_note(call->diags, NOWHERE, "that was on the input of seed %" PRIu64, seed);
     return diag_remedy(call->diags, "--seed %" PRIu64 " --repeat 1 tries it alone", seed);
@@ -132,6 +141,12 @@ static const char *repeats_cycles(Arena *arena, const Repeats *repeats)
 
 void write_repeats(Text *out, Style style, const Repeats *repeats)
 {
+    if (repeats->skipped)
+        write_wrapped(
+            out, style, 0,
+            arena_printf(out->arena,
+                         "Skipped %s, on which the other program faults or runs far longer.",
+                         counted(out->arena, repeats->skipped, "seeded input")));
     if (repeats->runs == 0)
         return;
     write_wrapped(
@@ -144,6 +159,8 @@ void write_repeats(Text *out, Style style, const Repeats *repeats)
 
 void json_repeats(JsonWriter *json, const Repeats *repeats)
 {
+    if (repeats->skipped)
+        json_uint(json, "skipped_inputs", repeats->skipped);
     if (repeats->runs == 0)
         return;
     json_object(json, "repeat");

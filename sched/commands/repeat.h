@@ -6,18 +6,26 @@
 
 extern const FlagGroup repeat_flags;
 
-/* The outcome of trials that all passed. */
+enum { MOST_RUNS = 1000000000 };
+
+/* The outcome of trials. */
 typedef struct {
     uint64_t runs; /* 0 if none were asked for */
     uint64_t first_seed;
     uint64_t least_cycles, most_cycles;
-    bool compared; /* each result was compared with something; otherwise it only did not fault */
+    bool compared;    /* each result was compared with something; otherwise it only did not fault */
+    uint64_t skipped; /* inputs on which a baseline faults; they are not among the `runs` */
+    bool failed;
+    uint64_t failed_seed;
 } Repeats;
 
 /* Reads the flags into `runs` and `first_seed`, before any long work. */
 bool repeats_asked(Invocation *call, const Job *job, Repeats *repeats);
 
-/* Reads --randomize, for the program of `trials`. */
+/* Reports that --randomize is needed. Returns false. */
+bool refuse_unknown_data(Invocation *call);
+
+/* Reads --randomize, for the baseline or else the program of `trials`. */
 bool read_randomized(Invocation *call, Trials *trials);
 
 /* Runs what the flags ask for. */

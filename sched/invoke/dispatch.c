@@ -98,7 +98,7 @@ bool choose_text_or_json(Invocation *call)
                   {".png", "dot"},
                   {".pdf", "dot"},
                   {".dot", "dot"},
-                  {".csv", "sweep"},
+                  {".csv", "sweep or check"},
                   {".vasm", "schedule"}};
     const char *path = call->output_path ? call->output_path : "";
     for (size_t i = 0; i < COUNT_OF(others); i++) {

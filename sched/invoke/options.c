@@ -50,6 +50,7 @@ static const Flag input_data[] = {
     {"names", 0, "FILE", "name a raw program's scratch words, from a JSON object", NULL},
     {"expect", 0, "NAME=FILE", "fail unless the buffer, or NAME[A..B], ends up with these numbers",
      NULL},
+    {"values", 0, "FILE", "check compare slots against a JSON list of [KEY, VALUE] pairs", NULL},
     {0},
 };
 const FlagGroup input_data_flags = {"Data", input_data};

@@ -91,11 +91,11 @@ static Strings watched_buffers(Invocation *call)
     return names;
 }
 
-static bool read_names(Invocation *call, Job *job)
+static bool read_file_flag(Invocation *call, const char *flag, const Source **source)
 {
-    const char *path = flag_value(call, "names");
-    job->names = path ? source_read(call->arena, path, &call->control, call->diags) : NULL;
-    return !path || job->names;
+    const char *path = flag_value(call, flag);
+    *source = path ? source_read(call->arena, path, &call->control, call->diags) : NULL;
+    return !path || *source;
 }
 
 static bool read_c_options(Invocation *call, COptions *c)
@@ -151,8 +151,10 @@ bool request_options(Invocation *call, Job *job)
         return false;
     return check_pairs(call, "set") && check_pairs(call, "param") && check_pairs(call, "dump") &&
            read_c_options(call, &job->c) && read_schedule_options(call, &job->schedule) &&
-           flag_number(call, "seed", 0, INT64_MAX, &job->data_seed) && read_names(call, job) &&
-           read_data(call, "in", &job->inputs) && read_data(call, "expect", &job->expected);
+           flag_number(call, "seed", 0, INT64_MAX, &job->data_seed) &&
+           read_file_flag(call, "names", &job->names) &&
+           read_file_flag(call, "values", &job->values) && read_data(call, "in", &job->inputs) &&
+           read_data(call, "expect", &job->expected);
 }
 
 bool refuse_c_flags(Invocation *call, const Source *input)
@@ -177,7 +179,7 @@ bool flags_suit(Invocation *call, const Source *input)
         {"in", KERNEL | PROGRAM},   {"expect", KERNEL | PROGRAM}, {"print", KERNEL | PROGRAM},
         {"dump", KERNEL | PROGRAM}, {"names", PROGRAM},           {"dump-after", KERNEL | PROGRAM},
         {"fast-math", KERNEL},      {"fixed", PROGRAM},           {"region", PROGRAM},
-        {"infer-distances", GRAPH},
+        {"infer-distances", GRAPH}, {"values", PROGRAM},
     };
     InputKind kind = input_kind(input);
     for (size_t i = 0; i < COUNT_OF(needs); i++)
@@ -227,8 +229,10 @@ bool request_job(Invocation *call, const char *input, Job *job)
 
 static bool find_shown(Invocation *call, const Result *result, const char *name, BufferRange *range)
 {
-    if (!result->program || !result->after)
-        return misuse(call, "nothing ran, so there is no buffer '%s' to show", name);
+    if (!result->program || !result->after) {
+        misuse(call, "nothing ran, so there is no buffer '%s' to show", name);
+        return false;
+    }
     return buffer_range_find(call->arena, &result->program->layout, name,
                              (Location){result->source, 0, 0}, range, call->diags);
 }
@@ -297,8 +301,9 @@ const Result *request_prepare(Invocation *call, Job *job)
         diag_remedy(call->diags, "'vliw schedule' shows its cycles");
         return NULL;
     }
-    if (job->expected.count) {
-        misuse(call, "stepping through a run does not check it, so --expect does not apply");
+    if (job->expected.count || job->values) {
+        misuse(call, "stepping through a run does not check it, so --%s does not apply",
+               job->values ? "values" : "expect");
         return NULL;
     }
     job->prepare_only = true;

@@ -28,9 +28,10 @@ typedef struct {
     Strings params;      /* -p */
     COptions c;
     const Import
-        *imported;       /* by a job that differs at most in its machine and scheduling; or NULL */
-    CodeCache *code;     /* for job_execute(), of its program; or NULL */
-    const Source *names; /* --names, for a raw program's scratch words; or NULL */
+        *imported;        /* by a job that differs at most in its machine and scheduling; or NULL */
+    CodeCache *code;      /* for job_execute(), of its program; or NULL */
+    const Source *names;  /* --names, for a raw program's scratch words; or NULL */
+    const Source *values; /* --values, for its compare slots; or NULL */
     BufferDataList inputs, expected;
     ScheduleOptions schedule; /* its control serves the whole job */
     uint64_t data_seed;
@@ -117,8 +118,10 @@ typedef struct {
     const Program *original;    /* what was read, if `program` is its re-pack */
     bool repacked;              /* a raw program that was scheduled again */
     Repacking repacking;
-    const Claims *claims; /* on the program that was read, or NULL */
-    uint64_t dead_ops;    /* that a raw program executed to no effect on memory or the log */
+    uint64_t compared_values;                 /* the words that its compare slots found right */
+    const struct MemoryAdvice *memory_advice; /* on a re-pack, or NULL */
+    const Claims *claims;                     /* on the program that was read, or NULL */
+    uint64_t dead_ops; /* that a raw program executed to no effect on memory or the log */
 
     /* Kernels. */
     const Kernel *kernel;

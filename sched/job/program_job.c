@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "sched/job/claims.h"
+#include "sched/job/compare_slots.h"
+#include "sched/job/memory_advice.h"
 #include "sched/job/stages.h"
 #include "sched/raw/blocks.h"
 #include "sched/raw/survey.h"
@@ -72,8 +74,9 @@ static const Program *load_program(Arena *arena, const Job *job, Diags *diags)
 
 static bool skips_run(const Job *job, const Program *program)
 {
-    return job->run_optional && !job->trust_addresses && job->rewrites.watched.count == 0 &&
-           program->layout.memory_words == 0 && program_uses(program, OPF_MEMORY);
+    return job->run_optional && !job->values && !job->trust_addresses &&
+           job->rewrites.watched.count == 0 && program->layout.memory_words == 0 &&
+           program_uses(program, OPF_MEMORY);
 }
 
 /* Returns the final state, or NULL. */
@@ -114,7 +117,7 @@ static bool run_program(Arena *arena, const Job *job, Result *result, const Stat
         !check_expected(arena, &result->program->layout, job->expected, result->after, diags))
         return false;
     result->scheduled = true;
-    result->checked = want || job->expected.count > 0;
+    result->checked = want || job->expected.count > 0 || result->compared_values;
     result->cycles = stats.cycles;
     result->stall_cycles = stats.stall_cycles;
     result->executions = stats.executions;
@@ -190,6 +193,9 @@ static Result *run_loaded(Arena *arena, const Job *job, const Program *program, 
         return NULL;
     if (!job->prepare_only)
         program_warn(arena, program, WARN_IN_FLIGHT, diags);
+    if (job->values && !check_compare_slots(arena, program, result->before, job->values,
+                                            job->schedule.control, &result->compared_values, diags))
+        return NULL;
     const State *want = NULL;
     if (job->repack && !repack(arena, job, result, &want, diags))
         return NULL;
@@ -200,6 +206,8 @@ static Result *run_loaded(Arena *arena, const Job *job, const Program *program, 
     else if (!run_program(arena, job, result, want, diags))
         return NULL;
     bound_program(arena, job, result);
+    if (want && !job->no_advice)
+        result->memory_advice = memory_advice(arena, job, result);
     return result;
 }
 
@@ -227,5 +235,7 @@ Result *job_run_program_on(Arena *arena, const Job *job, const Program *program,
 {
     Program *moved = COPY_ARRAY(arena, program, 1);
     moved->machine = machine;
-    return run_loaded(arena, job, moved, diags);
+    Job trial = *job;
+    trial.values = NULL; /* they have been checked */
+    return run_loaded(arena, &trial, moved, diags);
 }

@@ -1,8 +1,7 @@
 #include "sched/job/trials.h"
 
-#include <string.h>
-
 #include "sched/job/claims.h"
+#include "sched/job/counterparts.h"
 #include "sched/job/stages.h"
 #include "sim/program/typed_words.h"
 #include "sim/support/random.h"
@@ -14,34 +13,6 @@ bool trials_of_kernel(Arena *arena, Trials *trials, Diags *diags)
     return trials->given != NULL;
 }
 
-/* Whether a program that does the kernel's work must have this buffer too. */
-static bool is_interface(const Buffer *buffer)
-{
-    return buffer->role != ROLE_TEMP && !buffer->hidden && !buffer->constant;
-}
-
-/* Where the program keeps a buffer of the kernel, or NULL. */
-static const Buffer *counterpart(const Program *program, const Buffer *wanted)
-{
-    return has_named_buffers(&program->layout) ? layout_find(&program->layout, wanted->name)
-                                               : wanted;
-}
-
-static bool check_counterpart(const Program *program, const Buffer *wanted, const char *kernel,
-                              Diags *diags)
-{
-    const Buffer *found = counterpart(program, wanted);
-    bool resident = wanted->role == ROLE_RESIDENT;
-    if (!is_interface(wanted) ||
-        (found && found->size == wanted->size && (found->role == ROLE_RESIDENT) == resident))
-        return true;
-    diag_invalid(diags, slot_location(program, NULL),
-                 "%s has a buffer '%s' of %s in %s, and this program has %s", kernel, wanted->name,
-                 counted(diags->arena, wanted->size, "word"), resident ? "scratch" : "memory",
-                 found ? "a different one" : "none");
-    return diag_remedy(diags, "declare the kernel's buffers, with the same names and sizes");
-}
-
 bool trials_against(Arena *arena, Trials *trials, const Source *kernel, BufferDataList inputs,
                     Diags *diags)
 {
@@ -50,9 +21,7 @@ bool trials_against(Arena *arena, Trials *trials, const Source *kernel, BufferDa
     if (!trials->against)
         return false;
     const Layout *layout = kernel_layout(trials->against);
-    bool matched = true;
-    for (uint32_t i = 0; i < layout->buffers.count; i++)
-        matched &= check_counterpart(program, &layout->buffers.items[i], kernel->name, diags);
+    bool matched = check_counterparts(program, layout, kernel->name, diags);
     trials->given = matched ? match_inputs(arena, layout, inputs, diags) : NULL;
     return trials->given != NULL;
 }
@@ -79,8 +48,7 @@ static bool try_kernel(Arena *arena, const Trials *trials, uint64_t seed, RunSta
 static bool check_counterpart_result(const Program *program, const Buffer *wanted, const State *got,
                                      const State *right, Diags *diags)
 {
-    Buffer found = *wanted;
-    found.address = counterpart(program, wanted)->address;
+    Buffer found = counterpart(program, wanted);
     return check_buffer(&found, got, state_buffer(right, wanted), buffer_elements(wanted),
                         "the kernel", slot_location(program, NULL), diags);
 }
@@ -93,15 +61,7 @@ static bool try_against(Arena *arena, const Trials *trials, uint64_t seed, RunSt
     State *right = kernel_prepare(arena, trials->against, trials->given, seed, diags);
     if (!right)
         return false;
-    uint32_t room = has_named_buffers(&program->layout) ? 0 : layout->memory_words;
-    State *state =
-        state_copy(arena, trials->result->before, MAX(room, program->layout.memory_words));
-    for (uint32_t i = 0; i < layout->buffers.count; i++) {
-        const Buffer *buffer = &layout->buffers.items[i];
-        if (is_interface(buffer))
-            memcpy(state_buffer(state, counterpart(program, buffer)), state_buffer(right, buffer),
-                   buffer->size * sizeof(uint32_t));
-    }
+    State *state = counterpart_state(arena, program, trials->result->before, layout, right);
     const Control *control = trials->job->schedule.control;
     if (!claims_hold(arena, trials->result, state, control, diags) ||
         !simulate(arena, program, state, NULL, control, stats, diags) ||
@@ -116,18 +76,22 @@ static bool try_against(Arena *arena, const Trials *trials, uint64_t seed, RunSt
     return same;
 }
 
+static State *randomized(Arena *arena, const State *given, MemoryRanges ranges, uint64_t seed)
+{
+    State *state = state_copy(arena, given, 0);
+    Random random = {mix64(seed)};
+    for (uint32_t i = 0; i < ranges.count; i++)
+        for (uint32_t address = ranges.items[i].first; address <= ranges.items[i].last; address++)
+            state->memory[address] = random_word(&random);
+    return state;
+}
+
 static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
                            Diags *diags)
 {
     const Result *result = trials->result;
     const Control *control = trials->job->schedule.control;
-    State *before = state_copy(arena, result->before, 0);
-    Random random = {mix64(seed)};
-    for (uint32_t i = 0; i < trials->randomized.count; i++) {
-        MemoryRange range = trials->randomized.items[i];
-        for (uint32_t address = range.first; address <= range.last; address++)
-            before->memory[address] = random_word(&random);
-    }
+    State *before = randomized(arena, result->before, trials->randomized, seed);
     State *after = state_copy(arena, before, result->program->layout.memory_words);
     if (!claims_hold(arena, result, before, control, diags) ||
         !simulate(arena, result->program, after, NULL, control, stats, diags))
@@ -137,13 +101,74 @@ static bool try_randomized(Arena *arena, const Trials *trials, uint64_t seed, Ru
             same_as_original(result, after, before, diags));
 }
 
-bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
-                     Diags *diags)
+/* Whether a buffer of the baseline is an input that neither --in nor --fixed speaks of. */
+static bool is_open_input(Arena *arena, const Trials *trials, const Buffer *buffer)
+{
+    if (!is_interface(buffer) || buffer->whole || buffer->role == ROLE_OUT)
+        return false;
+    const Layout *layout = &trials->baseline->result->program->layout;
+    for (uint32_t i = 0; i < trials->job->inputs.count; i++) {
+        const Buffer *given =
+            layout_find(layout, buffer_base_name(arena, trials->job->inputs.items[i].buffer));
+        if (given == buffer ||
+            (given->whole && (given->role == ROLE_RESIDENT) == (buffer->role == ROLE_RESIDENT)))
+            return false;
+    }
+    const Claims *claims = trials->result->claims;
+    uint32_t address = counterpart(trials->result->program, buffer).address;
+    for (uint32_t i = 0; claims && buffer->role != ROLE_RESIDENT && i < claims->fixed.count; i++)
+        if (claims->fixed.items[i].first < address + buffer->size &&
+            claims->fixed.items[i].last >= address)
+            return false;
+    return true;
+}
+
+bool trials_have_data(Arena *arena, const Trials *trials)
+{
+    Buffers buffers = trials->baseline->result->program->layout.buffers;
+    for (uint32_t i = 0; i < buffers.count; i++)
+        if (is_open_input(arena, trials, &buffers.items[i]))
+            return true;
+    return trials->randomized.count > 0;
+}
+
+static TrialOutcome try_baseline(Arena *arena, const Trials *trials, uint64_t seed, RunStats *stats,
+                                 Difference *difference, Diags *diags)
+{
+    const Baseline *baseline = trials->baseline;
+    const Control *control = trials->job->schedule.control;
+    State *input = randomized(arena, baseline->result->before, trials->randomized, seed);
+    Buffers buffers = baseline->result->program->layout.buffers;
+    for (uint32_t i = 0; trials->randomized.count == 0 && i < buffers.count; i++)
+        if (is_open_input(arena, trials, &buffers.items[i]))
+            buffer_randomize(input, &buffers.items[i], seed, i);
+    const State *want = baseline_run(arena, baseline, input, control, diags_new(arena));
+    if (!want)
+        return TRIAL_SKIPPED;
+    return baseline_test(arena, baseline, trials->result, input, want, control, stats, difference,
+                         diags)
+               ? TRIAL_PASSED
+               : TRIAL_FAILED;
+}
+
+Difference trials_difference(Arena *arena, const Trials *trials, uint64_t seed)
+{
+    Difference difference = {0};
+    try_baseline(arena, trials, seed, &(RunStats){0}, &difference, diags_new(arena));
+    return difference;
+}
+
+TrialOutcome trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
+                             Diags *diags)
 {
     RunStats stats = {0};
-    bool ok = trials->result->kernel ? try_kernel(arena, trials, seed, &stats, diags)
-              : trials->against      ? try_against(arena, trials, seed, &stats, diags)
-                                     : try_randomized(arena, trials, seed, &stats, diags);
+    TrialOutcome outcome = TRIAL_FAILED;
+    if (trials->baseline)
+        outcome = try_baseline(arena, trials, seed, &stats, &(Difference){0}, diags);
+    else if (trials->result->kernel ? try_kernel(arena, trials, seed, &stats, diags)
+             : trials->against      ? try_against(arena, trials, seed, &stats, diags)
+                                    : try_randomized(arena, trials, seed, &stats, diags))
+        outcome = TRIAL_PASSED;
     *cycles = stats.cycles;
-    return ok;
+    return outcome;
 }

@@ -1,7 +1,7 @@
 /* Running a prepared program again on other seeded inputs, and judging each run. */
 #pragma once
 
-#include "sched/job/job.h"
+#include "sched/job/baseline.h"
 
 /* Trials only read this, so threads may share it. */
 typedef struct {
@@ -13,6 +13,9 @@ typedef struct {
     const Kernel *against;
     const BufferPiece *const *given; /* --in, by the kernel's buffers */
     MemoryRanges randomized;
+    /* Or NULL. The random words are then its own: without any, the inputs that the job leaves open.
+     */
+    const Baseline *baseline;
 } Trials;
 
 /* Readies trials of a kernel's own result. */
@@ -23,6 +26,17 @@ bool trials_of_kernel(Arena *arena, Trials *trials, Diags *diags);
 bool trials_against(Arena *arena, Trials *trials, const Source *kernel, BufferDataList inputs,
                     Diags *diags);
 
-/* Returns false if the run faults or is wrong. */
-bool trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
-                     Diags *diags);
+/* For trials with a baseline: whether there are any words to fill at random. */
+bool trials_have_data(Arena *arena, const Trials *trials);
+
+typedef enum {
+    TRIAL_FAILED, /* the run faults, is wrong, or breaks a claim */
+    TRIAL_PASSED,
+    TRIAL_SKIPPED, /* the baseline faults, so this is no input that the programs are meant for */
+} TrialOutcome;
+
+TrialOutcome trials_try_seed(Arena *arena, const Trials *trials, uint64_t seed, uint64_t *cycles,
+                             Diags *diags);
+
+/* How the program differs from the baseline on a seed. */
+Difference trials_difference(Arena *arena, const Trials *trials, uint64_t seed);

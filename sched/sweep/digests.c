@@ -135,6 +135,8 @@ static void describe_options(Text *text, const Plan *plan)
     describe_strings(text, job->rewrites.disabled);
     describe_data(text, job->inputs);
     describe_data(text, job->expected);
+    if (job->values)
+        text_append(text, job->values->text, job->values->size);
     if (job->fixed.count || job->regions.count) {
         describe_strings(text, job->fixed);
         describe_strings(text, job->regions);

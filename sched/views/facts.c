@@ -110,6 +110,8 @@ static const char *exact_check(const Result *result)
         return "Checked: the re-pack is verified, and its simulated result equals the original's.";
     if (!result->checked)
         return "Not checked: --expect memory=FILE compares the result with the right one.";
+    if (result->compared_values)
+        return "Checked: every compare slot that ran, and any --expect, found the expected value.";
     if (result->kind == INPUT_PROGRAM)
         return "Checked: the result is the expected one.";
     if (kernel_import(result->kernel))

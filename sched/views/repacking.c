@@ -1,5 +1,7 @@
 #include "sched/views/repacking.h"
 
+#include "sched/views/memory_order.h"
+
 const char *repacking_text(Arena *arena, const Result *result)
 {
     const Repacking *report = &result->repacking;
@@ -19,6 +21,8 @@ const char *repacking_text(Arena *arena, const Result *result)
     if (report->rigid_bundles)
         text_printf(&text, "\n%s left as written, where results are in flight across a jump",
                     counted(arena, report->rigid_bundles, "bundle"));
+    if (result->claims)
+        text_printf(&text, "\n%s", claims_text(arena, result));
     if (report->trusted)
         text_puts(&text, "\n--trust-addresses was used: it is only right for inputs whose accesses "
                          "meet no more than this run's did");
@@ -57,6 +61,7 @@ void advise_on_program(Arena *arena, const Result *result, WhatIfs what_ifs, Str
 {
     if (result->repacking.trust_saves)
         PUSH(arena, advice, trust_advice(arena, result));
+    advise_on_memory_order(arena, result, advice);
     if (result->repacked) {
         if (jumps_hold_back(result, what_ifs))
             PUSH(arena, advice,
@@ -78,6 +83,10 @@ void write_repacking(Text *out, Style style, const Result *result)
     write_wrapped(out, style, 2, repacking_text(out->arena, result));
     if (result->repacking.trust_saves)
         write_wrapped(out, style, 0, trust_advice(out->arena, result));
+    Strings advice = {0};
+    advise_on_memory_order(out->arena, result, &advice);
+    for (uint32_t i = 0; i < advice.count; i++)
+        write_wrapped(out, style, 0, advice.items[i]);
 }
 
 void json_repacking(JsonWriter *json, const Result *result)

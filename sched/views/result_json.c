@@ -3,6 +3,7 @@
 #include "sched/views/buffers.h"
 #include "sched/views/hot_spots.h"
 #include "sched/views/idle.h"
+#include "sched/views/memory_order.h"
 #include "sched/views/remarks.h"
 #include "sched/views/repacking.h"
 #include "sim/machine/aliases.h"
@@ -54,6 +55,8 @@ static void write_verdict(JsonWriter *json, const Facts *facts)
     json_real(json, "relative_gap", facts_gap(facts), SHARE_DECIMALS);
     json_bool(json, "optimal", facts->optimal);
     json_bool(json, "checked", facts->result->checked);
+    if (facts->result->compared_values)
+        json_uint(json, "compared_values", facts->result->compared_values);
     if (facts->result->tolerance > 0)
         json_real(json, "tolerance", facts->result->tolerance, TOLERANCE_DECIMALS);
 }
@@ -395,6 +398,7 @@ void json_result(Arena *arena, JsonWriter *json, const Facts *facts)
         write_lanes(json, result->source, &result->lanes);
     json_idle(json, facts);
     json_repacking(json, result);
+    json_memory_order(arena, json, result);
     if (result->optimized)
         write_optimization(arena, json, result);
     else if (result->balanced_bound)

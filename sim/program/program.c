@@ -15,6 +15,15 @@ void program_add_slot(Arena *arena, Program *program, Slot slot)
     LAST(&program->bundles).slot_count++;
 }
 
+uint32_t slot_bundle(const Program *program, const Slot *slot)
+{
+    uint32_t index = (uint32_t)(slot - program->slots.items), bundle = 0;
+    while (index - program->bundles.items[bundle].first_slot >=
+           program->bundles.items[bundle].slot_count)
+        bundle++;
+    return bundle;
+}
+
 bool program_uses(const Program *program, unsigned any_of_op_flags)
 {
     for (uint32_t i = 0; i < program->slots.count; i++)

@@ -178,6 +178,9 @@ static inline bool slot_is_overhead(const Program *program, const Slot *slot)
 void program_add_bundle(Arena *arena, Program *program);
 void program_add_slot(Arena *arena, Program *program, Slot slot);
 
+/* The bundle that holds one of the program's slots. */
+uint32_t slot_bundle(const Program *program, const Slot *slot);
+
 bool program_uses(const Program *program, unsigned any_of_op_flags);
 
 /* The bundle's jump or halt, or NULL. */

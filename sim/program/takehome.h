@@ -14,8 +14,12 @@ typedef struct {
 /* Grouped by engine, up to an entry whose engine is NULL. */
 extern const Spelling takehome_spellings[];
 
-/* The debug slot ["vasm", TEXT] carries buffers and default data, as .vasm directives. */
+/* The debug slot ["vasm", TEXT] carries buffers, default data and the names of words, as .vasm
+ * directives. */
 #define TAKEHOME_DIRECTIVES "vasm"
+
+/* The debug slot ["names", "sum", null] names the values of the slots before it in its bundle. */
+#define TAKEHOME_NAMES "names"
 
 /* Fills a program whose source and machine are set. */
 bool takehome_read(Arena *arena, Program *program, const Control *control, Diags *diags);

@@ -73,7 +73,7 @@ typedef struct {
     uint32_t items;
     const Spelling *spelling; /* NULL once it has been refused */
     Integer operands[MOST_OPERANDS];
-    bool is_comment, is_directives;
+    bool is_comment, is_directives, is_names;
 } TakehomeReader;
 
 static Location locate(TakehomeReader *r, const JsonToken *token)
@@ -301,7 +301,18 @@ static bool on_slot(TakehomeReader *r, const JsonToken *token)
     return token->kind == JSON_ARRAY || expected(r, token, "a slot, such as [\"+\", 2, 0, 1]");
 }
 
-/* Debug slots may hold anything. Only ["comment", TEXT] and the directives mean something here. */
+static void name_value(TakehomeReader *r, uint32_t index, const JsonToken *token)
+{
+    if (token->kind != JSON_STRING || index >= LAST(&r->program->bundles).slot_count)
+        return;
+    Text text = {.arena = r->arena};
+    text_printable(&text, token->text, token->size);
+    const Slot *slot = bundle_slots(r->program, bundle_index(r)) + index;
+    r->program->origins.items[slot->origin].name = text.size ? text_string(&text) : NULL;
+}
+
+/* Debug slots may hold anything. Only ["comment", TEXT], names and directives mean something here.
+ */
 static void on_debug(TakehomeReader *r, const JsonToken *token)
 {
     if (token->depth == AT_SLOT)
@@ -310,9 +321,12 @@ static void on_debug(TakehomeReader *r, const JsonToken *token)
         return;
     uint32_t item = r->items++;
     if (item == 0) {
-        r->program->debug_slots++;
+        r->is_names = is_text(token, TAKEHOME_NAMES);
+        r->program->debug_slots += !r->is_names;
         r->is_comment = is_text(token, "comment");
         r->is_directives = is_text(token, TAKEHOME_DIRECTIVES);
+    } else if (r->is_names) {
+        name_value(r, item - 1, token);
     } else if (item == 1 && token->kind == JSON_STRING && r->is_directives) {
         r->program->debug_slots--;
         r->directives = arena_strndup(r->arena, token->text, token->size);

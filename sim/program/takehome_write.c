@@ -92,15 +92,43 @@ static void write_debug_slot(const TakehomeWriter *w, const char *kind, const ch
     json_end(w->json);
 }
 
+static const char *value_name(const TakehomeWriter *w, const Slot *slot)
+{
+    return slot->origin == NONE ? NULL : w->program->origins.items[slot->origin].name;
+}
+
+static bool has_value_names(const TakehomeWriter *w, uint32_t bundle)
+{
+    EACH_SLOT (slot, w->program, bundle)
+        if (value_name(w, slot))
+            return true;
+    return false;
+}
+
+/* In the order in which the slots are written. */
+static void write_value_names(const TakehomeWriter *w, uint32_t bundle)
+{
+    json_array(w->json, NULL);
+    json_string(w->json, NULL, TAKEHOME_NAMES);
+    EACH_SLOT (first, w->program, bundle)
+        EACH_SLOT (slot, w->program, bundle)
+            if (first_on_engine(w, bundle, slot) == first)
+                json_string(w->json, NULL, value_name(w, slot));
+    json_end(w->json);
+}
+
 static void write_debug(const TakehomeWriter *w, uint32_t bundle, const char *directives)
 {
     const Remarks *comments = &w->program->comments;
-    if (!directives && !remark_on(comments, bundle))
+    bool named = !directives && has_value_names(w, bundle);
+    if (!directives && !named && !remark_on(comments, bundle))
         return;
     json_array(w->json, "debug");
     for (uint32_t i = remarks_from(comments, bundle);
          i < comments->count && comments->items[i].bundle == bundle; i++)
         write_debug_slot(w, "comment", comments->items[i].text);
+    if (named)
+        write_value_names(w, bundle);
     if (directives)
         write_debug_slot(w, TAKEHOME_DIRECTIVES, directives);
     json_end(w->json);
@@ -132,10 +160,12 @@ static void write_bundle(const TakehomeWriter *w, uint32_t index)
 }
 
 /* A free bundle after the last one changes no jump: reaching it ends the run all the same. */
-static void write_buffers(const TakehomeWriter *w, const State *inputs)
+static void write_directives(const TakehomeWriter *w, const State *inputs)
 {
     Text text = {.arena = w->arena};
-    vasm_write_buffers(&text, w->program, inputs);
+    if (has_named_buffers(&w->program->layout))
+        vasm_write_buffers(&text, w->program, inputs);
+    vasm_write_names(&text, w->program);
     json_object(w->json, NULL);
     write_debug(w, w->program->bundles.count, text_string(&text));
     json_end(w->json);
@@ -152,8 +182,8 @@ bool takehome_write(Text *out, const Program *program, const State *inputs, Diag
         json_array(w.json, NULL);
         for (uint32_t bundle = 0; bundle < program->bundles.count; bundle++)
             write_bundle(&w, bundle);
-        if (has_named_buffers(&program->layout))
-            write_buffers(&w, inputs);
+        if (has_named_buffers(&program->layout) || program->names.count)
+            write_directives(&w, inputs);
         json_end(w.json);
     }
     arena_free(w.arena);

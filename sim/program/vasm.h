@@ -22,5 +22,8 @@ void vasm_write(Text *out, const Program *program, const State *inputs);
 /* Only the directives for the buffers and their data. */
 void vasm_write_buffers(Text *out, const Program *program, const State *inputs);
 
+/* The .name lines. */
+void vasm_write_names(Text *out, const Program *program);
+
 /* Writes the directives from which vasm_machine() makes `machine` again. */
 void vasm_write_machine(Text *out, const Machine *machine);

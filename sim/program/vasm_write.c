@@ -109,7 +109,7 @@ void vasm_write_buffers(Text *out, const Program *program, const State *inputs)
         write_data(out, &layout, inputs);
 }
 
-static void write_names(Text *out, const Program *program)
+void vasm_write_names(Text *out, const Program *program)
 {
     for (uint32_t i = 0; i < program->names.count; i++) {
         const WordName *name = &program->names.items[i];
@@ -222,7 +222,7 @@ void vasm_write(Text *out, const Program *program, const State *inputs)
     write_latencies(out, tmp, program);
     Layout layout = declared_layout(tmp, program);
     write_declarations(out, &layout);
-    write_names(out, program);
+    vasm_write_names(out, program);
     text_puts(out, "\n");
 
     Program labelled = *program;

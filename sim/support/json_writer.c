@@ -178,3 +178,23 @@ void json_words(JsonWriter *json, const char *key, const uint32_t *words, size_t
 {
     json_row(json, key, words, count, write_unsigned);
 }
+
+void json_diagnostics(JsonWriter *json, const char *key, const Diags *diags)
+{
+    json_array(json, key);
+    for (uint32_t i = 0; i < diags->list.count; i++) {
+        const Diag *diag = &diags->list.items[i];
+        json_object(json, NULL);
+        json_string(json, "severity",
+                    diag->severity == DIAG_NOTE      ? "note"
+                    : diag->severity == DIAG_WARNING ? "warning"
+                                                     : "error");
+        json_string(json, "file", diag->file);
+        json_uint(json, "line", diag->line);
+        json_uint(json, "column", diag->column);
+        json_string(json, "message", diag->message);
+        json_string(json, "remedy", diag->remedy);
+        json_end(json);
+    }
+    json_end(json);
+}

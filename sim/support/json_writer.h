@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/support/array.h"
+#include "sim/support/diag.h"
 #include "sim/support/text.h"
 
 typedef struct JsonWriter JsonWriter;
@@ -34,6 +34,9 @@ void json_words(JsonWriter *json, const char *key, const uint32_t *words, size_t
 typedef void JsonItemWriter(JsonWriter *json, const void *items, size_t index);
 void json_row(JsonWriter *json, const char *key, const void *items, size_t count,
               JsonItemWriter *write);
+
+/* An array of objects with severity, file, line, column, message and remedy. */
+void json_diagnostics(JsonWriter *json, const char *key, const Diags *diags);
 
 /* A value that is already JSON text. */
 void json_raw(JsonWriter *json, const char *key, const char *text);

@@ -20,7 +20,8 @@ BUNDLED = ["add -p n=64", "blocked-search -p queries=8", "chacha20 -p rounds=2",
 HANDICAPS = ["", "", "--scheduler list", "--scheduler serial", "--effort 0", "--set scratch=64"]
 ALWAYS = ["--advice", "always"]
 
-FLAG = re.compile(r"(?<![\w-])(?:--set \S+=\d+|--scheduler \w+|--effort \d+|--[a-z-]+|-O\b)")
+FLAG = re.compile(r"(?<![\w-])(?:--set \S+=\d+|--scheduler \w+|--effort \d+"
+                  r"|--(?:fixed|region) \S+|--[a-z-]+|-O\b)")
 FIGURE = r"(\d[\d,]*)"
 
 
@@ -177,7 +178,7 @@ class Following(VliwTest):
             name = self.write("p.json", random_program(rng))
             for flags in [], ["--repack"], ["--repack", "-O"]:
                 self.follow(name, "--in", "memory=m.json", *flags)
-        self.assert_followed("--repack", "--trust-addresses")
+        self.assert_followed("--repack", "--trust-addresses", "--fixed")
 
 
 class Causes(VliwTest):

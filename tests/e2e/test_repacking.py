@@ -133,8 +133,8 @@ class Advice(VliwTest):
                              set(followed))
 
     def follow(self, args, cycles, sentence):
-        flag = re.search(r"(?<![\w-])(--set \S+=\d+|--(effort|scheduler) \w+|--[a-z-]+|-O\b)",
-                         sentence)
+        flag = re.search(r"(?<![\w-])(--set \S+=\d+|--(effort|scheduler) \w+|--(fixed|region) .*"
+                         r"|--[a-z-]+|-O\b)", sentence)
         if not flag:
             return []
         changed = self.json("schedule", *args, *flag[1].split())

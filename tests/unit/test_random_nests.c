@@ -255,7 +255,7 @@ static void check_planned_program(Fixture *f, uint64_t seed)
     bool right = trials.result && trials.result->lower_bound <= trials.result->cycles &&
                  trials_of_kernel(f->arena, &trials, f->diags);
     for (uint64_t other = 0, cycles = 0; right && other < OTHER_INPUTS; other++)
-        right = trials_try_seed(f->arena, &trials, other, &cycles, f->diags);
+        right = trials_try_seed(f->arena, &trials, other, &cycles, f->diags) == TRIAL_PASSED;
     if (!right)
         (void)fprintf(stderr, "seed %llu on %s %s\n%s\n", (unsigned long long)seed, target[0],
                       target[1], text);

@@ -5,26 +5,6 @@
 
 #define AS_OBJECT_KIND_NAME(id, name) name,
 
-static void write_diagnostics(JsonWriter *json, const Diags *diags)
-{
-    json_array(json, "diagnostics");
-    for (uint32_t i = 0; i < diags->list.count; i++) {
-        const Diag *diag = &diags->list.items[i];
-        json_object(json, NULL);
-        json_string(json, "severity",
-                    diag->severity == DIAG_NOTE      ? "note"
-                    : diag->severity == DIAG_WARNING ? "warning"
-                                                     : "error");
-        json_string(json, "file", diag->file);
-        json_uint(json, "line", diag->line);
-        json_uint(json, "column", diag->column);
-        json_string(json, "message", diag->message);
-        json_string(json, "remedy", diag->remedy);
-        json_end(json);
-    }
-    json_end(json);
-}
-
 static void write_parameters(JsonWriter *json, const Importer *importer)
 {
     json_array(json, "params");
@@ -105,7 +85,7 @@ void write_manifest(Text *out, const Importer *importer, bool succeeded)
     json_object(json, NULL);
     json_string(json, "version", VLIW_VERSION);
     json_string(json, "compiler_output", text_string(&importer->compiler_output));
-    write_diagnostics(json, importer->diags);
+    json_diagnostics(json, "diagnostics", importer->diags);
     if (succeeded) {
         json_string(json, "entry", importer->entry);
         write_parameters(json, importer);
