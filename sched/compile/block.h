@@ -40,10 +40,19 @@ typedef struct {
     const Address *address;        /* for an access, unless it loads what nothing stores */
 } MachineInst;
 
+/* An order that no operand shows: instruction `to` issues at least `latency` cycles after `from` of
+ * `distance` iterations before. */
+typedef struct {
+    uint32_t from, to, latency, distance;
+} ControlDependence;
+
 typedef struct {
     const Machine *machine;
-    ARRAY(MachineInst) minsts; /* a jump can only be the last */
+    /* A jump that is not the last is a side exit of a superblock. Only `controls` hold anything
+     * back on either side of it. */
+    ARRAY(MachineInst) minsts;
     VRegs vregs;
+    ARRAY(ControlDependence) controls;
     /* The body of a loop whose iterations overlap. Each word has one writer, and each iteration
      * gets words of its own later, so there are only true dependences. */
     bool pipelined;

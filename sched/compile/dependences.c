@@ -1,8 +1,6 @@
 /* The dependences of a machine block. One pass in program order keeps, for each word of each
  * virtual register, its latest writer and the readers since. A pipelined block has one writer for
  * each word, and a read says how many iterations old its value is. */
-#include <assert.h>
-
 #include "sched/compile/memory_order.h"
 #include "sched/compile/speculation.h"
 #include "sched/graph/dependence.h"
@@ -162,13 +160,23 @@ static void add_iteration_edges(BlockScan *b)
                                                  .chosen = true});
 }
 
+static void add_control_edges(BlockScan *b)
+{
+    for (uint32_t i = 0; i < b->block->controls.count; i++) {
+        ControlDependence c = b->block->controls.items[i];
+        uint32_t lag = c.to + 1 == b->block->minsts.count ? b->jump_lag : 0;
+        add_dependence(&b->out, (Dependence){c.from, c.to, (int)(c.latency + lag), EDGE_CONTROL,
+                                             c.distance, .chosen = true});
+    }
+}
+
 static void add_nodes(BlockScan *b)
 {
     for (uint32_t i = 0; i < b->block->minsts.count; i++) {
         const MachineInst *minst = &b->block->minsts.items[i];
-        assert(!op_is(minst->slot.op, OPF_JUMPS) || i + 1 == b->block->minsts.count);
+        bool last = i + 1 == b->block->minsts.count;
         Node node = graph_node(b->block->machine, minst->slot.op);
-        if (op_is(minst->slot.op, OPF_JUMPS) && b->block->machine->delay_slots)
+        if (last && op_is(minst->slot.op, OPF_JUMPS) && b->block->machine->delay_slots)
             node.latency = (uint16_t)(b->out.essential ? 1 : jump_latency(b));
         node.origin = i;
         node.overhead = minst->purpose != PURPOSE_WORK;
@@ -224,6 +232,7 @@ static Graph *build(Arena *arena, const MachineBlock *block, GraphKind kind, boo
     }
     for (; next < orderings.count; next++)
         add_memory_edge(&b, orderings.items[next]);
+    add_control_edges(&b);
     if (block->pipelined)
         add_iteration_edges(&b);
     else if (plain_jump && !essential)

@@ -65,8 +65,11 @@ const MachineBlock *block_with_gate(Arena *arena, const MachineBlock *block)
     if (op == OP_NONE || jump.vreg[0] == NONE)
         return NULL;
     MachineBlock *gated = NEW(arena, MachineBlock);
-    *gated = (MachineBlock){
-        .machine = block->machine, .pipelined = true, .runs_ahead = true, .gated = true};
+    *gated = (MachineBlock){.machine = block->machine,
+                            .controls = block->controls,
+                            .pipelined = true,
+                            .runs_ahead = true,
+                            .gated = true};
     for (uint32_t h = 0; h < block->vregs.count; h++)
         block_add_vreg(arena, gated, block->vregs.items[h]);
     for (uint32_t i = 0; i + 1 < block->minsts.count; i++)

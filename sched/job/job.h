@@ -68,6 +68,11 @@ typedef struct {
     uint64_t cycles_before; /* if the result has cycles */
     uint32_t dropped_ops;   /* slots that were dead */
     uint32_t rigid_bundles; /* left as they were, since results are in flight across a jump */
+    uint32_t pipelined_loops;
+    uint32_t extra_cycles; /* the most that one of those loses, if it ends after a few rounds */
+    /* If it may run operations that the original would not have: how often each of the original's
+     * bundles counts towards the bounds. Otherwise NULL. */
+    const uint64_t *executions_before;
     bool kept_scratch;
     bool trusted;         /* some block relies on the addresses of this run */
     bool trust_unused;    /* that was allowed, but gained nothing */

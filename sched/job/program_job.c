@@ -166,22 +166,45 @@ static void prove_regions(Arena *arena, const Job *job, ScheduledRegions regions
     }
 }
 
+/* Work that a re-pack runs on the chance that it is wanted would raise a bound that another re-pack
+ * can beat. So the bounds are those of the original's work, unless -O has changed that for less. */
+static void bound_original_work(Arena *arena, const Job *job, Result *result)
+{
+    Result original = *result;
+    original.program = result->original;
+    original.executions = result->repacking.executions_before;
+    SurveyOptions options = {original.executions,   kept_words(result), BOUNDS_FULL,
+                             job->schedule.control, result->claims,     .without_dead_ops = true};
+    original.regions = program_survey(arena, original.program, options).regions;
+    conclude_bounds(arena, &original);
+    if (result->optimization.changes.count && result->lower_bound < original.lower_bound)
+        return;
+    result->bounds = original.bounds;
+    result->lower_bound = original.lower_bound;
+    result->optimal = original.optimal;
+}
+
 static void bound_program(Arena *arena, const Job *job, Result *result)
 {
     bool thorough = job->bounds_only || job->repack ||
                     result->program->slots.count <= MOST_SLOTS_FOR_FULL_BOUNDS;
-    Survey survey =
-        program_survey(arena, result->program,
-                       (SurveyOptions){result->executions, kept_words(result),
-                                       thorough ? BOUNDS_FULL : BOUNDS_QUICK, job->schedule.control,
-                                       result_claims(arena, result, job->schedule.control)});
+    Survey survey = program_survey(
+        arena, result->program,
+        (SurveyOptions){result->executions, kept_words(result),
+                        thorough ? BOUNDS_FULL : BOUNDS_QUICK, job->schedule.control,
+                        .claims = result_claims(arena, result, job->schedule.control)});
     result->regions = survey.regions;
     result->scratch_peak = survey.scratch_peak;
     result->dead_ops = survey.dead_ops;
-    if (job->repack && job->schedule.scheduler == SCHEDULER_EXACT)
+    if (job->repack && job->schedule.scheduler == SCHEDULER_EXACT &&
+        !result->repacking.executions_before)
         prove_regions(arena, job, result->regions);
     tally_run(arena, result);
+    bool scratch_limited = result->scratch_limited;
     conclude_bounds(arena, result);
+    if (result->repacking.executions_before)
+        bound_original_work(arena, job, result);
+    result->scratch_limited = scratch_limited && !result->optimal;
 }
 
 static Result *run_loaded(Arena *arena, const Job *job, const Program *program, Diags *diags)

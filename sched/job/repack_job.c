@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sched/job/stages.h"
+#include "sched/raw/blocks.h"
 #include "sched/repack/repack.h"
 
 /* Watching addresses slows the simulator down, so a mere suggestion gives up on longer runs. */
@@ -67,6 +68,18 @@ static void report_balancing(Arena *arena, Spread spread, Result *result)
                           changes[i].count});
 }
 
+/* Stalls apart, or UINT64_MAX if the run fails. */
+static uint64_t busy_cycles(Arena *arena, const Result *result, const Program *program,
+                            const Control *control)
+{
+    Arena *tmp = arena_child(arena);
+    State *state = state_copy(tmp, result->before, program->layout.memory_words);
+    RunStats stats;
+    bool ended = simulate(tmp, program, state, NULL, control, &stats, diags_new(tmp));
+    arena_free(tmp);
+    return ended ? stats.cycles - stats.stall_cycles : UINT64_MAX;
+}
+
 /* The search for a large program, and any search against the clock, is replaced by its first
  * stage, on which the rest can only improve. So the figure is exact, or else too low. */
 static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, RepackOptions options,
@@ -81,14 +94,40 @@ static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, Repa
         schedule->scheduler = SCHEDULER_SEARCH;
         control.deadline = 0; /* the solver has used it up */
     }
-    if (!wary->may_alias_lengths || result->repacking.cycles_before > MOST_WATCHED_CYCLES ||
+    if (!wary->may_alias || result->repacking.cycles_before > MOST_WATCHED_CYCLES ||
         control_stopped(&control, "re-packing"))
         return 0;
     Arena *tmp = arena_child(arena);
     options.trusted = addresses_seen(tmp, result->original, result->before, &control);
-    uint64_t gain = options.trusted ? repack_trust_gain(tmp, result->original, &options, wary) : 0;
+    options.always_trusts = !repack_is_quick(result->original);
+    Repacked trusting;
+    uint64_t gain = 0;
+    if (options.trusted &&
+        repack_unverified(tmp, tmp, result->original, &options, &trusting, &(Equivalence){0},
+                          diags_new(tmp)) &&
+        trusting.trusted) {
+        uint64_t cycles = busy_cycles(tmp, result, wary->program, &control);
+        if (cycles != UINT64_MAX)
+            gain = cycles - MIN(cycles, busy_cycles(tmp, result, trusting.program, &control));
+    }
     arena_free(tmp);
     return gain;
+}
+
+/* Across jumps, what trust gains is only estimated. So a small program is also re-packed without
+ * it, and the run decides. */
+static void drop_idle_trust(Arena *arena, const Result *result, RepackOptions options,
+                            Repacked *repacked)
+{
+    const Control *control = options.schedule.control;
+    Repacked wary;
+    options.trusted = NULL;
+    if (repacked->trusted && repack_is_quick(result->original) &&
+        program_uses(result->original, OPF_JUMPS) &&
+        repack_program(arena, result->original, &options, &wary, diags_new(arena)) &&
+        busy_cycles(arena, result, wary.program, control) <=
+            busy_cycles(arena, result, repacked->program, control))
+        *repacked = wary;
 }
 
 static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Result *result,
@@ -105,6 +144,7 @@ static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Resul
     Repacked repacked;
     if (!repack_program(arena, original, &options, &repacked, diags))
         return false;
+    drop_idle_trust(arena, result, options, &repacked);
     note_dropped_remarks(arena, original, diags);
     result->program = repacked.program;
     result->repacked = true;
@@ -112,6 +152,10 @@ static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Resul
     report->trusted = repacked.trusted;
     report->dropped_ops = repacked.dead_ops;
     report->rigid_bundles = repacked.rigid_bundles;
+    report->pipelined_loops = repacked.pipelined_loops;
+    report->extra_cycles = repacked.extra_cycles;
+    if (repacked.speculates)
+        report->executions_before = run ? run->executions : unavoidable_bundles(arena, original);
     if (job->optimize)
         report_balancing(arena, repacked.spread, result);
     if (run && !job->trust_addresses && !job->prepare_only && !job->no_advice)

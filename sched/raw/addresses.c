@@ -15,7 +15,17 @@
 /* In a longer stretch of branches and loops, nothing is known of the words that it writes. */
 enum { MOST_STRETCH_BLOCKS = 256 };
 
+/* What a word holds from some moment of the walk on. Moment 2p is the way into block p from the
+ * blocks before it, and 2p + 1 is the start of that block, however the run came there. */
 typedef struct {
+    uint32_t moment;
+    bool known;
+    Affine affine;
+} WordFact;
+
+typedef ARRAY(WordFact) WordFacts;
+
+struct AddressAnalysis {
     Arena *arena, *tmp;
     const RawCfg *raw;
     const Flow *flows;
@@ -27,12 +37,21 @@ typedef struct {
     const Address ***addresses;
 
     Symbols symbols;
-    Map known; /* from a scratch address into `affines`, between blocks */
-    ARRAY(Affine) affines;
+    Map known;              /* from a scratch address into `facts` */
+    ARRAY(WordFacts) facts; /* each by moment */
     FixedWords fixed;
+    Map fixed_loads; /* has each slot and word where a load finds the fixed value */
     Map loaded_from; /* from a symbol to the constant address that it was loaded from */
     Words *pointers; /* gets those addresses once an access depends on them; or NULL */
-} AddressAnalysis;
+};
+
+/* A block, or a trace that starts with it, and where its addresses go. */
+typedef struct {
+    Arena *arena;
+    const Flow *flow;
+    uint32_t block;
+    const Address **addresses;
+} AddressTask;
 
 /* Loading the same word again gives the same number, unless a store may have hit it since. */
 typedef struct {
@@ -45,7 +64,7 @@ typedef struct {
     AddressAnalysis *a;
     Arena *tmp;
     const Flow *flow;
-    uint32_t block;
+    const AddressTask *task;
     uint32_t steady_symbols; /* in a loop: the variables up to this one never change in it */
     Map load_at;             /* from a symbol and an offset into `loads` */
     ARRAY(AvailableLoad) loads;
@@ -67,7 +86,7 @@ static Definition define_slot(void *context, uint32_t op)
     bool access = op_is(slot->op, OPF_MEMORY);
     Definition def = {.op = slot->op,
                       .literal = slot->literal,
-                      .loop = ((const FlowValues *)context)->block,
+                      .loop = ((const FlowValues *)context)->task->block,
                       .opaque = access || op_is(slot->op, OPF_CROSS_LANE) ||
                                 in_shadow(flow, flow_landing(flow, op)),
                       .located = access,
@@ -98,13 +117,28 @@ static Affine available_load(FlowValues *f, uint32_t op, Affine at, Affine fresh
     Seen read = within_region(f, op, at.low, (uint64_t)at.high + (f->flow->by_bytes ? 3 : 0));
     bool apart = read.high < f->stored.low || read.low > f->stored.high;
     uint32_t *index = map_at(&f->load_at, (uint64_t)at.symbol << 32 | at.offset);
-    const AvailableLoad *earlier = *index == NONE ? NULL : &f->loads.items[*index];
+    const AvailableLoad *earlier = *index < f->loads.count ? &f->loads.items[*index] : NULL;
+    assert(earlier || *index == NONE);
     if (earlier && earlier->stride == load.stride && earlier->stays.first == load.stays.first &&
         earlier->stays.last == load.stays.last && (apart || f->last_landing <= earlier->cycle))
         return earlier->affine;
     *index = f->loads.count;
     PUSH(f->tmp, &f->loads, load);
     return fresh;
+}
+
+/* A trace goes by what the walk through the blocks found. */
+static bool loads_fixed_word(FlowValues *f, uint32_t op, uint32_t word, uint32_t *value)
+{
+    AddressAnalysis *a = f->a;
+    uint64_t key = (uint64_t)flow_slot_index(f->flow, op) << 32 | word;
+    if (f->flow->copied_from) {
+        bool fixed = map_get(&a->fixed_loads, key) != NONE;
+        *value = fixed ? a->claims->memory[word] : 0;
+        return fixed;
+    }
+    return fixed_words_load(&a->fixed, word, !a->runs_once[f->task->block], value) &&
+           map_tally(&a->fixed_loads, key);
 }
 
 /* For a load, `at` is the address of the word. */
@@ -122,7 +156,7 @@ static Affine opaque_slot_result(void *context, uint32_t op, uint32_t lane, Affi
     if (op_access_bytes(kind) < 4)
         return fresh;
     uint32_t word = at.low / (f->flow->by_bytes ? 4 : 1), value = 0;
-    if (at.low == at.high && fixed_words_load(&a->fixed, word, !a->runs_once[f->block], &value))
+    if (at.low == at.high && loads_fixed_word(f, op, word, &value))
         return affine_known(value);
     if (at.low == at.high && a->pointers)
         *map_at(&a->loaded_from, fresh.symbol) = word;
@@ -158,7 +192,7 @@ static void note_access(void *context, uint32_t op, Address address)
     address.low = span.low;
     address.high = span.high;
     address.steady = is_steady(f, address.symbol);
-    f->a->addresses[f->block][op] = COPY_ARRAY(f->a->arena, &address, 1);
+    f->task->addresses[op] = COPY_ARRAY(f->task->arena, &address, 1);
     if (f->a->pointers && address.symbol != NONE)
         note_pointers(f->a, address.symbol);
     if (!op_is(f->flow->slots[op].op, OPF_STORES))
@@ -166,18 +200,18 @@ static void note_access(void *context, uint32_t op, Address address)
     f->stored = (Seen){MIN(f->stored.low, span.low), MAX(f->stored.high, span.high)};
     f->last_landing = MAX(f->last_landing, flow_landing(f->flow, op));
     uint32_t unit = f->flow->by_bytes ? 4 : 1;
-    if (f->flow->bb->reachable || f->a->raw->indirect)
+    if (!f->flow->copied_from && (f->flow->bb->reachable || f->a->raw->indirect))
         fixed_words_store(&f->a->fixed, (MemoryRange){span.low / unit, span.high / unit});
 }
 
-/* Finds the addresses of block `p`. `words` has what each of the flow's words holds on entry.
+/* Finds the task's addresses. `words` has what each of the flow's words holds on entry.
  * Unless `left` is NULL, it gets what they hold on exit. */
-static void walk_block(AddressAnalysis *a, uint32_t p, const Affine *words, uint32_t steady_symbols,
-                       Affine *left)
+static void walk_block(AddressAnalysis *a, const AddressTask *task, const Affine *words,
+                       uint32_t steady_symbols, Affine *left)
 {
-    const Flow *flow = &a->flows[p];
+    const Flow *flow = task->flow;
     Arena *tmp = arena_child(a->tmp);
-    FlowValues f = {a, tmp, flow, p, steady_symbols, .load_at.arena = tmp};
+    FlowValues f = {a, tmp, flow, task, steady_symbols, .load_at.arena = tmp};
     f.stored = flow->bb->shadow ? (Seen){0, UINT32_MAX} : (Seen){UINT32_MAX, 0};
     f.last_landing = flow->bb->shadow;
     uint32_t *last = NEW_ARRAY(tmp, uint32_t, flow->words.count);
@@ -186,7 +220,8 @@ static void walk_block(AddressAnalysis *a, uint32_t p, const Affine *words, uint
     ValueGraph graph = {.op_count = flow->count,
                         .machine = flow->program->machine,
                         .by_bytes = flow->by_bytes,
-                        .knows_loads = a->fixed.intact.count > 0,
+                        .knows_loads = flow->copied_from ? a->fixed_loads.count > 0
+                                                         : a->fixed.intact.count > 0,
                         .first_value = flow->first_value,
                         .inputs = words,
                         .input_count = flow->words.count,
@@ -207,15 +242,15 @@ static bool is_written(const Flow *flow, uint32_t w)
 
 /* Turns the words on entry to a block that repeats itself into those at the start of any iteration.
  * One that each iteration adds a constant to gets a stride. Any other that it writes is unknown. */
-static void find_inductions(AddressAnalysis *a, Arena *tmp, uint32_t p, Affine *words)
+static void find_inductions(AddressAnalysis *a, Arena *tmp, const AddressTask *task, Affine *words)
 {
-    const Flow *flow = &a->flows[p];
+    const Flow *flow = task->flow;
     Affine *any = COPY_ARRAY(tmp, words, flow->words.count);
     Affine *next = NEW_ARRAY(tmp, Affine, flow->words.count);
     for (uint32_t w = 0; w < flow->words.count; w++)
         if (is_written(flow, w))
             any[w] = affine_unknown(&a->symbols, 0, UINT32_MAX);
-    walk_block(a, p, any, 0, next);
+    walk_block(a, task, any, 0, next);
     for (uint32_t w = 0; w < flow->words.count; w++) {
         if (!is_written(flow, w))
             continue;
@@ -223,7 +258,7 @@ static void find_inductions(AddressAnalysis *a, Arena *tmp, uint32_t p, Affine *
         if (next[w].symbol != any[w].symbol)
             words[w] = any[w];
         else if (step)
-            words[w] = affine_sum(&a->symbols, words[w], affine_progress(p, step));
+            words[w] = affine_sum(&a->symbols, words[w], affine_progress(task->block, step));
     }
 }
 
@@ -236,27 +271,61 @@ static bool repeats_itself(const RawCfg *raw, uint32_t p)
     return false;
 }
 
+static void note_fact(AddressAnalysis *a, uint32_t address, WordFact fact)
+{
+    uint32_t *index = map_at(&a->known, address);
+    if (*index == NONE) {
+        *index = a->facts.count;
+        PUSH(a->tmp, &a->facts, (WordFacts){0});
+    }
+    WordFacts *facts = &a->facts.items[*index];
+    if (fact.known || (facts->count && LAST(facts).known))
+        PUSH(a->tmp, facts, fact);
+}
+
+static Affine word_at_moment(AddressAnalysis *a, uint32_t address, uint32_t moment)
+{
+    uint32_t index = map_get(&a->known, address), low = 0;
+    WordFacts facts = index == NONE ? (WordFacts){0} : a->facts.items[index];
+    for (uint32_t high = facts.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (facts.items[middle].moment <= moment)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && facts.items[low - 1].known ? facts.items[low - 1].affine
+                                             : affine_unknown(&a->symbols, 0, UINT32_MAX);
+}
+
+static Affine *words_on_entry(Arena *arena, AddressAnalysis *a, const AddressTask *task)
+{
+    Affine *words = NEW_ARRAY(arena, Affine, task->flow->words.count);
+    for (uint32_t w = 0; w < task->flow->words.count; w++)
+        words[w] = word_at_moment(a, task->flow->words.items[w].address, 2 * task->block + 1);
+    return words;
+}
+
+static void walk_task(AddressAnalysis *a, Arena *tmp, const AddressTask *task, bool loop,
+                      Affine *words, Affine *left)
+{
+    uint32_t steady_symbols = loop ? a->symbols.variables : 0;
+    if (loop)
+        find_inductions(a, tmp, task, words);
+    walk_block(a, task, words, steady_symbols, left);
+}
+
 /* With `records`, what the block leaves in scratch becomes known. */
 static void analyze_block(AddressAnalysis *a, uint32_t p, bool records)
 {
     const Flow *flow = &a->flows[p];
     Arena *tmp = arena_child(a->tmp);
-    Affine *words = NEW_ARRAY(tmp, Affine, flow->words.count);
+    AddressTask task = {a->arena, flow, p, a->addresses[p]};
     Affine *left = records ? NEW_ARRAY(tmp, Affine, flow->words.count) : NULL;
-    for (uint32_t w = 0; w < flow->words.count; w++) {
-        uint32_t index = map_get(&a->known, flow->words.items[w].address);
-        words[w] = index < a->affines.count ? a->affines.items[index]
-                                            : affine_unknown(&a->symbols, 0, UINT32_MAX);
-    }
-    bool loop = repeats_itself(a->raw, p);
-    uint32_t steady_symbols = loop ? a->symbols.variables : 0;
-    if (loop)
-        find_inductions(a, tmp, p, words);
-    walk_block(a, p, words, steady_symbols, left);
+    walk_task(a, tmp, &task, repeats_itself(a->raw, p), words_on_entry(tmp, a, &task), left);
     for (uint32_t w = 0; left && w < flow->words.count; w++) {
-        *map_at(&a->known, flow->words.items[w].address) = a->affines.count;
-        PUSH(a->tmp, &a->affines,
-             left[w].stride ? affine_from_inside(&a->symbols, left[w]) : left[w]);
+        Affine held = left[w].stride ? affine_from_inside(&a->symbols, left[w]) : left[w];
+        note_fact(a, flow->words.items[w].address, (WordFact){2 * p + 2, true, held});
     }
     arena_free(tmp);
 }
@@ -303,12 +372,12 @@ static void find_joins(AddressAnalysis *a)
 }
 
 /* Forgets the words that the blocks from `first` up to `end` write. */
-static void forget_written(AddressAnalysis *a, uint32_t first, uint32_t end)
+static void forget_written(AddressAnalysis *a, uint32_t first, uint32_t end, uint32_t moment)
 {
     for (const Flow *flow = a->flows + first; flow < a->flows + end; flow++)
         for (uint32_t w = 0; w < flow->words.count; w++)
             if (is_written(flow, w))
-                *map_at(&a->known, flow->words.items[w].address) = NONE;
+                note_fact(a, flow->words.items[w].address, (WordFact){.moment = moment});
 }
 
 /* Keeps what holds on every way to block `p`. A loop that starts there takes in those that start
@@ -320,7 +389,8 @@ static void join(AddressAnalysis *a, uint32_t p)
         first = MIN(first, a->skipped_from[inside]);
         end = MAX(end, a->loop_end[inside]);
     }
-    forget_written(a, first, end);
+    forget_written(a, first, p, 2 * p);
+    forget_written(a, p, end, 2 * p + 1);
 }
 
 /* The blocks from `first` up to `end`, which are one that runs once, or all between two of those.
@@ -332,14 +402,14 @@ static void analyze_stretch(AddressAnalysis *a, uint32_t first, uint32_t end)
     for (uint32_t p = first; p < end; p++)
         follows &= !bb_is_rigid(&raw->blocks[p]);
     if (!follows)
-        forget_written(a, first, end);
+        forget_written(a, first, end, 2 * first);
     for (uint32_t p = first; p < end; p++) {
         bool records = follows && raw->blocks[p].reachable && raw->blocks[p].continues;
         if (follows)
             join(a, p);
         analyze_block(a, p, records);
         if (follows && !records)
-            forget_written(a, p, p + 1);
+            forget_written(a, p, p + 1, 2 * p + 2);
     }
     fixed_words_confirm(&a->fixed);
 }
@@ -356,28 +426,72 @@ static void analyze(AddressAnalysis *a)
     a->symbols = symbols_new(a->tmp);
     a->loaded_from.arena = a->tmp;
     for (a->fixed = fixed_words_new(a->tmp, a->claims); fixed_words_walk(&a->fixed);) {
-        a->known = (Map){.arena = a->tmp};
+        a->known = a->fixed_loads = (Map){.arena = a->tmp};
         for (uint32_t first = 0, end = 0; first < count; first = end) {
             for (end++; !a->runs_once[first] && end < count && !a->runs_once[end];)
                 end++;
             analyze_stretch(a, first, end);
         }
     }
-    arena_free(a->tmp);
+}
+
+AddressAnalysis *address_analysis(Arena *arena, const RawCfg *raw, const Flow *flows,
+                                  const Claims *claims)
+{
+    AddressAnalysis *a = NEW(arena, AddressAnalysis);
+    *a = (AddressAnalysis){arena, .raw = raw, .flows = flows, .claims = claims};
+    analyze(a);
+    return a;
+}
+
+const Address *const *block_addresses(const AddressAnalysis *analysis, uint32_t block)
+{
+    return analysis->addresses[block];
+}
+
+/* The words that a loop writes start with what they held before its header. Those that a header
+ * in front of the trace writes have moved on since. */
+static void enter_loop(AddressAnalysis *a, Arena *tmp, const AddressTask *task, uint32_t header,
+                       Affine *words)
+{
+    Map moved_on = {.arena = tmp};
+    for (uint32_t w = 0; header != task->block && w < a->flows[header].words.count; w++)
+        if (is_written(&a->flows[header], w))
+            map_tally(&moved_on, a->flows[header].words.items[w].address);
+    for (uint32_t w = 0; w < task->flow->words.count; w++) {
+        uint32_t address = task->flow->words.items[w].address;
+        if (is_written(task->flow, w) && map_get(&moved_on, address) == NONE)
+            words[w] = word_at_moment(a, address, 2 * header);
+    }
+}
+
+const Address *const *trace_addresses(Arena *arena, AddressAnalysis *analysis, const Flow *flow,
+                                      TraceEntry entry)
+{
+    Arena *tmp = arena_child(arena);
+    AddressTask task = {arena, flow, entry.block, NEW_ARRAY(arena, const Address *, flow->count)};
+    Affine *words = words_on_entry(tmp, analysis, &task);
+    if (entry.header != NONE)
+        enter_loop(analysis, tmp, &task, entry.header, words);
+    walk_task(analysis, tmp, &task, entry.loop, words, NULL);
+    arena_free(tmp);
+    return task.addresses;
 }
 
 const Address ***flow_addresses(Arena *arena, const RawCfg *raw, const Flow *flows,
                                 const Claims *claims)
 {
-    AddressAnalysis a = {arena, .raw = raw, .flows = flows, .claims = claims};
-    analyze(&a);
-    return a.addresses;
+    AddressAnalysis *a = address_analysis(arena, raw, flows, claims);
+    arena_free(a->tmp);
+    return a->addresses;
 }
 
 Words flow_pointer_words(Arena *arena, const RawCfg *raw, const Flow *flows)
 {
     Words pointers = {0};
-    analyze(&(AddressAnalysis){arena, .raw = raw, .flows = flows, .pointers = &pointers});
+    AddressAnalysis a = {arena, .raw = raw, .flows = flows, .pointers = &pointers};
+    analyze(&a);
+    arena_free(a.tmp);
     return pointers;
 }
 
@@ -387,8 +501,8 @@ const Address **trusted_addresses(Arena *arena, const Flow *flow, const Address 
     const Address **addresses = NEW_ARRAY(arena, const Address *, flow->count);
     for (uint32_t v = 0; v < flow->count; v++) {
         addresses[v] = proven[v];
-        Seen seen = trusted[flow_slot_index(flow, v)];
-        if (!addresses[v] || seen.low > seen.high)
+        Seen seen = addresses[v] ? trusted[flow_slot_index(flow, v)] : (Seen){1, 0};
+        if (seen.low > seen.high)
             continue;
         Address *address = COPY_ARRAY(arena, addresses[v], 1);
         if (flow->by_bytes)

@@ -130,6 +130,13 @@ static void cut_off_flight(CfgBuilder *c)
     }
 }
 
+static bool has_vacuous_jump(const Program *program, const RawBlock *bb)
+{
+    RunJumps jumps = jumps_between(program, bb->first, bb->end);
+    return jumps.last && !bb->overlapped && jumps.left == 0 && op_is(jumps.last->op, OPF_LITERAL) &&
+           MIN(jumps.last->literal, program->bundles.count) == bb->end;
+}
+
 /* A program without bundles has one empty block. */
 static void make_blocks(CfgBuilder *c)
 {
@@ -147,6 +154,7 @@ static void make_blocks(CfgBuilder *c)
         bb->overlapped = is_overlapped(c, bb->first, bb->end);
         bb->shadow = c->busy[bb->first];
         bb->overhang = busy_after(c, b, c->busy[b]);
+        bb->vacuous_jump = has_vacuous_jump(program, bb);
     }
     LAST(&c->blocks).wait = c->wait;
     c->raw.code_blocks = c->blocks.count;

@@ -19,7 +19,8 @@ typedef struct {
     /* It shares a jump's delay slots with another block, or has a jump in its own. So control does
      * not leave it by one jump of its own, as it leaves the others. */
     bool overlapped;
-    bool continues; /* its terminator names a block that can follow */
+    bool continues;    /* its terminator names a block that can follow */
+    bool vacuous_jump; /* its jump leads to where the run would go on anyway */
     bool reachable;
     bool missing; /* the file leaves its bundles out, so a run that comes here faults */
 } RawBlock;

@@ -3,9 +3,7 @@
 #include "sched/compile/memory_order.h"
 #include "sched/graph/dependence.h"
 
-/* A key for when the operation meets memory or the log. Within a cycle, loads come first, then the
- * stores that land and the writes to the log, and then a pause. */
-static uint64_t moment_of(const Flow *flow, uint32_t op)
+uint64_t flow_moment(const Flow *flow, uint32_t op)
 {
     Op kind = flow->slots[op].op;
     if (op_is(kind, OPF_STORES))
@@ -23,7 +21,7 @@ static MachineBlock access_block(Arena *arena, const Flow *flow, const Address *
             PUSH(arena, &ops, v);
     uint64_t *moments = NEW_ARRAY(arena, uint64_t, ops.count);
     for (uint32_t i = 0; i < ops.count; i++)
-        moments[i] = moment_of(flow, ops.items[i]);
+        moments[i] = flow_moment(flow, ops.items[i]);
     MachineBlock block = {
         .machine = flow->program->machine,
         .minsts = {NEW_ARRAY(arena, MachineInst, ops.count), ops.count, ops.count}};

@@ -12,6 +12,10 @@ typedef struct {
     Edges certain; /* from a store to a load that is sure to read it */
 } MemoryEdges;
 
+/* A key for when the operation meets memory or the log, or else issues. Within a cycle, loads come
+ * first, then the stores that land and the writes to the log, and then a pause. */
+uint64_t flow_moment(const Flow *flow, uint32_t op);
+
 /* `needed` marks the operations that count, or is NULL for all. */
 MemoryEdges memory_edges(Arena *arena, const Flow *flow, const Address *const *addresses,
                          const bool *needed);

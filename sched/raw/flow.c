@@ -113,17 +113,23 @@ static void trace(FlowTracer *t)
         t->word_at[flow->words.items[w].address] = 0;
 }
 
+void flow_trace(Arena *arena, Flow *flow, uint32_t *word_at)
+{
+    FlowTracer t = {arena, arena_child(arena), flow, .word_at = word_at};
+    trace(&t);
+    arena_free(t.tmp);
+}
+
 Flow *flows_of(Arena *arena, const RawCfg *raw)
 {
     Flow *flows = NEW_ARRAY(arena, Flow, raw->cfg.count);
-    FlowTracer t = {.arena = arena, .tmp = arena_child(arena)};
-    t.word_at = NEW_ARRAY(t.tmp, uint32_t, raw->program->machine->scratch);
+    Arena *tmp = arena_child(arena);
+    uint32_t *word_at = NEW_ARRAY(tmp, uint32_t, raw->program->machine->scratch);
     bool by_bytes = program_uses(raw->program, OPF_BYTES);
     for (uint32_t p = 0; p < raw->cfg.count; p++) {
         flows[p] = (Flow){.program = raw->program, .bb = &raw->blocks[p], .by_bytes = by_bytes};
-        t.flow = &flows[p];
-        trace(&t);
+        flow_trace(arena, &flows[p], word_at);
     }
-    arena_free(t.tmp);
+    arena_free(tmp);
     return flows;
 }

@@ -22,6 +22,9 @@ typedef struct {
     const Program *program;
     const RawBlock *bb;
     const Slot *slots;
+    /* Where `program` is a trace that was copied out of another: for each operation, the index of
+     * its slot there, or NONE if it was added. Otherwise NULL. */
+    const uint32_t *copied_from;
     uint32_t count;  /* of operations */
     uint32_t length; /* the cycles of its bundles */
     bool by_bytes;   /* its Addresses count bytes, since some access of the program does */
@@ -41,6 +44,10 @@ typedef struct {
 
 /* A flow for each basic block. */
 Flow *flows_of(Arena *arena, const RawCfg *raw);
+
+/* One flow, whose `program`, `bb` and `by_bytes` are set. `word_at` has a 0 for every address that
+ * it touches, and is left so. */
+void flow_trace(Arena *arena, Flow *flow, uint32_t *word_at);
 
 static inline uint32_t flow_values(const Flow *flow)
 {
@@ -72,8 +79,9 @@ const uint32_t *flow_source(const Flow *flow, uint32_t op, unsigned k);
 /* The cycles until its bundles are over and its last result has landed. */
 uint32_t flow_span(const Flow *flow);
 
-/* The index of the operation's slot in the program. */
+/* The index of the operation's slot in the author's program. */
 static inline uint32_t flow_slot_index(const Flow *flow, uint32_t op)
 {
-    return (uint32_t)(flow->slots + op - flow->program->slots.items);
+    return flow->copied_from ? flow->copied_from[op]
+                             : (uint32_t)(flow->slots + op - flow->program->slots.items);
 }

@@ -7,20 +7,16 @@
  * read is followed only once, however often its block is visited. */
 #include "sched/raw/live.h"
 
-#include "sim/support/map.h"
-
 typedef struct {
     Arena *arena, *tmp;
     const Flow *flows;
-    uint32_t kept_words;
     RawLiveness live;
-    Map bit_of;  /* from an address into `shared` */
     Words stack; /* needed operations whose reads are still to be marked */
 } LiveMarker;
 
 static void share(LiveMarker *m, uint32_t address)
 {
-    uint32_t *bit = map_at(&m->bit_of, address);
+    uint32_t *bit = map_at(&m->live.bit_of, address);
     if (*bit != NONE)
         return;
     *bit = m->live.shared.count;
@@ -34,7 +30,7 @@ static void find_shared_words(LiveMarker *m, const Flow *flow)
         if (flow->reads[i] >= flow->results)
             share(m, flow->words.items[flow->reads[i] - flow->results].address);
     for (uint32_t w = 0; w < flow->words.count; w++)
-        if (flow->words.items[w].address < m->kept_words)
+        if (flow->words.items[w].address < m->live.kept_words)
             share(m, flow->words.items[w].address);
 }
 
@@ -64,7 +60,8 @@ static void mark_effects(LiveMarker *m, const Flow *flow, FlowLiveness *life)
     life->live_out = NEW_ARRAY(m->arena, bool, flow->words.count);
     bool all = bb_is_rigid(flow->bb);
     for (uint32_t v = 0; v < flow->count; v++) {
-        if (all || !op_info[flow->slots[v].op].result)
+        Op op = flow->slots[v].op;
+        if (all || (op_is(op, OPF_JUMPS) ? !flow->bb->vacuous_jump : !op_info[op].result))
             need(m, life, v);
         follow_reads(m, flow, life);
     }
@@ -76,7 +73,8 @@ static void mark_live_out(LiveMarker *m, const Flow *flow, FlowLiveness *life, c
     life->passing = m->live.exact ? bitset_count(out, m->live.shared.count) : m->live.shared.count;
     for (uint32_t w = 0; w < flow->words.count; w++) {
         FlowWord word = flow->words.items[w];
-        uint32_t bit = map_get(&m->bit_of, word.address), first = flow->replaced[flow->results + w];
+        uint32_t bit = map_get(&m->live.bit_of, word.address),
+                 first = flow->replaced[flow->results + w];
         if (bit == NONE || !bitset_has(out, bit))
             continue;
         life->passing--;
@@ -97,7 +95,7 @@ static void transfer(void *context, uint32_t block, uint64_t *live)
     FlowLiveness *life = &m->live.blocks[block];
     mark_live_out(m, flow, life, live);
     for (uint32_t w = 0; w < flow->words.count; w++) {
-        uint32_t bit = map_get(&m->bit_of, flow->words.items[w].address);
+        uint32_t bit = map_get(&m->live.bit_of, flow->words.items[w].address);
         if (bit != NONE)
             bitset_put(live, bit, life->used[flow->results + w]);
     }
@@ -114,8 +112,8 @@ static const uint64_t *shared_below(const LiveMarker *m, uint64_t end)
 
 static void solve(LiveMarker *m, const Cfg *cfg)
 {
-    LivenessProblem problem = {cfg, m->live.shared.count, shared_below(m, m->kept_words), transfer,
-                               m};
+    LivenessProblem problem = {cfg, m->live.shared.count, shared_below(m, m->live.kept_words),
+                               transfer, m};
     uint64_t **in = liveness_solve(m->arena, &problem);
     for (uint32_t b = 0; b < cfg->count; b++)
         m->live.blocks[b].in = in[b];
@@ -134,7 +132,7 @@ RawLiveness raw_liveness(Arena *arena, const RawCfg *raw, const Flow *flows, uin
                          const Control *control)
 {
     Arena *tmp = arena_child(arena);
-    LiveMarker m = {arena, tmp, flows, kept_words, .bit_of.arena = tmp};
+    LiveMarker m = {arena, tmp, flows, .live = {.bit_of.arena = arena, .kept_words = kept_words}};
     m.live.blocks = NEW_ARRAY(arena, FlowLiveness, raw->cfg.count);
     for (uint32_t b = 0; b < raw->cfg.count; b++) {
         find_shared_words(&m, &flows[b]);
@@ -148,6 +146,34 @@ RawLiveness raw_liveness(Arena *arena, const RawCfg *raw, const Flow *flows, uin
         assume_all_live(&m, &raw->cfg);
     arena_free(tmp);
     return m.live;
+}
+
+bool word_is_live(const RawLiveness *live, uint32_t block, uint32_t address)
+{
+    if (block == CFG_EXIT)
+        return address < live->kept_words;
+    uint32_t bit = map_get(&live->bit_of, address);
+    return bit != NONE && bitset_has(live->blocks[block].in, bit);
+}
+
+FlowLiveness flow_liveness(Arena *arena, const Flow *flow, const bool *live_out, Words wanted)
+{
+    LiveMarker m = {.arena = arena, .tmp = arena_child(arena)};
+    FlowLiveness life = {0};
+    mark_effects(&m, flow, &life);
+    for (uint32_t w = 0; w < flow->words.count; w++) {
+        uint32_t last = flow->words.items[w].last;
+        life.live_out[w] = live_out[w];
+        life.used[last] |= live_out[w];
+        need(&m, &life, live_out[w] ? flow->maker[last] : NONE);
+    }
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        life.used[wanted.items[i]] = true;
+        need(&m, &life, flow->maker[wanted.items[i]]);
+    }
+    follow_reads(&m, flow, &life);
+    arena_free(m.tmp);
+    return life;
 }
 
 bool *flow_demanded_values(Arena *arena, const Flow *flow, const FlowLiveness *life)

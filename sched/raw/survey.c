@@ -2,6 +2,7 @@
 
 #include "sched/raw/addresses.h"
 #include "sched/raw/dependences.h"
+#include "sched/raw/hammocks.h"
 #include "sched/raw/live.h"
 #include "sched/raw/sequentialize.h"
 #include "sim/program/slot_text.h"
@@ -163,6 +164,20 @@ static uint32_t surveyed_length(const Flow *flow)
     return flow->bb->continues ? length : MAX(length, flow_span(flow));
 }
 
+/* The block's operations, of which a jump is overhead if a re-pack can do without it. */
+static const Node *counted_nodes(const Surveyor *s, uint32_t p, const Graph *graph)
+{
+    const Flow *flow = &s->flows[p];
+    Hammock hammock;
+    bool removable = flow->bb->vacuous_jump || find_hammock(&s->raw, s->flows, p, &hammock);
+    Node *nodes = COPY_ARRAY(s->tmp, graph->nodes.items, flow->count);
+    for (uint32_t v = 0; v < flow->count; v++)
+        nodes[v].overhead |= nodes[v].op == OP_JUMP ||
+                             (removable && op_is(nodes[v].op, OPF_JUMPS)) ||
+                             (s->options.without_dead_ops && !s->live.blocks[p].needed[v]);
+    return nodes;
+}
+
 static ScheduledRegion survey_basic_block(const Surveyor *s, uint32_t p)
 {
     const Flow *flow = &s->flows[p];
@@ -179,7 +194,7 @@ static ScheduledRegion survey_basic_block(const Surveyor *s, uint32_t p)
                               .skip_origin = NONE};
     region.choice = written_choices(s->arena, flow, region.graph);
     bool loop = is_plain_loop(s, p, region.executions);
-    region.essential = flow_essential_graph(s->arena, flow, region.graph->nodes.items,
+    region.essential = flow_essential_graph(s->arena, flow, counted_nodes(s, p, region.graph),
                                             edges_that_matter(s, p, memory.certain), loop);
     region.bounds =
         graph_bounds(s->arena, region.essential,

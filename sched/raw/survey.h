@@ -15,7 +15,8 @@ typedef struct {
     uint32_t kept_words;        /* the scratch words from address 0 that are results */
     BoundsDepth depth;
     const Control *control;
-    const Claims *claims; /* or NULL */
+    const Claims *claims;  /* or NULL */
+    bool without_dead_ops; /* the bounds leave them out */
 } SurveyOptions;
 
 /* A node's origin is its slot's. */

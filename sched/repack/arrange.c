@@ -11,6 +11,7 @@
 #include "sched/repack/arrange.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "sched/bounds/bounds.h"
 #include "sched/compile/allocate.h"
@@ -31,6 +32,7 @@ typedef struct {
     Words reserved;       /* the addresses beyond the kept words that are pinned or live on entry */
     uint32_t limit, room; /* the end of the words that it may use, and how many are free */
     uint32_t budget;      /* of live words, with which allocation last succeeded */
+    uint32_t *timely_exits;
 } ArrangementTrial;
 
 static void reserve(ArrangementTrial *t, Map *seen, uint32_t address, uint32_t first)
@@ -39,23 +41,18 @@ static void reserve(ArrangementTrial *t, Map *seen, uint32_t address, uint32_t f
         PUSH(t->arena, &t->reserved, address);
 }
 
-static uint32_t pinned_address(const Webs *webs, uint32_t vreg)
-{
-    return vreg < webs->pinned.count ? webs->pinned.items[vreg] : NONE;
-}
-
 static void find_room(const ArrangeTask *task, ArrangementTrial *t)
 {
     const Webs *webs = &t->result.webs;
     const VReg *vregs = webs->block.vregs.items;
     /* A huge scratch is of no more use than one with words for every virtual register. */
-    uint64_t enough = task->kept_words + task->live_in.count + 1;
+    uint64_t enough = task->kept_words + task->trace->reserved.count + 1;
     for (uint32_t h = 0; h < webs->block.vregs.count; h++)
         enough += (uint64_t)vregs[h].words * MAX_LANES;
     t->limit = (uint32_t)MIN(enough, webs->block.machine->scratch);
     Map seen = {.arena = t->arena};
-    for (uint32_t i = 0; i < task->live_in.count; i++)
-        reserve(t, &seen, task->live_in.items[i], task->kept_words);
+    for (uint32_t i = 0; i < task->trace->reserved.count; i++)
+        reserve(t, &seen, task->trace->reserved.items[i], task->kept_words);
     for (uint32_t h = 0; h < webs->block.vregs.count; h++)
         for (uint32_t i = 0; pinned_address(webs, h) != NONE && i < vregs[h].words; i++)
             reserve(t, &seen, pinned_address(webs, h) + i, task->kept_words);
@@ -70,6 +67,7 @@ static const uint32_t *allocate_vregs(const ArrangeTask *task, const Arrangement
     Arena *tmp = arena_child(t->arena);
     Lifetime *lifetimes = NEW_ARRAY(tmp, Lifetime, count);
     graph_lifetimes(a->graph, a->cycle, 0, lifetimes);
+    keep_exit_values(&a->webs, a->cycle, lifetimes);
     uint32_t *addresses =
         allocate_around(t->arena, lifetimes, count, task->kept_words, t->reserved, t->limit);
     for (uint32_t h = 0; addresses && h < count; h++)
@@ -83,7 +81,7 @@ static void measure(const ArrangeTask *task, Arrangement *a)
 {
     const MachineBlock *block = &a->webs.block;
     a->length = a->bundles = drained_length(block, a->cycle);
-    if (task->flow->bb->continues)
+    if (task->trace->flow->bb->continues)
         return;
     a->bundles = 0;
     a->length = graph_length(a->graph, a->cycle);
@@ -97,7 +95,23 @@ static void measure(const ArrangeTask *task, Arrangement *a)
     a->length = MAX(a->length, a->bundles);
 }
 
-/* Keeps the result if it is shorter. Returns false if it was, but scratch was too fragmented. */
+/* Sets the cost. Returns false if a side exit is late. */
+static bool price(const ArrangementTrial *t, const Trace *trace, Arrangement *a)
+{
+    a->cost = trace->weight * a->length;
+    if (trace->exits.count == 0)
+        return true;
+    Arena *tmp = arena_child(t->arena);
+    const ExitStub *stubs = plan_stubs(tmp, trace, &a->webs.block, a->cycle, a->tails);
+    uint32_t e = 0;
+    for (; e < trace->exits.count && stubs[e].time <= trace->exits.items[e].deadline; e++)
+        a->cost += trace->exits.items[e].weight * stubs[e].time;
+    arena_free(tmp);
+    *t->timely_exits = MAX(*t->timely_exits, e);
+    return e == trace->exits.count;
+}
+
+/* Keeps the result if it is cheaper. Returns false if it was, but scratch was too fragmented. */
 static bool try_budget(ArrangementTrial *t, const ArrangeTask *task, ScheduleOptions options,
                        uint32_t budget)
 {
@@ -113,7 +127,9 @@ static bool try_budget(ArrangementTrial *t, const ArrangeTask *task, ScheduleOpt
     a.choice = filled.choice;
     a.scratch_limited = schedule->scratch_limited || budget < t->room;
     measure(task, &a);
-    if (t->result.cycle && a.length >= t->result.length)
+    if (!price(t, task->trace, &a) ||
+        (t->result.cycle &&
+         (a.cost >= t->result.cost || a.length > MAX(t->result.length, task->most_length))))
         return true;
     a.addresses = allocate_vregs(task, t, &a);
     if (a.addresses) {
@@ -132,7 +148,7 @@ static void schedule_trial(ArrangementTrial *t, const ArrangeTask *task, Schedul
         budget -= cut;
 }
 
-static ScheduleOptions quick_options(const ArrangeTask *task, const uint32_t *hint)
+ScheduleOptions quick_options(const ArrangeTask *task, const uint32_t *hint)
 {
     ScheduleOptions quick = task->schedule;
     quick.scheduler = quick.scheduler == SCHEDULER_EXACT ? SCHEDULER_SEARCH : quick.scheduler;
@@ -164,7 +180,7 @@ static uint64_t nearby_tries(const ArrangementTrial *t, const ScheduleOptions *o
  */
 static void try_nearby_budgets(ArrangementTrial *t, const ArrangeTask *task)
 {
-    uint32_t length = t->result.length;
+    double cost = t->result.cost;
     uint64_t tries = nearby_tries(t, &task->schedule);
     uint32_t span = MIN(t->room, t->graph->machine->lanes + 1);
     for (uint32_t i = 0; i < tries && t->result.length > t->bound &&
@@ -174,7 +190,7 @@ static void try_nearby_budgets(ArrangementTrial *t, const ArrangeTask *task)
         quick.seed += i + 1;
         try_budget(t, task, quick, t->room - i / 2 % span);
     }
-    if (t->result.length < length)
+    if (t->result.cost < cost)
         search_thoroughly(t, task);
 }
 
@@ -184,6 +200,8 @@ typedef struct {
     uint32_t *cycle; /* of each of the flow's operations, in the best order so far */
     ArrangementTrial best;
     uint32_t vregs; /* how many the latest trial had: more renaming with no more is the same */
+    bool sinks;     /* work may move down past a side exit */
+    uint32_t *timely_exits;
 } ArrangementSearch;
 
 /* Returns false if the trial would repeat another, or cannot win. */
@@ -192,7 +210,7 @@ static bool prepare_trial(ArrangementSearch *c, ArrangementTrial *t, Renaming re
 {
     const ArrangeTask *task = c->task;
     Arrangement *a = &t->result;
-    if (!find_webs(t->arena, task->flow, task->life, task->addresses, renaming, &a->webs))
+    if (!find_webs(t->arena, task->trace, renaming, &a->webs))
         return false;
     bool repeats = renaming >= RENAME_ALL && a->webs.block.vregs.count == c->vregs;
     c->vregs = a->webs.block.vregs.count;
@@ -200,18 +218,23 @@ static bool prepare_trial(ArrangementSearch *c, ArrangementTrial *t, Renaming re
         a->spread = spread_work(t->arena, &a->webs.block, balancing);
     if (repeats || (balancing && a->spread.split + a->spread.constants == 0))
         return false;
+    order_side_exits(t->arena, &a->webs, c->sinks);
+    a->tails = exit_tails(t->arena, task->trace, &a->webs);
+    if (!a->tails)
+        return false;
     t->graph = block_graph(t->arena, &a->webs.block, NULL);
     const Graph *relaxed = graph_without_leads(t->arena, t->graph);
     t->bound = (uint32_t)graph_bounds(t->arena, relaxed, BOUNDS_QUICK, NULL).tight.cycles;
     find_room(task, t);
-    return t->bound < c->best.result.length && (t->room || t->graph->touches.count == 0);
+    return t->bound * task->trace->weight < c->best.result.cost &&
+           (t->room || t->graph->touches.count == 0);
 }
 
 static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancing)
 {
-    if (renaming == RENAME_AND_COPY && !c->task->flow->bb->continues)
+    if (renaming == RENAME_AND_COPY && !c->task->trace->flow->bb->continues)
         return;
-    ArrangementTrial trial = {.arena = arena_child(c->arena)};
+    ArrangementTrial trial = {.arena = arena_child(c->arena), .timely_exits = c->timely_exits};
     const MachineBlock *block = &trial.result.webs.block;
     if (prepare_trial(c, &trial, renaming, balancing)) {
         uint32_t *hint = NEW_ARRAY(trial.arena, uint32_t, block->minsts.count);
@@ -219,7 +242,7 @@ static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancin
             hint[i] = c->cycle[block->minsts.items[i].inst];
         schedule_trial(&trial, c->task, quick_options(c->task, hint));
     }
-    if (!trial.result.cycle || trial.result.length >= c->best.result.length) {
+    if (!trial.result.cycle || trial.result.cost >= c->best.result.cost) {
         arena_free(trial.arena);
         return;
     }
@@ -229,28 +252,49 @@ static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancin
     c->best = trial;
 }
 
-/* Stage 1. It is the same at any effort above 0, and for `exact`. */
-static ArrangementTrial best_trial(Arena *arena, ArrangeTask task)
+static void run_trials(ArrangementSearch *c)
 {
     static const uint32_t balancings[] = {0, 100, 60};
+    for (uint32_t i = 0; i < (c->task->balance ? COUNT_OF(balancings) : 1); i++)
+        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++)
+            if (!c->best.arena || !control_stopped(c->task->schedule.control, "re-packing"))
+                run_trial(c, renaming, balancings[i]);
+}
+
+static bool leaves_often(const Trace *trace)
+{
+    double leaving = 0;
+    for (uint32_t e = 0; e < trace->exits.count; e++)
+        leaving += trace->exits.items[e].weight;
+    return leaving > trace->weight / 16;
+}
+
+/* Stage 1. It is the same at any effort above 0, and for `exact`. */
+static ArrangementTrial best_trial(Arena *arena, ArrangeTask task, uint32_t *timely_exits)
+{
     Control patient = task.schedule.control ? *task.schedule.control : (Control){0};
     patient.deadline = 0;
     if (task.finish_trials)
         task.schedule.control = &patient;
-    ArrangementSearch c = {arena, &task, COPY_ARRAY(arena, task.flow->cycle, task.flow->count),
-                           .best.result.length = NONE};
-    for (uint32_t i = 0; i < (task.balance ? COUNT_OF(balancings) : 1); i++)
-        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++)
-            if (!c.best.arena || !control_stopped(task.schedule.control, "re-packing"))
-                run_trial(&c, renaming, balancings[i]);
-    c.best.result.cut_short = control_stopped(task.schedule.control, "re-packing");
+    const Trace *trace = task.trace;
+    ArrangementSearch c = {arena,
+                           &task,
+                           COPY_ARRAY(arena, trace->flow->cycle, trace->flow->count),
+                           .best.result.cost = INFINITY,
+                           .sinks = true,
+                           .timely_exits = timely_exits};
+    run_trials(&c);
+    c.sinks = false;
+    if (trace->exits.count && (!c.best.arena || leaves_often(trace)))
+        run_trials(&c);
     return c.best;
 }
 
-const Arrangement *arrange_basic_block(Arena *arena, const ArrangeTask *task)
+const Arrangement *arrange_trace(Arena *arena, const ArrangeTask *task, uint32_t *timely_exits)
 {
-    ArrangementTrial best = best_trial(arena, *task);
-    if (!best.arena)
+    ArrangementTrial best = best_trial(arena, *task, timely_exits);
+    if (!best.arena || best.result.length > task->most_length ||
+        best.result.cost >= task->cost_to_beat)
         return NULL;
     search_thoroughly(&best, task);
     try_nearby_budgets(&best, task);

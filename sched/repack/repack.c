@@ -1,265 +1,187 @@
 /* Post-pass rescheduling. The analyses of sched/raw cut the program into basic blocks and find
- * their data flow, liveness and addresses. Each block is then arranged anew, and written out if
- * that is shorter. Last, the jumps get their targets, and the result is verified. */
+ * their data flow, liveness and addresses. From the first block on, each head then gets a region of
+ * new code, whose ways out lead to further heads. Last, the regions are laid out in the order of
+ * their heads, the jumps get their targets, and the result is verified. */
 #include "sched/repack/repack.h"
 
-#include <assert.h>
-
-#include "sched/compile/emit.h"
-#include "sched/raw/dependences.h"
-#include "sched/repack/arrange.h"
-#include "sched/verify/equivalence.h"
+#include "sched/repack/regions.h"
 #include "sim/program/slot_text.h"
+#include "sim/support/heap.h"
 
-/* For each unit of effort, the basic blocks share about the search that one large graph gets. */
-enum { SHARED_STEPS = 1500000 };
 enum { MOST_QUICK_SLOTS = 4000 };
 
 typedef struct {
     Arena *arena, *tmp;
     const Program *old;
     const RepackOptions *options;
-    RawCfg raw;
-    const Flow *flows;
-    RawLiveness live;
-    const Address ***addresses;
-    double weight; /* the sum of weight_of() over the blocks */
+    RawAnalysis analysis;
+    RegionPlanner *planner;
+    KeyHeap unplanned; /* heads */
+    /* By block. */
+    bool *is_head;
+    double *entries; /* the runs of it that no route has taken in */
+    Region *regions;
+
     Program *program;
     Match *matches;
     bool *moved_into; /* by scratch word: renaming has put some value there */
     Repacked *report;
 } Repacker;
 
-static uint32_t add_origin(Repacker *r, const Slot *slot, Purpose purpose)
+static void add_head(Repacker *r, uint32_t block)
 {
-    Origin origin = {.inst = NONE, .request = NONE};
-    if (slot->origin != NONE)
-        origin = r->old->origins.items[slot->origin];
-    origin.purpose = purpose;
-    PUSH(r->arena, &r->program->origins, origin);
-    return r->program->origins.count - 1;
-}
-
-/* The author's bundles, less the dead work and those that are free. */
-static void emit_as_written(Repacker *r, const Flow *flow, const FlowLiveness *life)
-{
-    for (uint32_t b = flow->bb->first, v = 0; b < flow->bb->end; b++) {
-        const Bundle *bundle = &r->old->bundles.items[b];
-        if (!bundle_cycles(bundle) && !bundle->missing)
-            continue;
-        program_add_bundle(r->arena, r->program);
-        LAST(&r->program->bundles).cost = bundle->cost;
-        LAST(&r->program->bundles).missing = bundle->missing;
-        EACH_SLOT (slot, r->old, b) {
-            Slot kept = *slot;
-            kept.pinned = r->old->machine->ops[kept.op].engine_count > 1;
-            if (life->needed[v++])
-                program_add_slot(r->arena, r->program, kept);
-        }
-    }
-}
-
-/* The cycles that the block takes as it is written. */
-static uint32_t written_length(const Flow *flow)
-{
-    return MAX(flow_span(flow), flow->length + flow->bb->wait);
-}
-
-/* Likewise without its dead work, which shortens only a block that ends the run. */
-static uint32_t pruned_length(const Flow *flow, const FlowLiveness *life, const Machine *machine)
-{
-    if (flow->bb->continues)
-        return written_length(flow);
-    uint32_t length = 0;
-    for (uint32_t v = 0; v < flow->count; v++) {
-        Op op = flow->slots[v].op;
-        if (op_is(op, OPF_JUMPS))
-            return written_length(flow);
-        if (life->needed[v])
-            length = MAX(length, flow->cycle[v] + machine->ops[op].latency);
-    }
-    return length;
-}
-
-/* The arrangement's length, or NONE if it is no improvement. A last jump that is not taken does not
- * wait for delay slots past the end, and that way must not get longer either. */
-static uint32_t improved_length(const Flow *flow, const Arrangement *a)
-{
-    bool improves = a && a->length < written_length(flow) &&
-                    (!flow->bb->wait || graph_length(a->graph, a->cycle) <= flow_span(flow));
-    return improves ? a->length : NONE;
-}
-
-static void emit_arranged(Repacker *r, const Flow *flow, const Arrangement *a)
-{
-    assert(a->bundles <= a->length && a->length < written_length(flow));
-    const MachineBlock *block = block_on_engines(r->tmp, &a->webs.block, a->graph, a->choice);
-    uint32_t first_origin = r->program->origins.count;
-    for (uint32_t i = 0; i < block->minsts.count; i++) {
-        const MachineInst *minst = &block->minsts.items[i];
-        const Slot *slot = &flow->slots[minst->inst];
-        add_origin(r, slot, minst->purpose);
-        if (minst->vreg[DEST] == NONE || block->vregs.items[minst->vreg[DEST]].global != NONE)
-            continue;
-        /* The name of a word goes with its value. */
-        LAST(&r->program->origins).name = result_name(r->arena, r->old, slot);
-        for (uint32_t k = 0; k < minst_words(block, minst, DEST); k++)
-            r->moved_into[a->addresses[minst->vreg[DEST]] + minst->slot.dest + k] = true;
-    }
-    emit_block(&(BundleEmitter){.arena = r->arena, .program = r->program}, block, a->cycle,
-               a->bundles, a->addresses, first_origin);
-    while (flow->bb->wait && LAST(&r->program->bundles).slot_count == 0)
-        r->program->bundles.count--;
-    r->report->spread.split += a->spread.split;
-    r->report->spread.constants += a->spread.constants;
-    r->report->scratch_limited |= a->scratch_limited;
-}
-
-static uint64_t executions_of(const Repacker *r, const RawBlock *bb)
-{
-    return r->options->executions && bb->first < bb->end ? r->options->executions[bb->first]
-                                                         : bb->reachable;
-}
-
-static double weight_of(const Repacker *r, const Flow *flow)
-{
-    return (double)flow->count * ((double)executions_of(r, flow->bb) + 1);
-}
-
-/* A basic block's share of the search goes by how much of the run is its own. */
-static ScheduleOptions share_of(const Repacker *r, Arena *arena, uint32_t p)
-{
-    const Flow *flow = &r->flows[p];
-    ScheduleOptions options = schedule_share(arena, &r->options->schedule, r->raw.code_blocks - p);
-    options.most_steps = 1 + (uint64_t)(SHARED_STEPS * weight_of(r, flow) / MAX(r->weight, 1));
-    return options;
-}
-
-/* Whether some accesses keep their order only because they may alias. */
-static bool has_may_alias(Arena *tmp, const ArrangeTask *task)
-{
-    Edges edges = memory_edges(tmp, task->flow, task->addresses, task->life->needed).kept;
-    for (uint32_t i = 0; i < edges.count; i++) {
-        const Address *a = task->addresses[edges.items[i].from];
-        const Address *b = task->addresses[edges.items[i].to];
-        if (a && b && !address_comparable(a, b))
-            return true;
-    }
-    return false;
-}
-
-static ArrangeTask task_for(const Repacker *r, Arena *tmp, uint32_t p)
-{
-    ArrangeTask task = {&r->flows[p],
-                        &r->live.blocks[p],
-                        r->addresses[p],
-                        .kept_words = r->options->kept_words,
-                        .balance = r->options->balance,
-                        .schedule = share_of(r, tmp, p),
-                        .finish_trials = r->options->schedule.scheduler == SCHEDULER_EXACT &&
-                                         repack_is_quick(r->old)};
-    for (uint32_t bit = 0; bit < r->live.shared.count; bit++)
-        if (bitset_has(task.life->in, bit))
-            PUSH(tmp, &task.live_in, r->live.shared.items[bit]);
-    return task;
-}
-
-/* It leaves half of the basic block's time for the arrangement that trusts nothing. */
-static const Arrangement *arrange_trusting(const Repacker *r, Arena *tmp, ArrangeTask task)
-{
-    task.addresses = trusted_addresses(tmp, task.flow, task.addresses, r->options->trusted);
-    task.schedule = schedule_share(tmp, &task.schedule, 2);
-    return arrange_basic_block(tmp, &task);
-}
-
-static void note_may_alias(Repacker *r, uint32_t p, uint32_t length)
-{
-    if (!r->report->may_alias_lengths)
-        r->report->may_alias_lengths = NEW_ARRAY(r->arena, uint32_t, r->raw.cfg.count);
-    r->report->may_alias_lengths[p] = length;
-}
-
-/* On a tie the author's bundles win, and those that rely on trust lose. */
-static void repack_basic_block(Repacker *r, uint32_t p)
-{
-    const Flow *flow = &r->flows[p];
-    if (bb_is_rigid(flow->bb)) {
-        r->report->rigid_bundles += flow->length * !flow->bb->missing;
-        emit_as_written(r, flow, &r->live.blocks[p]);
+    if (block == CFG_EXIT || r->is_head[block])
         return;
-    }
-    Arena *tmp = arena_child(r->tmp);
-    ArrangeTask task = task_for(r, tmp, p);
-    uint64_t executions = executions_of(r, flow->bb);
-    bool may_alias = executions && has_may_alias(tmp, &task);
-    const Arrangement *trusting =
-        may_alias && r->options->trusted ? arrange_trusting(r, tmp, task) : NULL;
-    const Arrangement *best = arrange_basic_block(tmp, &task);
-    uint32_t length =
-        MIN(pruned_length(flow, task.life, r->old->machine), improved_length(flow, best));
-    if (improved_length(flow, trusting) < length) {
-        best = trusting;
-        length = trusting->length;
-        r->report->trusted = r->matches[p].trusted = true;
-    }
-    if (improved_length(flow, best) == length)
-        emit_arranged(r, flow, best);
-    else
-        emit_as_written(r, flow, task.life);
-    r->report->saved += executions * (written_length(flow) - length);
-    if (may_alias && !(best && best->cut_short))
-        note_may_alias(r, p, length);
-    arena_free(tmp);
+    r->is_head[block] = true;
+    key_heap_push(r->tmp, &r->unplanned, block);
 }
 
-static void repack_basic_blocks(Repacker *r)
+static void add_successors(Repacker *r, uint32_t block)
 {
-    uint32_t count = r->raw.code_blocks;
-    r->matches = NEW_ARRAY(r->tmp, Match, count);
+    uint32_t next[2];
+    for (unsigned k = terminator_successors(r->analysis.raw.cfg.items[block], next); k--;)
+        add_head(r, next[k]);
+}
+
+static void plan_head(Repacker *r, uint32_t head, bool jumps_out)
+{
+    Route route =
+        (r->regions[head] = plan_region(r->planner, head, r->entries[head], jumps_out)).route;
+    for (uint32_t i = 0; i < route.count; i++) {
+        const Step *step = &route.items[i];
+        if (i && !jumps_out)
+            r->entries[step->block] = MAX(r->entries[step->block] - step->weight, 0);
+        if (step->kind == STEP_SIDE_EXIT || step->kind == STEP_BRANCH)
+            add_head(r, step_other_way(&r->analysis, step));
+    }
+    if (route.count)
+        add_head(r, LAST(&route).next);
+    else
+        add_successors(r, head);
+}
+
+/* A region that falls into what turned out not to follow it is planned again. */
+static void mend_falls(Repacker *r)
+{
+    for (uint32_t p = r->analysis.raw.code_blocks, next = CFG_EXIT; p--;) {
+        const Region *region = &r->regions[p];
+        if (region->falls && LAST(&region->route).next != next) {
+            arena_free(region->fragment->arena);
+            plan_head(r, p, true);
+        }
+        next = r->is_head[p] ? p : next;
+    }
+}
+
+static void plan_regions(Repacker *r)
+{
+    const RawCfg *raw = &r->analysis.raw;
+    r->is_head = NEW_ARRAY(r->tmp, bool, raw->cfg.count);
+    r->entries = NEW_ARRAY(r->tmp, double, raw->cfg.count);
+    r->regions = NEW_ARRAY(r->tmp, Region, raw->code_blocks);
+    r->planner = region_planner(r->tmp, &r->analysis, r->options, r->is_head);
+    for (uint32_t p = 0; p < raw->cfg.count; p++)
+        r->entries[p] = (double)r->analysis.executions[p];
+    add_head(r, 0);
+    while (r->unplanned.count) {
+        uint32_t head = (uint32_t)key_heap_pop(&r->unplanned);
+        if (head < raw->code_blocks)
+            plan_head(r, head, false);
+        else
+            add_successors(r, head);
+        if (r->unplanned.count == 0)
+            mend_falls(r);
+    }
+    r->report->may_alias = planner_met_may_alias(r->planner);
+}
+
+static void describe_route(Repacker *r, Route route, Match *match)
+{
+    const RawAnalysis *a = &r->analysis;
+    for (const Step *step = route.items; step != END_OF(&route); step++) {
+        r->report->speculates |= step->kind == STEP_MERGE || step->kind == STEP_SIDE_EXIT;
+        if (step->kind != STEP_MERGE)
+            continue;
+        uint32_t jump = a->raw.blocks[step->block].end - 1;
+        while (!bundle_jump(r->old, jump))
+            jump--;
+        PUSH(r->tmp, &match->merged, (MergedBranch){jump, block_bundle(a, step->next)});
+    }
+}
+
+static void place_region(Repacker *r, uint32_t head, Match *match)
+{
+    const Region *region = &r->regions[head];
+    const Fragment *f = region->fragment;
+    const Flow *flow = &r->analysis.flows[head];
+    Repacked *report = r->report;
+    match->agreed = r->analysis.live.blocks[head].in;
+    match->trusted = region->trusted;
+    match->crosses = region->route.count > 0;
+    match->pipelined = f->pipelined;
+    match->extra_cycles = f->extra_cycles;
+    describe_route(r, region->route, match);
+    fragment_place(r->arena, f, r->program);
+    for (uint32_t i = 0; i < f->moved_into.count; i++)
+        r->moved_into[f->moved_into.items[i]] = true;
+    report->rigid_bundles += bb_is_rigid(flow->bb) && !flow->bb->missing ? flow->length : 0;
+    report->pipelined_loops += f->pipelined;
+    report->extra_cycles = MAX(report->extra_cycles, f->extra_cycles);
+    report->speculates |= f->pipelined;
+    report->spread.split += f->spread.split;
+    report->spread.constants += f->spread.constants;
+    report->scratch_limited |= f->scratch_limited;
+    report->trusted |= region->trusted;
+    arena_free(f->arena);
+}
+
+static void place_regions(Repacker *r)
+{
+    const RawAnalysis *a = &r->analysis;
+    r->matches = NEW_ARRAY(r->tmp, Match, a->raw.code_blocks);
     r->moved_into = NEW_ARRAY(r->tmp, bool, r->old->machine->scratch);
-    for (uint32_t p = 0; p < count; p++) {
-        const RawBlock *bb = &r->raw.blocks[p];
-        r->matches[p] = (Match){{bb->first, r->program->bundles.count},
-                                .agreed = bb->reachable ? r->live.blocks[p].in : NULL,
-                                .overlapped = bb->overlapped};
-        if (bb->reachable)
-            repack_basic_block(r, p);
-        for (uint32_t v = 0; v < r->flows[p].count; v++)
-            r->report->dead_ops += !bb->reachable || !r->live.blocks[p].needed[v];
+    for (uint32_t p = 0; p < a->raw.code_blocks; p++) {
+        const RawBlock *bb = &a->raw.blocks[p];
+        r->matches[p] =
+            (Match){{bb->first, r->program->bundles.count}, .overlapped = bb->overlapped};
+        if (r->is_head[p])
+            place_region(r, p, &r->matches[p]);
+        for (uint32_t v = 0; v < a->flows[p].count; v++)
+            r->report->dead_ops += !bb->reachable || !a->live.blocks[p].needed[v];
     }
 }
 
 /* The first bundle of a block in the new program. */
 static uint32_t new_start(const Repacker *r, uint32_t block)
 {
-    return block < r->raw.code_blocks ? r->matches[block].first[NEW_SIDE]
-                                      : r->program->bundles.count;
+    return block < r->analysis.raw.code_blocks ? r->matches[block].first[NEW_SIDE]
+                                               : r->program->bundles.count;
 }
 
 /* Likewise for an old bundle that starts a block, or for the end. */
 static uint32_t new_place(const Repacker *r, uint32_t bundle)
 {
-    return new_start(r, bundle < r->old->bundles.count ? r->raw.block_of[bundle] : CFG_EXIT);
+    return new_start(r,
+                     bundle < r->old->bundles.count ? r->analysis.raw.block_of[bundle] : CFG_EXIT);
 }
 
-/* Until every block has its place, jumps keep their old targets. */
 static void resolve_jumps(Repacker *r)
 {
     for (uint32_t i = 0; i < r->program->slots.count; i++) {
         Slot *slot = &r->program->slots.items[i];
-        if (op_is(slot->op, OPF_JUMPS) && op_is(slot->op, OPF_LITERAL))
-            slot->literal = new_place(r, slot->literal);
+        if (op_is(slot->op, OPF_JUMPS) && slot->literal >= AUTHORS_BUNDLE)
+            slot->literal = new_place(r, slot->literal - AUTHORS_BUNDLE);
     }
 }
 
-/* A label inside a block has no place any more. */
+/* A label has a place only at the start of a head. */
 static void keep_labels(Repacker *r)
 {
     for (uint32_t i = 0; i < r->old->labels.count; i++) {
         Remark label = r->old->labels.items[i];
-        uint32_t p =
-            label.bundle < r->old->bundles.count ? r->raw.block_of[label.bundle] : CFG_EXIT;
-        if (p == CFG_EXIT || r->raw.blocks[p].first == label.bundle)
+        uint32_t p = label.bundle < r->old->bundles.count ? r->analysis.raw.block_of[label.bundle]
+                                                          : CFG_EXIT;
+        if (p == CFG_EXIT || (r->is_head[p] && r->analysis.raw.blocks[p].first == label.bundle))
             PUSH(r->arena, &r->program->labels, (Remark){new_start(r, p), label.text});
     }
 }
@@ -277,7 +199,7 @@ static void keep_true_names(Repacker *r)
     }
 }
 
-/* The same machine, buffers and origins, and no code. */
+/* The same machine and buffers, and no code. */
 static Program *empty_program(Arena *arena, const Program *old)
 {
     Program *program = NEW(arena, Program);
@@ -285,8 +207,6 @@ static Program *empty_program(Arena *arena, const Program *old)
         .machine = old->machine, .source = old->source, .layout = old->layout, .data = old->data};
     for (Op op = 0; op < OP_COUNT; op++)
         program->relies_on_latency[op] = old->relies_on_latency[op];
-    for (uint32_t i = 0; i < old->origins.count; i++)
-        PUSH(arena, &program->origins, old->origins.items[i]);
     return program;
 }
 
@@ -309,70 +229,41 @@ bool can_repack(Arena *arena, const Program *program, Diags *diags)
     return true;
 }
 
-/* Returns false if the program is too large to tell what is live. */
-static bool analyze(Repacker *r)
+bool repack_unverified(Arena *arena, Arena *tmp, const Program *program,
+                       const RepackOptions *options, Repacked *repacked, Equivalence *claim,
+                       Diags *diags)
 {
-    assert(!r->raw.indirect);
-    r->flows = flows_of(r->tmp, &r->raw);
-    r->live = raw_liveness(r->tmp, &r->raw, r->flows, r->options->kept_words,
-                           r->options->schedule.control);
-    if (!r->live.exact)
+    *repacked = (Repacked){.program = program};
+    Repacker r = {arena, tmp, program, options, .report = repacked};
+    if (!can_repack(tmp, program, diags))
         return false;
-    r->addresses = flow_addresses(r->tmp, &r->raw, r->flows, r->options->claims);
-    for (uint32_t p = 0; p < r->raw.cfg.count; p++)
-        r->weight += weight_of(r, &r->flows[p]);
-    return true;
-}
-
-static bool repack(Repacker *r, Diags *diags)
-{
-    const RepackOptions *options = r->options;
-    r->raw = cfg_by_flight(r->tmp, r->old);
-    if (r->raw.indirect) { /* its overlapping jumps make too many paths to follow */
-        r->report->program = r->old;
-        r->report->rigid_bundles = r->old->bundles.count;
+    RawCfg raw = cfg_by_flight(tmp, program);
+    if (raw.indirect) { /* its overlapping jumps make too many paths to follow */
+        repacked->rigid_bundles = program->bundles.count;
         return true;
     }
-    if (!analyze(r))
-        return control_refuse(options->schedule.control, LIMIT_STEPS, slot_location(r->old, NULL),
+    if (!analyze_raw(tmp, raw, options, &r.analysis))
+        return control_refuse(options->schedule.control, LIMIT_STEPS, slot_location(program, NULL),
                               diags);
-    r->report->program = r->program = empty_program(r->arena, r->old);
-    repack_basic_blocks(r);
-    resolve_jumps(r);
-    keep_labels(r);
-    keep_true_names(r);
-    Equivalence claim = {{r->old, r->program}, r->matches,          r->raw.code_blocks,
-                         r->live.shared,       options->kept_words, .promised = options->claims};
-    return verify_equivalence(r->tmp, &claim, diags);
+    repacked->program = r.program = empty_program(arena, program);
+    plan_regions(&r);
+    place_regions(&r);
+    resolve_jumps(&r);
+    keep_labels(&r);
+    keep_true_names(&r);
+    *claim =
+        (Equivalence){{program, r.program},   r.matches,           raw.code_blocks,
+                      r.analysis.live.shared, options->kept_words, .promised = options->claims};
+    return true;
 }
 
 bool repack_program(Arena *arena, const Program *program, const RepackOptions *options,
                     Repacked *repacked, Diags *diags)
 {
-    *repacked = (Repacked){0};
-    Repacker r = {arena, arena_child(arena), program, options, .report = repacked};
-    bool ok = can_repack(r.tmp, program, diags) && repack(&r, diags);
-    arena_free(r.tmp);
+    Arena *tmp = arena_child(arena);
+    Equivalence claim;
+    bool ok = repack_unverified(arena, tmp, program, options, repacked, &claim, diags) &&
+              (repacked->program == program || verify_equivalence(tmp, &claim, diags));
+    arena_free(tmp);
     return ok;
-}
-
-uint64_t repack_trust_gain(Arena *arena, const Program *program, const RepackOptions *options,
-                           const Repacked *proven)
-{
-    Repacker r = {.tmp = arena_child(arena), .old = program, .options = options};
-    r.raw = cfg_by_flight(r.tmp, program);
-    uint64_t gain = 0;
-    uint32_t count = analyze(&r) ? r.raw.code_blocks : 0;
-    for (uint32_t p = 0; p < count; p++) {
-        uint32_t length = proven->may_alias_lengths[p];
-        if (length == 0)
-            continue;
-        Arena *tmp = arena_child(r.tmp);
-        const Arrangement *trusting = arrange_trusting(&r, tmp, task_for(&r, tmp, p));
-        if (improved_length(&r.flows[p], trusting) < length)
-            gain += executions_of(&r, r.flows[p].bb) * (length - trusting->length);
-        arena_free(tmp);
-    }
-    arena_free(r.tmp);
-    return gain;
 }

@@ -4,6 +4,7 @@
 #include "sched/raw/addresses.h"
 #include "sched/repack/spread.h"
 #include "sched/schedule/schedule.h"
+#include "sched/verify/equivalence.h"
 
 typedef struct {
     ScheduleOptions schedule;
@@ -12,16 +13,17 @@ typedef struct {
     const Seen *trusted;        /* by slot: addresses to rely on where that pays; or NULL */
     const uint64_t *executions; /* by bundle: where the effort should go; or NULL */
     const Claims *claims; /* the result need only be right for inputs that meet these; or NULL */
+    bool always_trusts;   /* wherever it matters, which saves trying both ways */
 } RepackOptions;
 
 typedef struct {
     const Program *program;
-    uint64_t saved;         /* cycles, if the bundles run as often as `executions` says */
     uint32_t dead_ops;      /* slots that were dropped */
     uint32_t rigid_bundles; /* left as they are, since results or jumps are in flight */
-    /* By block: its new length if some accesses kept their order only because they may alias, and
-     * its search was not cut short; otherwise 0. NULL if all are 0. */
-    uint32_t *may_alias_lengths;
+    uint32_t pipelined_loops;
+    uint32_t extra_cycles; /* the most that one of those loses, if it ends after a few rounds */
+    bool speculates;       /* it may run operations that the original would not have */
+    bool may_alias;        /* some accesses that ran kept their order only because they may */
     Spread spread;
     bool scratch_limited;
     bool trusted; /* some block relies on the trusted addresses, and is shorter for it */
@@ -33,11 +35,13 @@ bool repack_is_quick(const Program *program);
 /* Refuses a program with an indirect jump. */
 bool can_repack(Arena *arena, const Program *program, Diags *diags);
 
-/* No block of the result is longer than it was, and it has been verified. */
+/* The result has been verified. No path through it is longer than it was, but for `extra_cycles`,
+ * which are only risked where the run that `executions` counts gains by it. */
 bool repack_program(Arena *arena, const Program *program, const RepackOptions *options,
                     Repacked *repacked, Diags *diags);
 
-/* The cycles, stalls apart, by which `options->trusted` would shorten the re-pack `proven`, which
- * was made without them and has `may_alias_lengths`. */
-uint64_t repack_trust_gain(Arena *arena, const Program *program, const RepackOptions *options,
-                           const Repacked *proven);
+/* The same, but for the verification. The `claim` for that lives in `tmp`, and is not set if the
+ * result is `program` itself. */
+bool repack_unverified(Arena *arena, Arena *tmp, const Program *program,
+                       const RepackOptions *options, Repacked *repacked, Equivalence *claim,
+                       Diags *diags);

@@ -7,6 +7,7 @@
 #include "sched/repack/spread.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "sched/rewrite/plan.h"
 
@@ -91,6 +92,7 @@ static void add_steps(MoveBuilder *b, const MachineInst *old, const MoveRecipe *
     if (old->slot.op == OP_SPLAT) {
         block_add_copy(b->arena, b->block, dest, values[0], 1, old->inst);
         LAST(&b->block->minsts).purpose = old->purpose;
+        memset(LAST(&b->block->minsts).age, old->age[0], MAX_SOURCES);
         return;
     }
     for (uint32_t i = 0; i < recipe->count; i++) {
@@ -105,6 +107,7 @@ static void add_steps(MoveBuilder *b, const MachineInst *old, const MoveRecipe *
                 minst_set_constant(&minst, k, source.offset);
             else
                 minst_set_subreg(&minst, k, source);
+            minst.age[k] = !is_constant(x) && x.id < MAX_SOURCES ? old->age[x.id] : 0;
         }
         Subreg *result = &values[MAX_SOURCES + i];
         *result = dest;

@@ -19,7 +19,7 @@ typedef struct {
     Arena *arena, *tmp;
     const Flow *flow;
     const FlowLiveness *life;
-    const Address *const *addresses;
+    const Trace *trace;
     WebMember *members; /* the operations, then the words */
     bool *copied;       /* by operation: its result outlives the basic block through a copy */
     Webs *webs;
@@ -107,6 +107,18 @@ static void start_members(WebBuilder *w)
     }
 }
 
+/* A value that a side exit needs is copied home on the way out, unless it stays there. That costs
+ * nothing if no later value takes its word. */
+static void pin_exit_values(const WebBuilder *w, Renaming renaming)
+{
+    for (uint32_t e = 0; e < w->trace->exits.count; e++) {
+        Words values = w->trace->exits.items[e].values;
+        for (uint32_t i = 0; i < values.count; i++)
+            web_of(w, values.items[i])->pinned |=
+                renaming <= RENAME_SPARINGLY || w->flow->replaced[values.items[i]] == NONE;
+    }
+}
+
 static void unite_operands(const WebBuilder *w, uint32_t op)
 {
     for (unsigned k = 0; k < op_info[w->flow->slots[op].op].source_count; k++) {
@@ -163,10 +175,12 @@ static void build_webs(WebBuilder *w, Renaming renaming)
     if (renaming == RENAME_AND_COPY)
         choose_copies(w);
     start_members(w);
+    pin_exit_values(w, renaming);
     for (uint32_t v = 0; v < w->flow->count; v++) {
         if (w->life->needed[v])
             unite_operands(w, v);
-        root_of(w, v)->pinned |= renaming == RENAME_NOTHING;
+        root_of(w, v)->pinned |= renaming == RENAME_NOTHING &&
+                                 w->flow->slots[v].dest < w->flow->program->machine->scratch;
         const uint32_t *first = &w->flow->first_value[v];
         for (uint32_t value = first[0] + 1; w->copied[v] && value < first[1]; value++)
             unite(entry_of(w, first[0]), entry_of(w, value));
@@ -218,16 +232,25 @@ static Subreg subreg_of(const WebBuilder *w, uint32_t value)
     return (Subreg){web->vreg, address - web->low};
 }
 
-static MachineInst minst_of(const WebBuilder *w, uint32_t op)
+MachineInst minst_of_slot(const Flow *flow, uint32_t op, const Address *address)
 {
-    const Flow *flow = w->flow;
     const Slot *slot = &flow->slots[op];
     MachineInst minst = minst_new(slot->op, PURPOSE_WORK, op);
     minst.slot = *slot;
     minst.slot.pinned = false;
-    minst.address = w->addresses[op];
+    minst.address = address;
     if (slot->origin != NONE)
         minst.purpose = (uint8_t)flow->program->origins.items[slot->origin].purpose;
+    else if (flow_slot_index(flow, op) == NONE)
+        minst.purpose = PURPOSE_JUMP;
+    return minst;
+}
+
+static MachineInst minst_of(const WebBuilder *w, uint32_t op)
+{
+    const Flow *flow = w->flow;
+    const Slot *slot = &flow->slots[op];
+    MachineInst minst = minst_of_slot(flow, op, w->trace->addresses[op]);
     for (unsigned k = 0; k < op_info[slot->op].source_count; k++)
         if (!slot_is_constant(slot, k))
             minst_set_subreg(&minst, k, subreg_of(w, *flow_source(flow, op, k)));
@@ -241,10 +264,14 @@ static bool add_copy(const WebBuilder *w, Subreg to, Subreg from, uint32_t words
     return block_add_copy(w->arena, &w->webs->block, to, from, words, op) == OP_NONE;
 }
 
-/* The jump must come last, so a condition that is overwritten before then is set aside. */
-static bool prepare_jump(const WebBuilder *w, const Graph *graph, MachineInst *jump)
+/* The jump must come after the operations up to `end`, so a condition that one of them overwrites
+ * is set aside. */
+static bool prepare_jump(const WebBuilder *w, const Graph *graph, MachineInst *jump, uint32_t end)
 {
-    if (graph->first_out[jump->inst] == graph->first_out[jump->inst + 1])
+    bool overwritten = false;
+    EACH_SUCCESSOR (e, graph, jump->inst)
+        overwritten |= e->to < end;
+    if (!overwritten)
         return true;
     Subreg condition = {jump->vreg[0], jump->slot.source[0]}, aside = new_subreg(w, 1, NONE);
     minst_set_subreg(jump, 0, aside);
@@ -264,14 +291,36 @@ static bool copy_updates_back(const WebBuilder *w)
     return ok;
 }
 
+static void add_side_exit(const WebBuilder *w, uint32_t exit, MachineInst *jump)
+{
+    const Flow *flow = w->flow;
+    Words values = w->trace->exits.items[exit].values;
+    for (uint32_t i = 0; i < values.count; i++) {
+        ExitValue value = {subreg_of(w, values.items[i]),
+                           flow->words.items[flow->word[values.items[i]]].address};
+        PUSH(w->arena, &w->webs->exit_values[exit], value);
+    }
+    PUSH(w->arena, &w->webs->block.minsts, *jump);
+    jump->inst = NONE;
+}
+
+/* The operation that follows side exit number `exit`, or the number of operations. */
+static uint32_t end_of_stretch(const WebBuilder *w, uint32_t exit)
+{
+    return exit < w->trace->exits.count ? w->trace->exits.items[exit].end : w->flow->count;
+}
+
 static bool add_minsts(const WebBuilder *w, const Graph *graph, SerialOrder order)
 {
     MachineBlock *block = &w->webs->block;
     Subreg *temporary = NEW_ARRAY(w->tmp, Subreg, w->flow->count);
     MachineInst jump = {.inst = NONE};
     bool ok = true;
+    uint32_t exit = 0;
     for (uint32_t i = 0; i < order.count && ok; i++) {
         SerialOp next = order.items[i];
+        if (next.op >= end_of_stretch(w, exit))
+            add_side_exit(w, exit++, &jump);
         if (!w->life->needed[next.op])
             continue;
         MachineInst minst = minst_of(w, next.op);
@@ -283,7 +332,7 @@ static bool add_minsts(const WebBuilder *w, const Graph *graph, SerialOrder orde
         if (op_is(minst.slot.op, OPF_JUMPS)) {
             assert(jump.inst == NONE && next.part == SERIAL_WHOLE);
             jump = minst;
-            ok = prepare_jump(w, graph, &jump);
+            ok = prepare_jump(w, graph, &jump, end_of_stretch(w, exit));
         } else if (next.part == SERIAL_LAND) {
             ok = add_copy(w, (Subreg){minst.vreg[DEST], minst.slot.dest}, temporary[next.op], words,
                           next.op);
@@ -297,14 +346,16 @@ static bool add_minsts(const WebBuilder *w, const Graph *graph, SerialOrder orde
     return ok;
 }
 
-bool find_webs(Arena *arena, const Flow *flow, const FlowLiveness *life,
-               const Address *const *addresses, Renaming renaming, Webs *webs)
+bool find_webs(Arena *arena, const Trace *trace, Renaming renaming, Webs *webs)
 {
-    WebBuilder w = {arena, arena_child(arena), flow, life, addresses, .webs = webs};
+    const Flow *flow = trace->flow;
+    const FlowLiveness *life = trace->life;
+    WebBuilder w = {arena, arena_child(arena), flow, life, trace, .webs = webs};
     assert(!bb_is_rigid(flow->bb));
-    *webs = (Webs){.block.machine = flow->program->machine};
+    *webs = (Webs){.block.machine = flow->program->machine,
+                   .exit_values = NEW_ARRAY(arena, ExitValues, trace->exits.count)};
     build_webs(&w, renaming);
-    Edges memory = memory_edges(w.tmp, flow, addresses, life->needed).kept;
+    Edges memory = memory_edges(w.tmp, flow, trace->addresses, life->needed).kept;
     Graph *graph = flow_graph(w.tmp, flow, replacements(&w), life->needed, memory);
     graph_finish(w.tmp, graph);
     SerialOrder order = {0};

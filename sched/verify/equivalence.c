@@ -35,6 +35,7 @@ typedef struct {
     bool by_bytes;
     bool *covered; /* by new bundle: it was run symbolically */
     uint32_t longest_latency;
+    Map joins;              /* as in JointPaths */
     SampleClaims *promised; /* or NULL */
 
     uint32_t match; /* that is being checked */
@@ -333,6 +334,7 @@ static const char *crossing_fault(Arena *arena, EquivalenceChecker *c)
     JointPaths paths = {.match = match,
                         .new_end = end_of(c, c->match, NEW_SIDE),
                         .longest_latency = c->longest_latency,
+                        .all_joins = &c->joins,
                         .context = c,
                         .counterpart = old_counterpart,
                         .compare = path_fault};
@@ -429,6 +431,9 @@ static const char *find_fault(EquivalenceChecker *c)
         *map_at(&c->match_at, claim->matches[m].first[OLD_SIDE]) = m;
         if (claim->matches[m].first[NEW_SIDE] < end_of(c, m, NEW_SIDE))
             *map_at(&c->new_match_at, claim->matches[m].first[NEW_SIDE]) = m;
+        MergedBranches merged = claim->matches[m].merged;
+        for (uint32_t i = 0; i < merged.count; i++)
+            *map_at(&c->joins, merged.items[i].jump) = merged.items[i].join;
         last = claim->matches[m].agreed ? m : last;
     }
     for (uint32_t bit = 0; bit < claim->shared.count; bit++)
@@ -460,6 +465,7 @@ bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags)
                             {.arena = tmp},
                             {.arena = tmp},
                             {.arena = tmp},
+                            .joins.arena = tmp,
                             .exits = NEW_ARRAY(tmp, MatchExit, claim->match_count)};
     c.covered = NEW_ARRAY(tmp, bool, claim->programs[NEW_SIDE]->bundles.count);
     if (claim->programs[OLD_SIDE]->machine->delay_slots && claim->programs[OLD_SIDE]->bundles.count)

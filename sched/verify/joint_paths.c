@@ -29,6 +29,7 @@ typedef struct {
     Cursor sides[SIDES];
     uint32_t condition; /* the term of the new side's latest choice, or NONE */
     bool loop_ended;
+    uint32_t chosen_in; /* the cycle of that choice */
 } Path;
 
 /* The two sides at a conditional jump, which is still to be followed as taken. */
@@ -210,7 +211,8 @@ static const char *catch_up(PathWalker *w, uint32_t goal)
         if (is_at(old, end_of_program(old)))
             return goal == NONE ? OTHER_JUMP : ELSEWHERE;
         bool chooses = conditional_jump_at(old) && !leads_to_next(old);
-        uint32_t join = chooses ? map_get(&w->joins, old->at) : NONE;
+        uint32_t join =
+            chooses ? map_get(goal == NONE ? &w->joins : w->paths->all_joins, old->at) : NONE;
         if (join != NONE) {
             if (!pass_merged_branch(w, join))
                 return BAD_MERGE;
@@ -246,6 +248,7 @@ static bool go_one_way(PathWalker *w, bool taken, bool inverted)
 {
     Cursor *sides = w->path.sides;
     w->path.loop_ended = w->paths->match->pipelined && !taken;
+    w->path.chosen_in = sides[NEW_SIDE].run->cycles;
     sides[OLD_SIDE].steps = sides[NEW_SIDE].steps = 0;
     return advance(&sides[NEW_SIDE], taken) && advance(&sides[OLD_SIDE], taken != inverted);
 }
@@ -290,12 +293,14 @@ static const char *choose(PathWalker *w)
     return go_one_way(w, false, inverted) ? NULL : ELSEWHERE;
 }
 
-/* Only a pipelined loop that goes on may jump back within the match. */
+/* Only the jumps of a pipelined loop, up to its last, may lead back within the match. */
 static bool has_left(const PathWalker *w, uint32_t from)
 {
     const Cursor *new = &w->path.sides[NEW_SIDE];
     uint32_t first = w->paths->match->first[NEW_SIDE];
-    bool loops = w->paths->match->pipelined && !w->path.loop_ended;
+    uint32_t delay = new->run->setup.program->machine->delay_slots;
+    bool loops = w->paths->match->pipelined &&
+                 (!w->path.loop_ended || new->run->cycles <= w->path.chosen_in + delay);
     if (new->at == end_of_program(new))
         return new->flying == 0;
     return new->at < first || new->at >= w->paths->new_end ||

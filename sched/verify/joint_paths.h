@@ -9,6 +9,9 @@ typedef struct {
     uint32_t new_end;      /* of the match's bundles */
     Symbolic *runs[SIDES]; /* just started, and they ignore jumps */
     uint32_t longest_latency;
+    /* From the jump of a branch that any match merges to its join. On its way to where the new side
+     * is, the original may pass through matches that have no new bundles. */
+    const Map *all_joins;
 
     void *context;
     /* Where the original must be when the new side leaves for `new_bundle`, or NONE. */

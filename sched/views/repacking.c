@@ -16,8 +16,15 @@ const char *repacking_text(Arena *arena, const Result *result)
                     with_commas(arena, result->program->bundles.count));
     if (report->dropped_ops)
         text_printf(&text, "; %s dropped", counted(arena, report->dropped_ops, "dead operation"));
+    if (report->pipelined_loops)
+        text_printf(&text, "; %s pipelined", counted(arena, report->pipelined_loops, "loop"));
     if (report->kept_scratch)
         text_puts(&text, "; final scratch kept");
+    if (report->extra_cycles)
+        text_printf(&text,
+                    "\nOn other data, a pipelined loop that ends after a few rounds may take up to "
+                    "%s more than as written; --no-pipeline rules that out",
+                    counted(arena, report->extra_cycles, "cycle"));
     if (report->rigid_bundles)
         text_printf(&text, "\n%s left as written, where results are in flight across a jump",
                     counted(arena, report->rigid_bundles, "bundle"));
@@ -65,8 +72,8 @@ void advise_on_program(Arena *arena, const Result *result, WhatIfs what_ifs, Str
     if (result->repacked) {
         if (jumps_hold_back(result, what_ifs))
             PUSH(arena, advice,
-                 "Each block is re-packed on its own, so no work crosses a jump: unroll loops, or "
-                 "write a kernel, whose loops are pipelined.");
+                 "No load or store moves up past a branch, and only loops with one way out are "
+                 "pipelined. Fewer branches, or longer loops, may come closer to the bound.");
         return;
     }
     if (result->dead_ops)
@@ -103,6 +110,8 @@ void json_repacking(JsonWriter *json, const Result *result)
     json_uint(json, "bundles", result->program->bundles.count);
     json_uint(json, "dropped_ops", report->dropped_ops);
     json_uint(json, "rigid_bundles", report->rigid_bundles);
+    json_uint(json, "pipelined_loops", report->pipelined_loops);
+    json_uint(json, "short_loop_cost", report->extra_cycles);
     json_bool(json, "kept_scratch", report->kept_scratch);
     json_bool(json, "kept_original", report->stalled);
     json_bool(json, "trusted_addresses", report->trusted);

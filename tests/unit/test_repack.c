@@ -21,7 +21,8 @@ static Repacked repacked(Fixture *f, const Program *program, RepackOptions optio
 
 static uint32_t bundles_after(Fixture *f, const char *text)
 {
-    return repacked(f, test_program(f, text), (RepackOptions){0}).program->bundles.count;
+    RepackOptions options = {.schedule.no_pipeline = true};
+    return repacked(f, test_program(f, text), options).program->bundles.count;
 }
 
 static Survey survey_of(Fixture *f, const Program *program, const uint64_t *executions)
@@ -173,13 +174,14 @@ static uint32_t assert_bound_orderings_met(Fixture *f, const Program *program, S
     for (const ScheduledRegion *region = regions.items; region < regions.items + regions.count;
          region++) {
         const Graph *graph = region->essential;
-        const LatestAccess *own =
-            latest + (bundle_slots(program, region->first_bundle) - program->slots.items);
         for (uint32_t i = 0; region->executions && i < graph->edges.count; i++) {
             Edge edge = graph->edges.items[i];
             if (edge.kind == EDGE_VALUE)
                 continue;
-            assert_true(edge.distance == 0 && accesses_met(&own[edge.from], &own[edge.to]));
+            /* The reader numbers the origins as it does the slots. */
+            assert_true(edge.distance == 0 &&
+                        accesses_met(&latest[graph->nodes.items[edge.from].origin],
+                                     &latest[graph->nodes.items[edge.to].origin]));
             assert_true(op_is(graph->nodes.items[edge.from].op, OPF_STORES));
             assert_true(op_is(graph->nodes.items[edge.to].op, OPF_LOADS));
             orderings++;
@@ -228,9 +230,8 @@ static void trust_is_used_only_in_blocks_that_gain(void **state)
         assert_equivalent(f, program, trusting.program, before, 0);
         assert_non_null(try_run(f, proven.program, before, &proven_run));
         assert_non_null(try_run(f, trusting.program, before, &trusting_run));
-        assert_int_equal(trusting_run.cycles + trusting.saved, proven_run.cycles + proven.saved);
-        assert_true(trusting.saved >= proven.saved);
-        assert_int_equal(trusting.trusted, trusting.saved > proven.saved);
+        assert_true(trusting_run.cycles <= proven_run.cycles);
+        assert_true(trusting.trusted || trusting_run.cycles == proven_run.cycles);
         gains += trusting.trusted;
     }
     assert_true(gains > 10);
@@ -240,10 +241,11 @@ static void trust_is_used_only_in_blocks_that_gain(void **state)
 static void a_block_that_gains_nothing_keeps_its_order(void **state)
 {
     Fixture *f = *state;
-    const Program *program = test_program(
-        f, ".memory 9\n" WIDE "store [$0], $5\n$2 = load [$1]\nstore [7], $2 | jump on\non:\n"
-           "$6 = add $6, 1\nstore [$3], $6\n$2 = load [$4]\n$6 = add $6, $6\n$6 = add $6, $6\n"
-           "$6 = add $6, $6\n$6 = add $6, $2\nstore [8], $6\n");
+    const Program *program =
+        test_program(f, ".memory 9\n" WIDE "store [$0], $5\n$2 = load [$1]\nstore [7], $2\n"
+                        "wait:\ncond_jump $9, wait\n$6 = add $6, 1\nstore [$3], $6\n$2 = load "
+                        "[$4]\n$6 = add $6, $6\n$6 = add $6, $6\n"
+                        "$6 = add $6, $6\n$6 = add $6, $2\nstore [8], $6\n");
     State *before = program_start(f->arena, program);
     before->scratch[1] = before->scratch[4] = 1;
     Repacked result = repacked(
@@ -268,6 +270,26 @@ static void assert_idle_adds_up(Fixture *f, const ScheduledRegion *region)
     }
 }
 
+/* That graph lacks the block's jump if a re-pack can do without it. */
+static void assert_keeps_essential_graph(Fixture *f, const ScheduledRegion *region)
+{
+    uint32_t count = region->graph->nodes.count, kept = 0;
+    uint32_t *cycle = NEW_ARRAY(f->arena, uint32_t, count);
+    uint8_t *choice = NEW_ARRAY(f->arena, uint8_t, count);
+    for (uint32_t v = 0; v < count; v++) {
+        Op op = region->graph->nodes.items[v].op;
+        if (kept == region->essential->nodes.count ||
+            region->essential->nodes.items[kept].op != op) {
+            assert_true(op_is(op, OPF_JUMPS));
+            continue;
+        }
+        cycle[kept] = region->cycle[v];
+        choice[kept++] = region->choice[v];
+    }
+    assert_ok(
+        f, verify_graph_schedule(f->arena, region->essential, cycle, choice, region->ii, f->diags));
+}
+
 static void the_author_keeps_every_edge_and_bound(void **state)
 {
     Fixture *f = *state;
@@ -285,8 +307,7 @@ static void the_author_keeps_every_edge_and_bound(void **state)
             const ScheduledRegion *region = &survey.regions.items[p];
             assert_ok(f, verify_graph_schedule(f->arena, region->graph, region->cycle,
                                                region->choice, 0, f->diags));
-            assert_ok(f, verify_graph_schedule(f->arena, region->essential, region->cycle,
-                                               region->choice, region->ii, f->diags));
+            assert_keeps_essential_graph(f, region);
             assert_true(region->lower_bound <= graph_length(region->graph, region->cycle));
             assert_idle_adds_up(f, region);
         }
@@ -355,8 +376,11 @@ static void delay_slots_are_filled(void **state)
     Fixture *f = *state;
     assert_int_equal(bundles_after(f, arena_printf(f->arena, "%snop\nnop\nstore [0], 1\n", loop)),
                      5);
-    Repacked result = repacked(f, test_program(f, loop), (RepackOptions){0});
-    assert_int_equal(result.saved, 3);
+    const Program *program =
+        test_program(f, arena_printf(f->arena, ".memory 3\n.data $0 = 2\n%s", loop));
+    Repacked result = repacked(f, program, (RepackOptions){.schedule.no_pipeline = true});
+    assert_int_equal(
+        assert_equivalent(f, program, result.program, program_start(f->arena, program), 0), 5);
 }
 
 /* The loop is shorter than its delay, and what comes before and after it is still re-packed. */
@@ -473,7 +497,8 @@ static void memory_order_stays_unless_addresses_differ(void **state)
               "$2 = load [$1 + 1]\nstore [$1 + 2], $2\n",
          6},
         /* Set up in an earlier block, unless a branch may change it. */
-        {WIDE "$1 = add $0, 1 | cond_jump $9, on\n$1 = add $0, 0\non:\nstore [$0], $5\n"
+        {WIDE ".set engines.alu.ops=[scalar,branch]\n"
+              "$1 = add $0, 1 | cond_jump $9, on\n$1 = add $0, 0\non:\nstore [$0], $5\n"
               "$2 = load [$1]\nstore [$1], $2\n",
          5},
         {WIDE "a:\ncond_jump $9, a\n$1 = add $0, 1 | jump on\non:\nstore [$0], $5\n"
@@ -512,7 +537,7 @@ static void work_that_only_feeds_itself_is_dead(void **state)
 {
     const Program *program = test_program(
         *state, "top:\n$1 = add $1, $1\n$0 = sub $0, 1\ncond_jump $0, top\nhalt\nstore [0], $1\n");
-    Repacked result = repacked(*state, program, (RepackOptions){0});
+    Repacked result = repacked(*state, program, (RepackOptions){.schedule.no_pipeline = true});
     assert_int_equal(result.dead_ops, 2);
     assert_int_equal(result.program->bundles.count, 3);
 }
