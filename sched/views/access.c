@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "sched/views/labels.h"
 #include "sched/views/names.h"
 #include "sched/views/table.h"
 #include "sim/access/remedy.h"
@@ -177,7 +178,9 @@ static void site_row(Table *table, const AccessSummary *summary, const AccessSit
                      bool shared, Arena *arena)
 {
     const AccessTotals *t = &site->totals;
-    start_row(table, shortened(arena, site->name, 40), t->requests);
+    start_row(table, cut_in_middle(arena, site->name, 40), t->requests);
+    table_cell(table, "%s", site->stall_cycles ? with_commas(arena, site->stall_cycles) : "");
+    table_color(table, COLOR_WARN);
     table_cell(table, "%s", site_pattern(arena, site));
     if (!shared) {
         table_number(table, t->sectors);
@@ -199,7 +202,7 @@ static void write_sites(Text *out, Style style, const AccessSummary *summary, bo
     if (shown == 0)
         return;
     Table *table = table_new(out->arena);
-    table_columns(table, "costliest first|>requests|pattern");
+    table_columns(table, "costliest first|>requests|>stalls|pattern");
     if (!shared)
         table_columns(table, ">sectors|>lines|>efficiency");
     table_columns(table, ">passes|>ideal");
@@ -277,6 +280,8 @@ static void json_sites(Arena *arena, JsonWriter *json, const AccessSummary *summ
         json_uint(json, "width", site->worst.width);
         json_pattern(json, site);
         json_totals(json, summary, &site->totals);
+        if (strcmp(summary->format, "program") == 0)
+            json_uint(json, "stall_cycles", site->stall_cycles);
         json_string(json, "advice", site_advice(arena, summary, site, shared));
         json_end(json);
     }

@@ -1,5 +1,6 @@
 /* The strides and the reuse of access.h. */
 #include "sched/views/access.h"
+#include "sched/views/labels.h"
 #include "sched/views/names.h"
 #include "sched/views/table.h"
 
@@ -118,8 +119,10 @@ static bool steps_reuse(const SiteReuse *site)
 static void reuse_rows(Table *table, const SiteReuse *site, uint32_t most_steps, Arena *arena)
 {
     table_row(table);
-    table_cell(table, "%s", shortened(arena, site->name, 40));
+    table_cell(table, "%s", cut_in_middle(arena, site->name, 40));
     reuse_cells(table, site->reuse, arena);
+    table_cell(table, "%s", site->stall_cycles ? with_commas(arena, site->stall_cycles) : "");
+    table_color(table, COLOR_WARN);
     if (!steps_differ(site) || !steps_reuse(site))
         return;
     for (uint32_t i = 0; i < MIN(site->steps.count, most_steps); i++) {
@@ -140,25 +143,33 @@ static void shared_load_rows(Table *table, const MemoryProfile *profile, uint32_
         if (buffer->sites < 2)
             continue;
         table_row(table);
-        table_cell(table, "all loads of %s", shortened(arena, buffer->name, 27));
+        table_cell(table, "all loads of %s", cut_in_middle(arena, buffer->name, 27));
         reuse_cells(table, buffer->reuse, arena);
         shown++;
     }
+}
+
+/* Those that stall, by falling stalls, and then the others by falling accesses. */
+static const uint32_t *costliest_first(Arena *arena, const ReuseList *sites)
+{
+    uint64_t *keys = NEW_ARRAY(arena, uint64_t, sites->count);
+    for (uint32_t i = 0; i < sites->count; i++) {
+        const SiteReuse *site = &sites->items[i];
+        keys[i] = site->stall_cycles ? INT64_MAX - site->stall_cycles : ~site->reuse.accesses;
+    }
+    return sorted_indices(arena, keys, sites->count);
 }
 
 void write_reuse(Text *out, Style style, const MemoryProfile *profile, uint32_t top)
 {
     Arena *arena = out->arena;
     const ReuseList *sites = &profile->reuse;
-    uint64_t *keys = NEW_ARRAY(arena, uint64_t, sites->count);
-    for (uint32_t i = 0; i < sites->count; i++)
-        keys[i] = ~sites->items[i].reuse.accesses;
-    const uint32_t *busiest = sorted_indices(arena, keys, sites->count);
+    const uint32_t *costliest = costliest_first(arena, sites);
     Table *table = table_new(arena);
-    table_columns(table, "reuse, in words|>accesses|>distinct|distinct share");
+    table_columns(table, "reuse, in words|>accesses|>distinct|distinct share|>stalls");
     shared_load_rows(table, profile, top, arena);
     for (uint32_t i = 0; i < MIN(sites->count, top); i++)
-        reuse_rows(table, &sites->items[busiest[i]], MAX(top, MOST_STEPS_SHOWN), arena);
+        reuse_rows(table, &sites->items[costliest[i]], MAX(top, MOST_STEPS_SHOWN), arena);
     if (sites->count > top)
         table_remark(table, "the first %u of %u; --top shows more", top, sites->count);
     if (sites->count && top) {
@@ -199,6 +210,7 @@ void json_reuse(JsonWriter *json, const MemoryProfile *profile)
             json_uint(json, "column", site->column);
         }
         json_counts(json, site->reuse);
+        json_uint(json, "stall_cycles", site->stall_cycles);
         json_array(json, "steps");
         for (uint32_t k = 0; k < site->steps.count; k++) {
             json_object(json, NULL);

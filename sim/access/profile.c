@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/machine/memory_timing.h"
 #include "sim/run/simulate.h"
 #include "sim/support/source.h"
 
@@ -11,7 +12,8 @@ enum { SECTORS_IN_LINE = 4, MOST_UNDER_WAY = 1024 };
 /* A place in the source, as the key of a site. */
 typedef struct {
     uint32_t line, column; /* without a source: 0, and the bundle */
-    uint32_t op;           /* as the source has it: a gather, even if it became loads */
+    uint32_t op;           /* a gather, even if it became loads */
+    uint32_t by_lane;      /* word accesses that may stand for a vload or a vstore as well */
     uint32_t buffer;
 } SiteKey;
 
@@ -52,6 +54,8 @@ typedef struct {
     Map steps;          /* (site, step) to an index into `step_list` */
     ARRAY(StepOfSite) step_list;
     Map site_words, step_words, loaded_words; /* sets of (site, step index or buffer, address) */
+    Words touched;                            /* by the running bundle so far */
+    uint32_t bundle_stall;                    /* that those words cause */
 } Watcher;
 
 MemoryShape machine_memory_shape(const Machine *machine)
@@ -69,7 +73,14 @@ MemoryShape machine_memory_shape(const Machine *machine)
 
 static Origin origin_of(const Program *program, const Slot *slot)
 {
-    return slot->origin == NONE ? (Origin){.request = NONE} : program->origins.items[slot->origin];
+    return slot->origin == NONE ? (Origin){.inst = NONE} : program->origins.items[slot->origin];
+}
+
+/* Only the compiler splits an access, and with one lane there is nothing to split. */
+static bool serves_lane(const Program *program, const Slot *slot, Origin origin)
+{
+    return op_is(slot->op, OPF_MEMORY) && !op_is_vector(slot->op) && origin.inst != NONE &&
+           origin.request != NONE && origin.lane < MAX_LANES && program->machine->lanes > 1;
 }
 
 static uint64_t pair(uint32_t high, uint32_t low)
@@ -85,8 +96,7 @@ static void find_splits(Watcher *w)
         const Slot *slot = &program->slots.items[s];
         Origin origin = origin_of(program, slot);
         w->slots[s] = (SlotFacts){NONE, NONE, NONE, NONE};
-        if (!op_is(slot->op, OPF_MEMORY) || op_is_vector(slot->op) || origin.request == NONE ||
-            origin.purpose != PURPOSE_WORK || origin.lane >= MAX_LANES)
+        if (!serves_lane(program, slot, origin))
             continue;
         uint32_t *number = map_at(&numbers, pair(op_is(slot->op, OPF_STORES), origin.request));
         *number = MIN(*number, w->splits.count);
@@ -123,8 +133,9 @@ static const char *place_name(const Watcher *w, SiteKey place)
 {
     const char *where = place.line ? source_line_name(w->arena, w->program->source, place.line)
                                    : arena_printf(w->arena, "bundle %u", place.column);
-    return arena_printf(w->arena, "%s: %s %s", where, op_info[place.op].name,
-                        buffer_name(&w->program->layout, place.buffer));
+    return arena_printf(w->arena, "%s: %s %s%s", where, op_info[place.op].name,
+                        buffer_name(&w->program->layout, place.buffer),
+                        place.by_lane ? " by lane" : "");
 }
 
 /* Finds the site and the step that a slot's access to `buffer` belongs to. */
@@ -134,11 +145,14 @@ static void locate(Watcher *w, const SlotEvent *event, uint32_t buffer)
     const Slot *slot = &program->slots.items[event->slot];
     SlotFacts *facts = &w->slots[event->slot];
     Origin origin = origin_of(program, slot);
-    SiteKey place = {origin.line, origin.column, slot->op, buffer};
-    if (facts->split != NONE)
-        place.op = op_is(slot->op, OPF_STORES) ? OP_SCATTER : OP_GATHER;
+    SiteKey place = {origin.line, origin.column, slot->op, false, buffer};
+    if (facts->split != NONE) {
+        bool store = op_is(slot->op, OPF_STORES);
+        place.by_lane = !machine_has(program->machine, store ? OP_VSTORE : OP_VLOAD);
+        place.op = place.by_lane ? slot->op : store ? OP_SCATTER : OP_GATHER;
+    }
     if (!origin.line || (program->source && has_extension(program->source->name, ".json")))
-        place = (SiteKey){0, event->bundle, place.op, buffer};
+        place = (SiteKey){0, event->bundle, place.op, place.by_lane, buffer};
     facts->buffer = buffer;
     facts->site = intern(&w->places, &place, sizeof place);
     if (facts->site == w->profile->reuse.count) {
@@ -214,11 +228,32 @@ static void join_lane(Watcher *w, const SlotFacts *facts, uint32_t lane, const R
         finish_oldest(w, split);
 }
 
+/* The cycles by which the slot's words lengthen the stall of its bundle. */
+static uint32_t added_stall(Watcher *w, const SlotEvent *event)
+{
+    if (event->address_count == 0 || !memory_can_stall(w->program->machine))
+        return 0;
+    for (uint32_t i = 0; i < event->address_count; i++)
+        PUSH(w->temporary, &w->touched, event->addresses[i]);
+    uint32_t before = w->bundle_stall;
+    w->bundle_stall = memory_stall(w->program->machine, w->touched.items, w->touched.count);
+    return w->bundle_stall - before;
+}
+
+static bool end_bundle(void *context, uint64_t cycle, uint32_t bundle)
+{
+    (void)cycle, (void)bundle;
+    Watcher *w = context;
+    w->touched.count = w->bundle_stall = 0;
+    return true;
+}
+
 static void watch_slot(void *context, const SlotEvent *event)
 {
     Watcher *w = context;
     MemoryProfile *profile = w->profile;
     const Slot *slot = &w->program->slots.items[event->slot];
+    uint32_t stall = added_stall(w, event);
     if (event->address_count == 0 || slot_is_overhead(w->program, slot))
         return;
     SlotFacts *facts = &w->slots[event->slot];
@@ -242,6 +277,8 @@ static void watch_slot(void *context, const SlotEvent *event)
                         (whole ? request.lanes : 1) * WORD_BYTES);
         request.active |= 1ULL << lane;
     }
+    if (facts->site != NONE)
+        profile->reuse.items[facts->site].stall_cycles += stall;
     if (facts->split != NONE)
         join_lane(w, facts, origin_of(w->program, slot).lane, &request);
     else if (op_is_vector(slot->op))
@@ -287,6 +324,10 @@ static void finish(Watcher *w)
         while (w->splits.items[i].oldest)
             finish_oldest(w, &w->splits.items[i]);
     tell_apart(w);
+    for (uint32_t i = 0; i < sites->count; i++)
+        if (w->access_sites.items[i] != NONE)
+            w->profile->summary.sites.items[w->access_sites.items[i]].stall_cycles =
+                sites->items[i].stall_cycles;
     summary_rank(&w->profile->summary);
 
     uint64_t *steps = NEW_ARRAY(w->temporary, uint64_t, w->step_list.count);
@@ -322,7 +363,7 @@ MemoryProfile *profile_memory(Arena *arena, const Program *program, const State 
     for (uint32_t b = 0; b < MAX(program->layout.buffers.count, 1); b++)
         PUSH(arena, &profile->loads, (BufferReuse){.name = buffer_name(&program->layout, b)});
     find_splits(&w);
-    Observer observer = {.context = &w, .slot = watch_slot};
+    Observer observer = {.context = &w, .slot = watch_slot, .bundle = end_bundle};
     RunStats stats = {0};
     State *state = state_copy(temporary, before, program->layout.memory_words);
     bool ok = simulate(temporary, program, state, &observer, control, &stats, diags);

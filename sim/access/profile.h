@@ -23,6 +23,7 @@ typedef struct {
     const char *name;
     uint32_t line, column;
     Reuse reuse;
+    uint64_t stall_cycles;  /* that it adds to those of the slots before it in its bundle */
     ARRAY(StepReuse) steps; /* rising */
 } SiteReuse;
 

@@ -56,9 +56,11 @@ static int compare_sites(const AccessSite *a, uint64_t a_cost, const AccessSite 
     return strcmp(a->name, b->name);
 }
 
-static int by_sectors(const void *left, const void *right)
+static int by_cost(const void *left, const void *right)
 {
     const AccessSite *a = left, *b = right;
+    if (a->stall_cycles != b->stall_cycles)
+        return compare_sites(a, a->stall_cycles, b, b->stall_cycles);
     return compare_sites(a, a->totals.sectors, b, b->totals.sectors);
 }
 
@@ -72,7 +74,7 @@ void summary_rank(AccessSummary *summary)
 {
     AccessSites *global = &summary->sites, *shared = &summary->shared_sites;
     if (global->count)
-        qsort(global->items, global->count, sizeof *global->items, by_sectors);
+        qsort(global->items, global->count, sizeof *global->items, by_cost);
     if (shared->count)
         qsort(shared->items, shared->count, sizeof *shared->items, by_passes);
 }

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t key;  /* of two equal costs, the lower key ranks first, then the lower name */
     uint32_t line; /* in its source, or 0 */
     AccessTotals totals;
+    uint64_t stall_cycles; /* that it causes in a program's run */
     Request worst; /* its first with the most conflicts, where they count, then the most waste */
     Footprint costliest; /* of that request */
     uint64_t highest_cost;
@@ -38,8 +39,9 @@ typedef struct {
     uint64_t records, empty, other;
     uint64_t unknown; /* those of the other whose opcode is not understood */
     AccessTotals global, shared;
-    AccessSites sites, shared_sites; /* once ranked: by falling sectors, and by falling passes */
-    bool complete;                   /* false if the input was cut off */
+    /* Once ranked: by falling stalls and then sectors, and by falling passes. */
+    AccessSites sites, shared_sites;
+    bool complete; /* false if the input was cut off */
 } AccessSummary;
 
 /* Counts a record. Returns whether it is one for summary_add(): neither empty nor `other`. */

@@ -46,6 +46,32 @@ class KernelMemory(VliwTest):
         self.assertEqual(report["reads"], 2 * report["writes"])
         self.assertEqual(report["local_w_cumulative"][1], report["writes"] - 1)
 
+    def test_what_stalls_comes_first(self):
+        self.write("k.vk", """in a[512]; out b[512]; kernel {
+            for i in 0..400 step LANES { vstore(b, i, vload(a, i)); }
+            vstore(b, 400, a[iota() * 8]); }""")
+        report = self.json("access", "k.vk", "-m", "banked", "--top", "1")
+        (site,) = report["instructions"]
+        self.assertEqual((site["name"], site["stall_cycles"], report["stall_cycles"]),
+                         ("line 3: gather a", 7, 7))
+        text = self.vliw("access", "k.vk", "-m", "banked", "--top", "1").stdout
+        self.assertEqual((text.count("line 3: gather a"), text.count("line 2")), (3, 0))
+
+    def test_stalls_between_word_accesses_are_charged_too(self):
+        self.write("p.vasm", ".memory 16\n$0 = load [0] | $1 = load [8]")
+        report = self.json("access", "p.vasm", "-m", "dsp", "--set", "memory.banks=8")
+        self.assertEqual([site["stall_cycles"] for site in report["reuse"]], [0, 1])
+
+    def test_only_a_gather_is_called_a_gather(self):
+        report = self.json("access", "total")
+        self.assertEqual([site["name"].split(": ")[1] for site in report["reuse"]],
+                         ["load x", "store y"])
+        self.assertEqual((report["requests"], report["other"]), (0, 9))
+        self.write("k.vk", "in x[4]; out y[4]; kernel { vstore(y, 0, vload(x, 0)); }")
+        for lanes, name in (1, "line 1: load x"), (4, "line 1: load x by lane"):
+            report = self.json("access", "k.vk", "-m", "risc", "--set", f"lanes={lanes}")
+            self.assertIn(name, [site["name"] for site in report["reuse"]])
+
     def test_roofline(self):
         self.write("a<b.vk", "in x[8]; out y[8];\nkernel { for i in 0..8 step 4 "
                              "{ vstore(y, i, vload(x, i) * 3); } }")
