@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "sched/commands/picture.h"
+#include "sched/commands/recorded.h"
 #include "sched/invoke/request.h"
 #include "sched/views/drawing.h"
 #include "sched/views/result_json.h"
@@ -23,34 +24,74 @@ static bool choose_format(Invocation *call, const char **picture)
     return true;
 }
 
-static bool choose_region(Invocation *call, const Result *result, uint64_t *region)
+static uint32_t region_with_most(const Result *result, const RunCycles *run)
+{
+    uint32_t best = busiest_region(result);
+    for (uint32_t p = 0; run && p < result->regions.count; p++)
+        best = run->issues[p] > run->issues[best] ? p : best;
+    return best;
+}
+
+/* `run` is NULL unless a window on the run was asked for. */
+static bool choose_region(Invocation *call, const Result *result, const RunCycles *run,
+                          uint64_t *region)
 {
     if (result->regions.count == 0)
         return diag_invalid(call->diags, (Location){result->source, 0, 0},
                             "it has no graph to draw");
-    *region = busiest_region(result);
+    *region = region_with_most(result, run);
     if (result->regions.count > 1 && !flag_given(call, "part")) {
-        diag_note(call->diags, NOWHERE, "drew the %s, where most of the time goes",
-                  region_title(call->arena, result, (uint32_t)*region));
+        diag_note(call->diags, NOWHERE, "drew the %s, %s",
+                  region_title(call->arena, result, (uint32_t)*region),
+                  run && run->issues[*region] ? "which issues most in those cycles"
+                                              : "where most of the time goes");
         diag_remedy(call->diags, "--part 0 to --part %u draw the others",
                     result->regions.count - 1);
     }
     return flag_number(call, "part", 0, result->regions.count - 1, region);
 }
 
-static bool check_size(Invocation *call, const Drawing *drawing, bool picture)
+/* Whether only a run can tell what issues in a window. A raw program may not have had one. */
+static bool needs_run(const Facts *facts)
 {
-    Location input = {drawing->facts->result->source, 0, 0};
+    const Result *result = facts->result;
+    return !run_follows_schedule(facts) && (!result->program || result->after);
+}
+
+static void check_window(Invocation *call, const Drawing *drawing, const RunCycles *run)
+{
+    const Result *result = drawing->facts->result;
     uint32_t nodes, edges;
     drawing_size(drawing, &nodes, &edges);
-    if (nodes == 0 && !window_is_whole(drawing->window))
-        diag_warning(call->diags, input, "nothing issues in cycles %s", flag_value(call, "cycles"));
-    if (!picture || flag_given(call, "force") ||
-        (nodes <= MOST_DRAWN_NODES && edges <= MOST_DRAWN_EDGES))
+    if (nodes > 0 || window_is_whole(drawing->window))
+        return;
+    uint32_t other = region_with_most(result, run);
+    if (!run || !run->issues[other]) {
+        warn_of_empty_window(call, drawing->facts, drawing->window);
+        return;
+    }
+    diag_warning(call->diags, (Location){result->source, 0, 0},
+                 "none of the work of the %s issues in cycles %s",
+                 region_title(call->arena, result, drawing->region), flag_value(call, "cycles"));
+    if (other != drawing->region)
+        diag_remedy(call->diags, "--part %u runs then", other);
+}
+
+static bool check_size(Invocation *call, Drawing *drawing)
+{
+    uint32_t nodes, edges;
+    drawing_size(drawing, &nodes, &edges);
+    if (flag_given(call, "force") || (nodes <= MOST_DRAWN_NODES && edges <= MOST_DRAWN_EDGES))
         return true;
+    if (!drawing->in_run && needs_run(drawing->facts))
+        drawing_crop(drawing,
+                     run_cycles(call->arena, drawing->facts, WHOLE_WINDOW, &call->control,
+                                diags_new(call->arena)),
+                     WHOLE_WINDOW);
     Window window = drawing_small_window(call->arena, drawing);
-    diag_unreadable(call->diags, input, "%s and %s are too many to draw well",
-                    counted(call->arena, nodes, "operation"), counted(call->arena, edges, "edge"));
+    diag_unreadable(call->diags, (Location){drawing->facts->result->source, 0, 0},
+                    "%s and %s are too many to draw well", counted(call->arena, nodes, "operation"),
+                    counted(call->arena, edges, "edge"));
     return diag_remedy(call->diags,
                        "draw a window with --cycles %" PRIu64 "..%" PRIu64
                        ", or add --force and wait, perhaps for minutes",
@@ -93,19 +134,28 @@ static bool dot(Invocation *call)
         return false;
     job.run_optional = true;
     const Result *result = request_run(call, &job);
-    uint64_t region = 0;
-    if (!result || !choose_region(call, result, &region))
+    if (!result)
         return false;
     Facts facts = facts_of(call->arena, result);
+    const RunCycles *run = NULL;
+    if (!window_is_whole(window) && needs_run(&facts)) {
+        run = run_cycles(call->arena, &facts, window, &call->control, call->diags);
+        if (!run)
+            return false;
+    }
+    uint64_t region = 0;
+    if (!choose_region(call, result, run, &region))
+        return false;
     Drawing drawing = drawing_of(call->arena, &facts, (uint32_t)region);
-    drawing.window = window;
+    drawing_crop(&drawing, run, window);
     drawing.by_cycle = flag_given(call, "by-cycle") || flag_given(call, "cycles");
-    return check_size(call, &drawing, picture) && deliver(call, &drawing, picture);
+    check_window(call, &drawing, run);
+    return (!picture || check_size(call, &drawing)) && deliver(call, &drawing, picture);
 }
 
 static const Flag flags[] = {
     {"by-cycle", 0, NULL, "put each operation in the row of its cycle", NULL},
-    {"cycles", 0, "A..B", "draw only these cycles, ends included, a row for each", NULL},
+    {"cycles", 0, "A..B", "draw what issues in these cycles of the run, ends included", NULL},
     {"part", 0, "N", "the block or loop to draw (default: the one that takes longest)", NULL},
     {"force", 0, NULL, "draw a picture however large the graph is", NULL},
     {0},

@@ -92,7 +92,7 @@ static bool roofline(Invocation *call)
     if (svg && !(answer.roofline.peak > 0 && answer.roofline.bandwidth > 0))
         return misuse(call, "there is no roof to draw without both a peak and a bandwidth");
     if (svg)
-        roofline_svg(&call->out, &answer.roofline, answer.title);
+        roofline_svg(&call->out, &answer.roofline, answer.title, ROOFLINE_WIDTH);
     else
         write_answer(call, &answer);
     return true;

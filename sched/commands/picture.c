@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sched/views/drawing.h"
+
 bool draw_picture(Invocation *call, Text *out, const Text *graph, const char *format, Diags *diags)
 {
     const vliw_host *host = call->host;
@@ -10,7 +12,10 @@ bool draw_picture(Invocation *call, Text *out, const Text *graph, const char *fo
     int status = host->draw ? host->draw(host->context, text_string(graph), format, &bytes, &size)
                             : VLIW_UNREADABLE;
     if (status == VLIW_OK) {
-        text_append(out, bytes, size);
+        if (strcmp(format, "svg") == 0)
+            write_svg_as_typed(out, arena_strndup(call->arena, bytes, size));
+        else
+            text_append(out, bytes, size);
         return true;
     }
     const char *reason = size ? arena_strndup(call->arena, bytes, size) : "it gave no reason";

@@ -1,7 +1,17 @@
 #include "sched/commands/recorded.h"
 
+#include <inttypes.h>
+
 #include "sched/commands/steps_flag.h"
 #include "sched/invoke/request.h"
+
+void warn_of_empty_window(Invocation *call, const Facts *facts, Window window)
+{
+    diag_warning(call->diags, (Location){facts->result->source, 0, 0},
+                 "nothing issues in cycles %s", flag_value(call, "cycles"));
+    if (!facts->loop_graph && facts->cycles && window.first >= facts->cycles)
+        diag_remedy(call->diags, "the run ends with cycle %" PRIu64, facts->cycles - 1);
+}
 
 Recording *record_run(Invocation *call, uint32_t most_issues, Job *job, Facts *facts)
 {
@@ -16,7 +26,6 @@ Recording *record_run(Invocation *call, uint32_t most_issues, Job *job, Facts *f
     Recording *recording =
         record(call->arena, facts, window, most_issues, &call->control, call->diags);
     if (recording && recording->issues.count == 0 && !window_is_whole(window))
-        diag_warning(call->diags, (Location){result->source, 0, 0}, "nothing issues in cycles %s",
-                     flag_value(call, "cycles"));
+        warn_of_empty_window(call, facts, window);
     return recording;
 }

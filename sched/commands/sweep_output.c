@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sched/sweep/html.h"
 #include "sched/sweep/plot.h"
 #include "sched/sweep/reports.h"
 #include "sim/support/source.h"
@@ -60,7 +61,7 @@ bool sweep_report(Invocation *call, Sweep *sweep)
     } else if (strcmp(format, "csv") == 0) {
         write_sweep_csv(&call->out, sweep);
     } else if (strcmp(format, "svg") == 0) {
-        write_sweep_svg(&call->out, sweep);
+        write_sweep_svg(&call->out, sweep, WIDE_CHART);
     } else if (strcmp(format, "html") == 0) {
         write_sweep_html(&call->out, sweep);
     } else {

@@ -89,7 +89,7 @@ static RunChain longer_chain(RunChain first, RunChain second)
     return second.cycles > first.cycles ? second : first;
 }
 
-static Bound chain_bound(Arena *arena, const Result *result)
+static RunChain longest_run_chain(const Result *result)
 {
     RunChain chain = {0};
     for (uint32_t p = 0; p < result->regions.count; p++) {
@@ -99,12 +99,14 @@ static Bound chain_bound(Arena *arena, const Result *result)
         chain = longer_chain(chain, (RunChain){region, 0, region->bounds.critical_path.cycles});
         chain = longer_chain(chain, recurrence_chain(region));
     }
-    return (Bound){chain.cycles, run_chain_reason(arena, result, chain)};
+    return chain;
 }
 
 static Bounds whole_run_bounds(Arena *arena, const Result *result, const Machine *machine)
 {
-    Bounds bounds = {.critical_path = chain_bound(arena, result), .engine = NONE};
+    RunChain chain = longest_run_chain(result);
+    Bounds bounds = {.critical_path = {chain.cycles, run_chain_reason(arena, result, chain)},
+                     .engine = NONE};
     bounds.tight = bounds.critical_path;
     Arena *tmp = arena_child(arena);
     PoolLoads loads = pool_loads(tmp, result, machine);
@@ -154,6 +156,15 @@ static const ScheduledRegion *only_region(const Result *result)
     return result->regions.count == 1 && result->regions.items[0].executions == 1
                ? result->regions.items
                : NULL;
+}
+
+RunChain run_critical_path(const Result *result)
+{
+    const ScheduledRegion *only = only_region(result);
+    if (!only || !only->essential->loop)
+        return longest_run_chain(result);
+    return only->loop.recurrence_distance ? (RunChain){only, 1, only->loop.recurrence_latency}
+                                          : (RunChain){0};
 }
 
 void conclude_bounds(Arena *arena, Result *result)

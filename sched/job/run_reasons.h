@@ -18,6 +18,10 @@ typedef struct {
     uint64_t cycles;
 } RunChain;
 
+/* The chain behind the result's `critical_path`. Of a loop graph, it is one turn of the recurrence.
+ */
+RunChain run_critical_path(const Result *result);
+
 const char *pool_load_reason(Arena *arena, const Machine *machine, PoolLoad load);
 const char *run_chain_reason(Arena *arena, const Result *result, RunChain chain);
 const char *recurrence_reason(Arena *arena, const LoopBounds *loop);

@@ -4,17 +4,23 @@
 #include <math.h>
 #include <string.h>
 
-#include "sched/sweep/chart.h"
 #include "sched/sweep/reports.h"
 #include "sched/views/escape.h"
+#include "sched/views/labels.h"
+#include "sched/views/names.h"
 #include "sched/views/palette.h"
 
 #define MEASURED_COLOR "#0072b2"
 #define BOUND_COLOR "#e69f00"
 #define BEST_COLOR "#d55e00"
+#define FAILED_COLOR "#b2182b"
+#define BEST_RING "fill=\"none\" stroke=\"" BEST_COLOR "\" stroke-width=\"2.5\""
 #define SOFT "fill=\"" SOFT_INK "\""
 
-enum { LONGEST_VALUE = 16, MOST_MARKERS = 64 };
+enum { LONGEST_VALUE = 12, MOST_MARKERS = 64 };
+
+/* Above their true size, since a wide font would lose its first letters off the edge. */
+enum { ROW_LABEL_SIZE = 16 };
 
 /* The spans past which a scale is logarithmic. A front hugs the low end, so it needs that sooner.
  */
@@ -45,16 +51,42 @@ static void marker(Text *out, double x, double y, double radius, const char *pai
                 paint, inside);
 }
 
+static bool is_compact(const Sheet *sheet)
+{
+    return sheet->width < WIDE_CHART;
+}
+
+/* Adds a plotting area to the sheet, with room for labels above it, and `below` pixels under it. */
+static Box add_box(Sheet *sheet, double below)
+{
+    bool narrow = is_compact(sheet);
+    Box box = {narrow ? 76 : 104, sheet->width - sheet->margin - 4, sheet->height + 50, 0};
+    box.bottom = box.top + (narrow ? 240 : 310);
+    sheet->height = box.bottom + below;
+    return box;
+}
+
+static void label_best(Text *out, Box box, double x, double y, uint64_t cycles)
+{
+    const char *label = arena_printf(out->arena, "best: %s", with_commas(out->arena, cycles));
+    double half = text_pixels(label, 15) / 2;
+    chart_text(out, MIN(MAX(x, box.left + half), box.right - half), y, "middle",
+               "font-size=\"15\" font-weight=\"bold\" fill=\"" BEST_COLOR "\"", label);
+}
+
 /* An axis's values, evenly spaced. */
 typedef struct {
     const Axis *axis;
+    const char **labels;
     double from, width; /* of the first value's band, in pixels */
 } Bands;
 
-static Bands bands_of(const Sweep *sweep, uint32_t axis, double from, double to)
+static Bands bands_of(Arena *arena, const Sweep *sweep, uint32_t index, double from, double to)
 {
-    return (Bands){&sweep->axes.items[axis], from,
-                   (to - from) / sweep->axes.items[axis].values.count};
+    const Axis *axis = &sweep->axes.items[index];
+    Strings values = axis->values;
+    return (Bands){axis, distinct_labels(arena, values.items, values.count, LONGEST_VALUE), from,
+                   (to - from) / values.count};
 }
 
 static double band_middle(Bands bands, uint32_t position)
@@ -62,21 +94,16 @@ static double band_middle(Bands bands, uint32_t position)
     return bands.from + (position + 0.5) * bands.width;
 }
 
-static const char *band_text(Arena *arena, Bands bands, uint32_t position)
-{
-    return shortened(arena, bands.axis->values.items[position], LONGEST_VALUE);
-}
-
 static void label_columns(Text *out, Bands bands, double y, double name_y)
 {
     uint32_t count = bands.axis->values.count;
     double widest = 0;
     for (uint32_t i = 0; i < count; i++)
-        widest = MAX(widest, text_pixels(band_text(out->arena, bands, i), 13) + 10);
+        widest = MAX(widest, text_pixels(bands.labels[i], 13) + 10);
     for (uint32_t i = 0; i < count; i += (uint32_t)ceil(widest / bands.width))
-        chart_text(out, band_middle(bands, i), y, "middle", SOFT, band_text(out->arena, bands, i));
+        chart_text(out, band_middle(bands, i), y, "middle", SOFT, bands.labels[i]);
     chart_text(out, bands.from + bands.width * count / 2, name_y, "middle", "",
-               shortened(out->arena, bands.axis->name, 60));
+               cut_in_middle(out->arena, bands.axis->name, (size_t)(bands.width * count / 7)));
 }
 
 typedef enum { SERIES_MODEL, SERIES_BOUND, SERIES_MEASURED, SERIES_COUNT } Series;
@@ -129,7 +156,7 @@ static double legend_entry(Text *out, double right, double y, Series series)
     if (series == SERIES_MEASURED)
         marker(out, left + 14, y - 4, 4.5, "fill=\"" MEASURED_COLOR "\"", "");
     chart_text(out, left + 36, y, "start", "", series_styles[series].name);
-    return left - 18;
+    return left - 10;
 }
 
 /* A strip under the chart names the bottleneck of each run of points. */
@@ -156,7 +183,7 @@ static void draw_bottlenecks(Text *out, const Sweep *sweep, Bands x, double y)
             chart_text(out, left + width / 2, y + 15.5, "middle", "", name);
     }
     if (seen.count)
-        chart_text(out, x.from - 8, y + 15.5, "end", SOFT, "bottleneck");
+        chart_text(out, x.from - 4, y + 15.5, "end", SOFT, "bottleneck");
 }
 
 static void draw_markers(Text *out, const Sweep *sweep, Box box, Bands x, const Scale *y)
@@ -165,7 +192,7 @@ static void draw_markers(Text *out, const Sweep *sweep, Box box, Bands x, const 
         const Point *p = &sweep->points[i];
         if (p->state == POINT_FAILED)
             text_printf(out,
-                        "<path d=\"M%.1f %.1fl10 10m0 -10l-10 10\" stroke=\"" BEST_COLOR
+                        "<path d=\"M%.1f %.1fl10 10m0 -10l-10 10\" stroke=\"" FAILED_COLOR
                         "\" stroke-width=\"2.5\">%s</path>\n",
                         band_middle(x, i) - 5, box.bottom - 16, tooltip(out->arena, sweep, i));
         if (p->state == POINT_FAILED && x.width > 44)
@@ -178,20 +205,19 @@ static void draw_markers(Text *out, const Sweep *sweep, Box box, Bands x, const 
     if (sweep->best == NONE)
         return;
     uint64_t cycles = sweep->points[sweep->best].cycles;
-    const char *label = arena_printf(out->arena, "best: %s", with_commas(out->arena, cycles));
     double at = band_middle(x, sweep->best), level = scale_at(y, (double)cycles);
-    double half = text_pixels(label, 15) / 2;
     double below =
         MAX(level + 32, scale_at(y, (double)sweep->points[sweep->best].lower_bound) + 28);
-    marker(out, at, level, 10, "fill=\"none\" stroke=\"" BEST_COLOR "\" stroke-width=\"2.5\"", "");
-    chart_text(out, MIN(MAX(at, box.left + half), box.right - half),
-               below + 10 < box.bottom ? below : level - 20, "middle",
-               "font-size=\"15\" font-weight=\"bold\" fill=\"" BEST_COLOR "\"", label);
+    marker(out, at, level, 10, BEST_RING, "");
+    label_best(out, box, at, below + 10 < box.bottom ? below : level - 20, cycles);
 }
 
-static void draw_lines(Text *out, const Sweep *sweep, uint32_t axis)
+static void draw_lines(Sheet *sheet, const Sweep *sweep, uint32_t axis)
 {
-    Box box = {104, CHART_WIDTH - 32, 112, CHART_HEIGHT - 92};
+    Text *out = sheet->out;
+    double legend_drop = is_compact(sheet) ? 20 : 0; /* there, the legend needs a row of its own */
+    sheet->height += legend_drop;
+    Box box = add_box(sheet, 92);
     double least = INFINITY, most = 0;
     for (uint32_t i = 0; i < sweep->count; i++) {
         for (Series s = 0; s < SERIES_COUNT; s++) {
@@ -200,14 +226,14 @@ static void draw_lines(Text *out, const Sweep *sweep, uint32_t axis)
             most = MAX(most, value);
         }
     }
-    Scale y = scale_for(least, most, LINES_RATIO, box.bottom, box.top);
-    Bands x = bands_of(sweep, axis, box.left, box.right);
-    chart_y_axis(out, box, &y, "cycles");
+    Scale y = scale_from_zero(least, most, LINES_RATIO, box.bottom, box.top);
+    Bands x = bands_of(out->arena, sweep, axis, box.left, box.right);
+    chart_y_axis(sheet, box, &y, "cycles");
     label_columns(out, x, box.bottom + 20, box.bottom + 42);
     double legend = box.right;
     for (Series s = 0; s < SERIES_COUNT; s++)
         if (draw_series(out, sweep, s, x, &y))
-            legend = legend_entry(out, legend, box.top - 16, s);
+            legend = legend_entry(out, legend, box.top - 16 - legend_drop, s);
     draw_markers(out, sweep, box, x, &y);
     draw_bottlenecks(out, sweep, x, box.bottom + 54);
 }
@@ -264,27 +290,44 @@ static void draw_cell(Text *out, const Sweep *sweep, const HeatMap *map, uint32_
                    p->bottleneck);
 }
 
+/* Under the map. */
 static void draw_key(Text *out, Box box, const HeatMap *map)
 {
-    enum { STEPS = 48 };
-    double x = box.right + 20, step = (box.bottom - box.top) / STEPS;
+    enum { STEPS = 48, WIDEST = 360 };
+    static const char *const anchors[] = {"start", "middle", "end"};
+    double y = box.bottom + 60, width = MIN(box.right - box.left, WIDEST), step = width / STEPS;
     for (int i = 0; i < STEPS; i++)
-        text_printf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"14\" height=\"%.1f\" fill=\"%s\"/>\n",
-                    x, box.bottom - (i + 1) * step - 0.5, step + 0.5,
-                    scale_color(out->arena, i / (STEPS - 1.0)));
-    chart_text(out, x, box.top - 12, "start", "", "cycles");
+        text_printf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"12\" fill=\"%s\"/>\n",
+                    box.left + i * step, y, step + 0.5, scale_color(out->arena, i / (STEPS - 1.0)));
+    chart_text(out, box.left - 8, y + 11, "end", "", "cycles");
     for (int i = 0; i <= 2; i++) {
         double cycles = map->least * pow(map->most / map->least, i / 2.0);
-        chart_text(out, x + 20, box.bottom - i * (box.bottom - box.top - 10) / 2, "start", SOFT,
+        chart_text(out, box.left + i * width / 2, y + 28, anchors[i], SOFT,
                    cycles < 1e18 ? with_commas(out->arena, (uint64_t)llround(cycles)) : "");
     }
 }
 
-static void draw_heat_map(Text *out, const Sweep *sweep, uint32_t across, uint32_t up)
+static void label_rows(const Sheet *sheet, Box box, Bands rows)
 {
-    Box box = {104, CHART_WIDTH - 124, 112, CHART_HEIGHT - 64};
-    HeatMap map = {bands_of(sweep, across, box.left, box.right),
-                   bands_of(sweep, up, box.bottom, box.top), INFINITY, 1};
+    Text *out = sheet->out;
+    for (uint32_t r = 0; r < rows.axis->values.count; r += (uint32_t)ceil(16 / -rows.width))
+        chart_text(out, box.left - 8, band_middle(rows, r) + 4.5, "end", SOFT,
+                   cut_in_middle(out->arena, rows.labels[r],
+                                 (size_t)((box.left - 8) / text_pixels("x", ROW_LABEL_SIZE))));
+    chart_text(out, sheet->margin, box.top - 12, "start", "",
+               cut_in_middle(out->arena, rows.axis->name, 44));
+}
+
+static void draw_heat_map(Sheet *sheet, const Sweep *sweep, uint32_t across, uint32_t up)
+{
+    Text *out = sheet->out;
+    Box box = add_box(sheet, 104);
+    HeatMap map = {
+        .y = bands_of(out->arena, sweep, up, box.bottom, box.top), .least = INFINITY, .most = 1};
+    for (uint32_t r = 0; r < map.y.axis->values.count; r++)
+        box.left =
+            MAX(box.left, MIN(text_pixels(map.y.labels[r], ROW_LABEL_SIZE) + 12, sheet->width / 2));
+    map.x = bands_of(out->arena, sweep, across, box.left, box.right);
     uint32_t columns = map.x.axis->values.count, rows = map.y.axis->values.count;
     const uint32_t *cells = best_in_cells(out->arena, sweep, across, up);
     for (uint32_t c = 0; c < columns * rows; c++) {
@@ -298,13 +341,7 @@ static void draw_heat_map(Text *out, const Sweep *sweep, uint32_t across, uint32
             draw_cell(out, sweep, &map, cells[c], band_middle(map.x, c % columns),
                       band_middle(map.y, c / columns));
     label_columns(out, map.x, box.bottom + 20, box.bottom + 44);
-    for (uint32_t r = 0; r < rows; r += (uint32_t)ceil(16 / -map.y.width))
-        chart_text(out, box.left - 8, band_middle(map.y, r) + 4.5, "end", SOFT,
-                   shortened(out->arena, map.y.axis->values.items[r], 12));
-    chart_text(out, 28, box.top - 12, "start", "", shortened(out->arena, map.y.axis->name, 50));
-    if (columns * rows < sweep->count)
-        chart_text(out, box.right, box.top - 12, "end", SOFT,
-                   "each cell is the best over the other axes");
+    label_rows(sheet, box, map.y);
     if (sweep->best == NONE)
         return;
     draw_key(out, box, &map);
@@ -339,12 +376,12 @@ static void draw_front(Text *out, const Sweep *sweep, const Scale *x, const Scal
         marker(&marks, at, level, 5, "fill=\"" MEASURED_COLOR "\"",
                tooltip(out->arena, sweep, index));
         const char *label =
-            shortened(out->arena, short_settings(out->arena, sweep, index, false), 24);
-        double left = at - 8 - text_pixels(label, 12);
+            cut_in_middle(out->arena, short_settings(out->arena, sweep, index, false), 24);
+        double left = at - 12 - text_pixels(label, 12);
         if (left < x->from || level + 18 > y->from ||
             (level < labelled_y + 14 && left < labelled_x))
             continue;
-        chart_text(&marks, at - 6, level + 16, "end",
+        chart_text(&marks, at - 10, level + 16, "end",
                    "font-size=\"12\" fill=\"" MEASURED_COLOR "\"", label);
         labelled_x = at;
         labelled_y = level;
@@ -354,56 +391,116 @@ static void draw_front(Text *out, const Sweep *sweep, const Scale *x, const Scal
         text_string(&path), text_string(&marks));
 }
 
-static void draw_pareto(Text *out, const Sweep *sweep)
+static bool is_priced(const Point *p)
 {
-    Box box = {104, CHART_WIDTH - 40, 112, CHART_HEIGHT - 68};
+    return p->state == POINT_MEASURED && p->has_cost;
+}
+
+static void draw_pareto(Sheet *sheet, const Sweep *sweep)
+{
+    Text *out = sheet->out;
+    sheet_title(sheet, "Cost against cycles");
+    sheet_note(sheet, SOFT_INK,
+               arena_printf(out->arena, "The line is the Pareto front. Labels give %s.",
+                            short_settings(out->arena, sweep, 0, true)));
+    Box box = add_box(sheet, 64);
+    const Point *best = &sweep->points[sweep->best];
     double dearest = 0, slowest = 0;
     for (const Point *p = sweep->points; p < sweep->points + sweep->count; p++) {
-        dearest = MAX(dearest, p->cost);
-        slowest = MAX(slowest, (double)p->cycles);
+        dearest = is_priced(p) ? MAX(dearest, p->cost) : dearest;
+        slowest = is_priced(p) ? MAX(slowest, (double)p->cycles) : slowest;
     }
-    Scale x = scale_for(sweep->points[sweep->front.items[0]].cost, dearest, LINES_RATIO, box.left,
-                        box.right);
-    Scale y = scale_for((double)sweep->points[sweep->best].cycles, slowest, FRONT_RATIO, box.bottom,
-                        box.top);
-    chart_heading(out, "Cost against cycles",
-                  arena_printf(out->arena, "The line is the Pareto front. Labels give %s.",
-                               short_settings(out->arena, sweep, 0, true)));
-    chart_y_axis(out, box, &y, "cycles");
-    chart_x_axis(out, box, &x, "cost");
+    Scale x = scale_around(sweep->points[sweep->front.items[0]].cost, dearest, FRONT_RATIO,
+                           pow(10, -COST_DECIMALS), box.left, box.right);
+    Scale y = scale_around((double)best->cycles, slowest, FRONT_RATIO, 1, box.bottom, box.top);
+    chart_y_axis(sheet, box, &y, "cycles");
+    chart_x_axis(sheet, box, &x, "cost");
     for (uint32_t i = 0; i < sweep->count; i++) {
         const Point *p = &sweep->points[i];
-        if (p->state == POINT_MEASURED && p->has_cost && !p->pareto)
+        if (is_priced(p) && !p->pareto)
             marker(out, scale_at(&x, p->cost), scale_at(&y, (double)p->cycles), 3.5,
                    "fill=\"#ffffff\" stroke=\"#8a8a8a\"", tooltip(out->arena, sweep, i));
     }
     draw_front(out, sweep, &x, &y);
+    if (!is_priced(best))
+        return;
+    double at = scale_at(&x, best->cost), level = scale_at(&y, (double)best->cycles);
+    marker(out, at, level, 10, BEST_RING, "");
+    label_best(out, box, at, level - 18, best->cycles);
 }
 
-void write_sweep_svg(Text *out, const Sweep *sweep)
+/* "scratch=8" if the points that failed are just those with that setting; otherwise NULL. */
+static const char *failing_setting(Arena *arena, const Sweep *sweep)
+{
+    uint32_t first = 0;
+    while (sweep->points[first].state != POINT_FAILED)
+        first++;
+    for (uint32_t a = 0; a < sweep->axes.count; a++) {
+        bool explains = sweep->axes.items[a].values.count > 1;
+        for (uint32_t i = 0; explains && i < sweep->count; i++)
+            explains = (sweep->points[i].state == POINT_FAILED) ==
+                       (sweep_position(sweep, i, a) == sweep_position(sweep, first, a));
+        if (explains)
+            return arena_printf(arena, "%s=%s", sweep->axes.items[a].name,
+                                sweep_value(sweep, first, a));
+    }
+    return NULL;
+}
+
+/* The points that have no cycles to draw, in sentences; or "". */
+static const char *missing_points(Arena *arena, const Sweep *sweep)
+{
+    static const struct {
+        PointState state;
+        const char *fate;
+    } fates[] = {{POINT_FAILED, "failed"},
+                 {POINT_SKIPPED, "skipped by --best"},
+                 {POINT_PENDING, "not run yet"}};
+    Text text = {.arena = arena};
+    for (size_t i = 0; i < COUNT_OF(fates); i++) {
+        uint32_t count = sweep->tally[fates[i].state];
+        if (count == 0)
+            continue;
+        const char *setting = fates[i].state == POINT_FAILED ? failing_setting(arena, sweep) : NULL;
+        text_printf(&text, "%s%s of %s %s%s%s.", text.size ? " " : "", with_commas(arena, count),
+                    counted(arena, sweep->count, "point"), fates[i].fate,
+                    setting ? ": all with " : "", setting ? setting : "");
+    }
+    return text_string(&text);
+}
+
+static void draw_plots(Sheet *sheet, const Sweep *sweep)
 {
     Words varying = {0};
     for (uint32_t a = 0; a < sweep->axes.count; a++)
         if (sweep->axes.items[a].values.count > 1)
-            PUSH(out->arena, &varying, a);
-    bool priced = sweep_costs_vary(sweep);
-    int height = CHART_HEIGHT * (1 + priced);
-    const char *verdict = sweep_verdict(out->arena, sweep);
-    text_printf(out,
-                "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-                "viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\" font-size=\"13\" "
-                "font-family=\"Helvetica, Arial, sans-serif\" fill=\"" INK "\">\n"
-                "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
-                CHART_WIDTH, height, CHART_WIDTH, height, escape_xml(out->arena, verdict));
-    chart_heading(out, sweep_title(out->arena, sweep), verdict);
+            PUSH(sheet->out->arena, &varying, a);
+    if (varying.count > 2)
+        sheet_note(sheet, SOFT_INK, "Each cell is the best over the other axes.");
     if (varying.count > 1)
-        draw_heat_map(out, sweep, varying.items[0], varying.items[1]);
+        draw_heat_map(sheet, sweep, varying.items[0], varying.items[1]);
     else
-        draw_lines(out, sweep, varying.count ? varying.items[0] : 0);
-    if (priced) {
-        text_printf(out, "<g transform=\"translate(0 %d)\">\n", CHART_HEIGHT);
-        draw_pareto(out, sweep);
-        text_puts(out, "</g>\n");
-    }
-    text_puts(out, "</svg>\n");
+        draw_lines(sheet, sweep, varying.count ? varying.items[0] : 0);
+    if (sweep_costs_vary(sweep))
+        draw_pareto(sheet, sweep);
+}
+
+void write_sweep_svg(Text *out, const Sweep *sweep, int width)
+{
+    Text body = {.arena = arena_child(out->arena)};
+    Sheet sheet = {&body, width, 0, width < WIDE_CHART ? 10 : 28};
+    const char *verdict = sweep_verdict(body.arena, sweep);
+    const char *missing = missing_points(body.arena, sweep);
+    sheet_title(&sheet, sweep_title(body.arena, sweep));
+    sheet_note(&sheet, SOFT_INK, verdict);
+    sheet_note(&sheet, sweep->tally[POINT_FAILED] ? FAILED_COLOR : SOFT_INK, missing);
+    draw_plots(&sheet, sweep);
+    text_printf(out,
+                "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" "
+                "viewBox=\"0 0 %d %.0f\" role=\"img\" aria-label=\"%s%s%s\" font-size=\"13\" "
+                "font-family=\"Helvetica, Arial, sans-serif\" fill=\"" INK "\">\n"
+                "<rect width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n%s</svg>\n",
+                width, sheet.height, width, sheet.height, escape_xml(body.arena, verdict),
+                *missing ? " " : "", escape_xml(body.arena, missing), text_string(&body));
+    arena_free(body.arena);
 }

@@ -2,6 +2,8 @@
  * against cycles if the cost varies. */
 #pragma once
 
+#include "sched/sweep/chart.h"
 #include "sched/sweep/sweep.h"
 
-void write_sweep_svg(Text *out, const Sweep *sweep);
+/* `width` is WIDE_CHART or NARROW_CHART. */
+void write_sweep_svg(Text *out, const Sweep *sweep, int width);

@@ -3,12 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "sched/sweep/plot.h"
 #include "sched/sweep/store.h"
 #include "sched/views/escape.h"
 #include "sched/views/names.h"
 #include "sched/views/table.h"
-#include "sched/views/web_files.h"
 #include "sim/support/map.h"
 
 enum { BAR_WIDTH = 20, MOST_ERRORS = 5 };
@@ -46,7 +44,7 @@ static const char *number_text(Arena *arena, uint64_t number, bool for_people)
     return for_people ? with_commas(arena, number) : arena_printf(arena, "%" PRIu64, number);
 }
 
-static Strings headings(Arena *arena, const Sweep *sweep, bool for_people)
+Strings sweep_headings(Arena *arena, const Sweep *sweep, bool for_people)
 {
     static const char *const names[2][FIGURE_COUNT] = {
         {"model", "lower_bound", "cycles", "stall_cycles", "bottleneck", "utilization",
@@ -65,7 +63,7 @@ static Strings headings(Arena *arena, const Sweep *sweep, bool for_people)
     return list;
 }
 
-static Strings cells(Arena *arena, const Sweep *sweep, uint32_t index, bool for_people)
+Strings sweep_cells(Arena *arena, const Sweep *sweep, uint32_t index, bool for_people)
 {
     const Point *p = &sweep->points[index];
     bool measured = p->state == POINT_MEASURED;
@@ -94,7 +92,7 @@ static Strings cells(Arena *arena, const Sweep *sweep, uint32_t index, bool for_
     return list;
 }
 
-static const char *mark(const Sweep *sweep, uint32_t index)
+const char *sweep_mark(const Sweep *sweep, uint32_t index)
 {
     const Point *point = &sweep->points[index];
     return index == sweep->best            ? "best"
@@ -113,12 +111,13 @@ static void add_row(Arena *arena, Table *table, const Sweep *sweep, uint32_t ind
                   : point->state == POINT_SKIPPED ? COLOR_FAINT
                   : point->pareto                 ? COLOR_ACCENT
                                                   : COLOR_PLAIN;
-    Strings row = cells(arena, sweep, index, true);
+    Strings row = sweep_cells(arena, sweep, index, true);
     Text tail = {.arena = arena};
     if (point->state == POINT_MEASURED)
         text_repeat(&tail, "█",
                     (size_t)((double)point->cycles / (double)longest * bar_width + 0.5));
-    text_printf(&tail, "%s%s", tail.size && *mark(sweep, index) ? " " : "", mark(sweep, index));
+    text_printf(&tail, "%s%s", tail.size && *sweep_mark(sweep, index) ? " " : "",
+                sweep_mark(sweep, index));
     PUSH(arena, &row, text_string(&tail));
     table_row(table);
     for (uint32_t c = 0; c < row.count; c++) {
@@ -130,7 +129,7 @@ static void add_row(Arena *arena, Table *table, const Sweep *sweep, uint32_t ind
 static Table *points_table(Arena *arena, const Sweep *sweep, unsigned bar_width)
 {
     Table *table = table_new(arena);
-    Strings names = headings(arena, sweep, true);
+    Strings names = sweep_headings(arena, sweep, true);
     for (uint32_t c = 0; c < names.count; c++)
         table_column(table, names.items[c], c != names.count - FIGURE_COUNT + BOTTLENECK);
     table_column(table, "", false);
@@ -220,14 +219,14 @@ static void write_csv_row(Text *out, Arena *tmp, Strings row, const char *marks)
 
 void write_sweep_csv(Text *out, const Sweep *sweep)
 {
-    write_csv_row(out, out->arena, headings(out->arena, sweep, false),
+    write_csv_row(out, out->arena, sweep_headings(out->arena, sweep, false),
                   "optimal,best,pareto,skipped,error");
     for (uint32_t i = 0; i < sweep->count; i++) {
         const Point *point = &sweep->points[i];
         if (point->state == POINT_PENDING)
             continue;
         Arena *tmp = arena_child(out->arena);
-        write_csv_row(out, tmp, cells(tmp, sweep, i, false),
+        write_csv_row(out, tmp, sweep_cells(tmp, sweep, i, false),
                       arena_printf(tmp, "%d,%d,%d,%d,%s", point->optimal, i == sweep->best,
                                    point->pareto, point->state == POINT_SKIPPED,
                                    escape_csv(tmp, point->error ? point->error : "")));
@@ -251,51 +250,4 @@ void json_sweep(JsonWriter *json, const Sweep *sweep)
     for (uint32_t i = 0; i < sweep->front.count; i++)
         json_raw(json, NULL, sweep->points[sweep->front.items[i]].json);
     json_end(json);
-}
-
-static void write_html_row(Text *out, Arena *tmp, const char *tag, Strings row, const bool *used)
-{
-    for (uint32_t c = 0; c < row.count; c++)
-        if (used[c])
-            text_printf(out, "<%s>%s</%s>", tag, escape_xml(tmp, row.items[c]), tag);
-}
-
-static void write_html_table(Text *out, const Sweep *sweep)
-{
-    Arena *tmp = arena_child(out->arena);
-    Strings names = headings(tmp, sweep, true);
-    Strings *rows = NEW_ARRAY(tmp, Strings, sweep->count);
-    bool *used = NEW_ARRAY(tmp, bool, names.count);
-    for (uint32_t i = 0; i < sweep->count; i++) {
-        rows[i] = sweep->points[i].state != POINT_PENDING ? cells(tmp, sweep, i, true) : rows[i];
-        for (uint32_t c = 0; c < rows[i].count; c++)
-            used[c] |= *rows[i].items[c] != '\0';
-    }
-    text_puts(out, "<table>\n<thead><tr>");
-    write_html_row(out, tmp, "th", names, used);
-    text_puts(out, "<th></th></tr></thead>\n<tbody>\n");
-    for (uint32_t i = 0; i < sweep->count; i++) {
-        const char *error = sweep->points[i].error;
-        if (rows[i].count == 0)
-            continue;
-        text_printf(out, "<tr class=\"%s\">", mark(sweep, i));
-        write_html_row(out, tmp, "td", rows[i], used);
-        text_printf(out, "<td>%s%s%s</td></tr>\n", mark(sweep, i), error ? ": " : "",
-                    escape_xml(tmp, error ? error : ""));
-    }
-    text_puts(out, "</tbody>\n</table>\n");
-    arena_free(tmp);
-}
-
-void write_sweep_html(Text *out, const Sweep *sweep)
-{
-    text_printf(out,
-                "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                "<link rel=\"icon\" href=\"data:,\">\n"
-                "<title>Sweep of %s</title>\n<style>\n%s</style>\n</head>\n<body>\n",
-                escape_xml(out->arena, sweep_title(out->arena, sweep)), web_file("sweep.css"));
-    write_sweep_svg(out, sweep);
-    write_html_table(out, sweep);
-    text_puts(out, "</body>\n</html>\n");
 }

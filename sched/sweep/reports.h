@@ -6,7 +6,6 @@
 
 void write_sweep_table(Text *out, Style style, const Sweep *sweep);
 void write_sweep_csv(Text *out, const Sweep *sweep);
-void write_sweep_html(Text *out, const Sweep *sweep);
 
 /* Adds keys to the open object. */
 void json_sweep(JsonWriter *json, const Sweep *sweep);
@@ -16,3 +15,11 @@ const char *sweep_verdict(Arena *arena, const Sweep *sweep);
 
 /* A cost with no more decimals than it needs. */
 const char *cost_text(Arena *arena, double cost);
+
+/* What every tabular form shows: the axes, each input's cycles if there are several, and figures.
+ */
+Strings sweep_headings(Arena *arena, const Sweep *sweep, bool for_people);
+Strings sweep_cells(Arena *arena, const Sweep *sweep, uint32_t index, bool for_people);
+
+/* "best", "failed", "skipped", "Pareto" or "". */
+const char *sweep_mark(const Sweep *sweep, uint32_t index);

@@ -1,9 +1,11 @@
 #include "sched/views/drawing.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sched/views/escape.h"
+#include "sched/views/labels.h"
 #include "sched/views/palette.h"
 #include "sched/views/terminal.h"
 #include "sim/support/map.h"
@@ -11,6 +13,7 @@
 enum { PLEASANT_NODES = 120, LONGEST_LABEL = 40 };
 
 #define CRITICAL_COLOR "#b2182b"
+#define OWN_CHAIN_COLOR "#1c1c1c"
 
 uint32_t busiest_region(const Result *result)
 {
@@ -66,43 +69,68 @@ uint32_t *scheduled_nodes(Arena *arena, const Result *result, const ScheduledReg
     return nodes;
 }
 
+static const ScheduledRegion *drawn_region(const Drawing *drawing)
+{
+    return &drawing->facts->result->regions.items[drawing->region];
+}
+
+static Chain chain_of(Arena *arena, const ScheduledRegion *region, ChainKind kind)
+{
+    return (Chain){kind, chain_nodes(arena, region, kind)};
+}
+
 Drawing drawing_of(Arena *arena, const Facts *facts, uint32_t region)
 {
     const ScheduledRegion *p = &facts->result->regions.items[region];
     const Graph *graph = p->essential;
     uint32_t count = graph->nodes.count;
-    Drawing drawing = {facts,
-                       region,
-                       graph,
-                       NEW_ARRAY(arena, const char *, count),
-                       words_filled(arena, count, NONE),
-                       NEW_ARRAY(arena, uint32_t, count),
-                       NEW_ARRAY(arena, bool, count),
-                       .recurrence = p->loop.recurrence_ii > p->loop.resource_ii,
+    bool recurrent = p->loop.recurrence_ii > p->loop.resource_ii;
+    Drawing drawing = {.facts = facts,
+                       .region = region,
+                       .graph = graph,
+                       .ids = NEW_ARRAY(arena, const char *, count),
+                       .scheduled = scheduled_nodes(arena, facts->result, p),
+                       .engine = NEW_ARRAY(arena, uint32_t, count),
+                       .critical = chain_of(arena, p, critical_path_in(facts->result, p)),
+                       .own = chain_of(arena, p, recurrent ? CHAIN_RECURRENCE : CHAIN_ALL_LONGEST),
+                       .cycle = NEW_ARRAY(arena, uint64_t, count),
+                       .in_run = facts->result->regions.count == 1 && run_follows_schedule(facts),
                        .window = WHOLE_WINDOW};
     const char **ids = node_ids(arena, facts->result)[region];
-    const uint32_t *scheduled = scheduled_nodes(arena, facts->result, p);
     for (uint32_t v = 0; v < count; v++) {
         const Node *node = &graph->nodes.items[v];
-        drawing.ids[v] = scheduled[v] != NONE
-                             ? ids[scheduled[v]]
+        uint32_t scheduled = drawing.scheduled[v];
+        bool placed = scheduled != NONE && p->cycle;
+        drawing.ids[v] = scheduled != NONE
+                             ? ids[scheduled]
                              : arena_printf(arena, "%s@%u", node->name ? node->name : "op", v);
-        drawing.engine[v] = class_engine(node_class(graph, v), 0);
-        if (scheduled[v] != NONE && p->cycle) {
-            drawing.cycle[v] = node_cycle(facts->result, p, scheduled[v]);
-            drawing.engine[v] = region_engine(p, scheduled[v]);
-        }
-        drawing.critical[v] =
-            !drawing.recurrence && graph->head[v] + graph->height[v] == graph->critical_path;
+        drawing.engine[v] =
+            placed ? region_engine(p, scheduled) : class_engine(node_class(graph, v), 0);
+        drawing.cycle[v] = placed ? p->cycle[scheduled] : NO_CYCLE;
     }
-    for (uint32_t i = 0; drawing.recurrence && i < p->loop.recurrence.count; i++)
-        drawing.critical[p->loop.recurrence.items[i]] = true;
+    drawing.labels = distinct_labels(arena, drawing.ids, count, LONGEST_LABEL);
     return drawing;
+}
+
+void drawing_crop(Drawing *drawing, const RunCycles *run, Window window)
+{
+    drawing->window = window;
+    drawing->in_run |= run != NULL;
+    for (uint32_t v = 0; v < drawing->graph->nodes.count; v++) {
+        uint32_t scheduled = drawing->scheduled[v];
+        if (drawing->cycle[v] == NO_CYCLE)
+            continue;
+        if (run)
+            drawing->cycle[v] = run->first[drawing->region][scheduled];
+        else if (!window_holds(
+                     window, node_cycle(drawing->facts->result, drawn_region(drawing), scheduled)))
+            drawing->cycle[v] = NO_CYCLE;
+    }
 }
 
 static bool shows(const Drawing *drawing, uint32_t v)
 {
-    return window_holds(drawing->window, drawing->cycle[v]);
+    return window_is_whole(drawing->window) || drawing->cycle[v] != NO_CYCLE;
 }
 
 static bool shows_edge(const Drawing *drawing, const Edge *edge)
@@ -110,19 +138,24 @@ static bool shows_edge(const Drawing *drawing, const Edge *edge)
     return shows(drawing, edge->from) && shows(drawing, edge->to);
 }
 
-static bool is_critical(const Drawing *drawing, const Edge *edge)
+static bool links(const Drawing *drawing, Chain chain, const Edge *edge)
 {
-    if (!drawing->critical[edge->from] || !drawing->critical[edge->to])
-        return false;
-    const Graph *g = drawing->graph;
-    if (!drawing->recurrence)
-        return !edge->distance &&
-               (int64_t)g->head[edge->from] + edge_latency(g, edge) == g->head[edge->to];
-    Words around = drawing->facts->result->regions.items[drawing->region].loop.recurrence;
-    for (uint32_t i = 0; i < around.count; i++)
-        if (around.items[i] == edge->from && around.items[(i + 1) % around.count] == edge->to)
-            return true;
-    return false;
+    return chain.holds[edge->from] && chain.holds[edge->to] &&
+           chain_has_edge(drawn_region(drawing), chain.kind, edge);
+}
+
+/* The attributes of a node or an edge that lies on either chain. */
+static const char *outline(bool critical, bool own)
+{
+    return critical ? " color=\"" CRITICAL_COLOR "\" penwidth=2"
+           : own    ? " color=\"" OWN_CHAIN_COLOR "\" penwidth=2"
+                    : "";
+}
+
+/* "cycle" always counts from the start of the run. */
+static const char *cycle_text(Arena *arena, const Drawing *drawing, uint64_t cycle)
+{
+    return arena_printf(arena, "%s %" PRIu64, drawing->in_run ? "cycle" : "start +", cycle);
 }
 
 void drawing_size(const Drawing *drawing, uint32_t *nodes, uint32_t *edges)
@@ -140,8 +173,8 @@ static Words nodes_by_cycle(Arena *arena, const Drawing *drawing)
     uint32_t count = drawing->graph->nodes.count, timed = 0;
     uint64_t *keys = NEW_ARRAY(arena, uint64_t, count);
     for (uint32_t v = 0; v < count; v++) {
-        keys[v] = shows(drawing, v) ? drawing->cycle[v] : NONE;
-        timed += keys[v] != NONE;
+        keys[v] = shows(drawing, v) ? drawing->cycle[v] : NO_CYCLE;
+        timed += keys[v] != NO_CYCLE;
     }
     return (Words){sorted_indices(arena, keys, count), timed, timed};
 }
@@ -151,8 +184,10 @@ Window drawing_small_window(Arena *arena, const Drawing *drawing)
     Words order = nodes_by_cycle(arena, drawing);
     if (order.count == 0)
         return drawing->window;
-    uint32_t first = drawing->cycle[order.items[0]];
-    uint32_t end = drawing->cycle[order.items[MIN(order.count - 1, PLEASANT_NODES)]];
+    bool by_bundle = !drawing->in_run && drawing->facts->result->regions.count > 1;
+    uint64_t start = by_bundle ? drawn_region(drawing)->first_bundle : 0;
+    uint64_t first = start + drawing->cycle[order.items[0]];
+    uint64_t end = start + drawing->cycle[order.items[MIN(order.count - 1, PLEASANT_NODES)]];
     return (Window){first, end > first ? end - 1 : first};
 }
 
@@ -175,13 +210,70 @@ static void write_name(Text *out, const char *name)
     text_puts(out, "\"");
 }
 
+/* Undoes write_name() in XML text, up to `end`. */
+static void write_unescaped(Text *out, const char *text, const char *end)
+{
+    while (text < end) {
+        Text bytes = {.arena = out->arena};
+        for (; *text == '~' && strspn(text + 1, "0123456789ABCDEF") >= 2; text += 3) {
+            char byte = (char)strtoul((char[]){text[1], text[2], 0}, NULL, 16);
+            text_append(&bytes, &byte, 1);
+        }
+        if (bytes.size)
+            text_puts(out, escape_xml(out->arena, text_string(&bytes)));
+        else
+            text_append(out, text++, 1);
+    }
+}
+
+void write_svg_as_typed(Text *out, const char *svg)
+{
+    for (const char *title; (title = strstr(svg, "<title>"));) {
+        title += strlen("<title>");
+        text_append(out, svg, (size_t)(title - svg));
+        svg = title + strcspn(title, "<");
+        if (strncmp(title, "~cycle ", strlen("~cycle ")) != 0) /* the ruler needs no tooltips */
+            write_unescaped(out, title, svg);
+    }
+    text_puts(out, svg);
+}
+
 /* Text inside one of Graphviz's HTML-like labels, where a backslash still starts an escape. */
 static const char *label_text(Arena *arena, const char *text, size_t width)
 {
     Text out = {.arena = arena};
-    for (const char *c = escape_xml(arena, shortened(arena, text, width)); *c; c++)
+    for (const char *c = escape_xml(arena, cut_in_middle(arena, text, width)); *c; c++)
         text_append(&out, *c == '\\' ? "\\\\" : c, *c == '\\' ? 2 : 1);
     return out.size ? out.bytes : " ";
+}
+
+static void write_chain_key(Text *out, const char *color, const char *name, uint64_t cycles)
+{
+    text_printf(out, "      <td border=\"2\" color=\"%s\">%s: %s</td>\n", color, name,
+                with_commas(out->arena, cycles));
+}
+
+static void write_chain_keys(Text *out, const Drawing *drawing)
+{
+    const Facts *facts = drawing->facts;
+    const ScheduledRegion *region = drawn_region(drawing);
+    if (drawing->critical.kind != CHAIN_NONE)
+        write_chain_key(out, CRITICAL_COLOR, facts->loop_graph ? "recurrence II" : "critical path",
+                        facts->result->bounds.critical_path.cycles);
+    bool shows_own = false;
+    for (uint32_t v = 0; v < drawing->graph->nodes.count; v++)
+        shows_own |= drawing->own.holds[v] && !drawing->critical.holds[v];
+    if (!shows_own)
+        return;
+    if (drawing->own.kind == CHAIN_ALL_LONGEST && drawing->critical.kind == CHAIN_LONGEST)
+        write_chain_key(out, OWN_CHAIN_COLOR, "as long", drawing->graph->critical_path);
+    else if (drawing->own.kind == CHAIN_RECURRENCE)
+        write_chain_key(out, OWN_CHAIN_COLOR, "recurrence II", region->loop.recurrence_ii);
+    else
+        write_chain_key(out, OWN_CHAIN_COLOR,
+                        drawing->graph->loop ? "longest chain of an iteration"
+                                             : "longest chain of this block",
+                        drawing->graph->critical_path);
 }
 
 static void write_legend(Text *out, const Drawing *drawing)
@@ -194,7 +286,8 @@ static void write_legend(Text *out, const Drawing *drawing)
     if (facts->result->regions.count > 1)
         text_printf(&title, ", %s", region_title(arena, facts->result, drawing->region));
     if (!window_is_whole(drawing->window))
-        text_printf(&title, ", from cycle %" PRIu64, drawing->window.first);
+        text_printf(&title, ", from %s %" PRIu64, drawing->in_run ? "cycle" : "bundle",
+                    drawing->window.first);
     if (drawing->window.last != UINT64_MAX)
         text_printf(&title, " to %" PRIu64, drawing->window.last);
     text_printf(out,
@@ -202,18 +295,19 @@ static void write_legend(Text *out, const Drawing *drawing)
                 "</td></tr>\n    <tr><td>%s</td></tr>\n"
                 "    <tr><td><table border=\"0\" cellspacing=\"4\" cellpadding=\"3\"><tr>\n",
                 label_text(arena, text_string(&title), 120),
-                label_text(arena, facts->verdict, 120));
+                label_text(arena, shortened(arena, facts->verdict, 120), SIZE_MAX));
     for (uint32_t e = 0; e < machine->engine_count; e++)
         if (facts->result->engines[e].ops)
             text_printf(out, "      <td bgcolor=\"%s\">%s × %u</td>\n", series_tint(arena, e),
                         label_text(arena, machine->engines[e].name, LONGEST_LABEL),
                         machine->engines[e].slots);
-    text_printf(out, "      <td border=\"2\" color=\"" CRITICAL_COLOR "\">%s: %u</td>\n",
-                drawing->recurrence ? "recurrence II" : "critical path",
-                drawing->recurrence
-                    ? facts->result->regions.items[drawing->region].loop.recurrence_ii
-                    : drawing->graph->critical_path);
-    text_puts(out, "    </tr></table></td></tr></table>>;\n");
+    write_chain_keys(out, drawing);
+    text_puts(out, "    </tr></table></td></tr>");
+    if (!drawing->in_run)
+        text_printf(out, "\n    <tr><td>start + N: N cycles after %s starts%s</td></tr>",
+                    drawing->graph->loop ? "an iteration" : "the block",
+                    facts->result->stall_cycles ? ", not counting stalls" : "");
+    text_puts(out, "</table>>;\n");
 }
 
 static void write_header(Text *out, const Drawing *drawing)
@@ -251,13 +345,13 @@ static void write_node(Text *out, Arena *tmp, const Drawing *drawing, uint32_t v
     }
     text_printf(out, " latency=%u hold=%u fillcolor=\"%s\"%s", node->latency, node->hold,
                 series_tint(tmp, drawing->engine[v]),
-                drawing->critical[v] ? " color=\"" CRITICAL_COLOR "\" penwidth=2" : "");
+                outline(drawing->critical.holds[v], drawing->own.holds[v]));
     text_printf(out, " label=<<b>%s</b>%s%s<br/><font point-size=\"9\">height %u",
-                label_text(tmp, drawing->ids[v], LONGEST_LABEL), op && node->name ? "&#160; " : "",
+                label_text(tmp, drawing->labels[v], SIZE_MAX), op && node->name ? "&#160; " : "",
                 op && node->name ? label_text(tmp, op, LONGEST_LABEL) : "",
                 drawing->graph->height[v]);
-    if (drawing->cycle[v] != NONE && !drawing->by_cycle)
-        text_printf(out, ", cycle %u", drawing->cycle[v]);
+    if (drawing->cycle[v] != NO_CYCLE && !drawing->by_cycle)
+        text_printf(out, ", %s", cycle_text(tmp, drawing, drawing->cycle[v]));
     const Source *source = drawing->graph->source;
     if (node->line && source && source->map)
         text_printf(out, "<br/>%s",
@@ -280,8 +374,12 @@ static void write_edge(Text *out, const Drawing *drawing, const Edge *edge)
                 : "");
     else if (edge->kind != EDGE_VALUE)
         text_puts(out, " style=dotted");
-    if (is_critical(drawing, edge))
-        text_puts(out, " color=\"" CRITICAL_COLOR "\" penwidth=2");
+    /* In a window on a loop, the user may first issue for an earlier iteration. */
+    if (!edge->distance && drawing->by_cycle && drawing->cycle[edge->from] != NO_CYCLE &&
+        drawing->cycle[edge->from] > drawing->cycle[edge->to])
+        text_puts(out, " constraint=false");
+    text_puts(out,
+              outline(links(drawing, drawing->critical, edge), links(drawing, drawing->own, edge)));
     text_puts(out, "];\n");
 }
 
@@ -289,19 +387,22 @@ static void write_edge(Text *out, const Drawing *drawing, const Edge *edge)
 static void write_ranks(Text *out, const Drawing *drawing)
 {
     Words order = nodes_by_cycle(out->arena, drawing);
-    for (uint32_t i = 0, previous = NONE; i < order.count;) {
-        uint32_t cycle = drawing->cycle[order.items[i]];
+    uint64_t previous = NO_CYCLE;
+    for (uint32_t i = 0; i < order.count;) {
+        uint64_t cycle = drawing->cycle[order.items[i]];
         text_printf(out,
-                    "  { rank=same; \"~cycle %u\" [shape=plaintext style=\"\" "
-                    "fontcolor=\"#555555\" label=\"cycle %u\"];",
-                    cycle, cycle);
+                    "  { rank=same; \"~cycle %" PRIu64 "\" [shape=plaintext style=\"\" "
+                    "fontcolor=\"#555555\" label=\"%s\"];",
+                    cycle, cycle_text(out->arena, drawing, cycle));
         for (; i < order.count && drawing->cycle[order.items[i]] == cycle; i++) {
             text_puts(out, " ");
             write_name(out, drawing->ids[order.items[i]]);
         }
         text_puts(out, " }\n");
-        if (previous != NONE)
-            text_printf(out, "  \"~cycle %u\" -> \"~cycle %u\" [style=invis weight=100];\n",
+        if (previous != NO_CYCLE)
+            text_printf(out,
+                        "  \"~cycle %" PRIu64 "\" -> \"~cycle %" PRIu64
+                        "\" [style=invis weight=100];\n",
                         previous, cycle);
         previous = cycle;
     }
@@ -337,11 +438,15 @@ static void json_node(JsonWriter *json, const Drawing *drawing, uint32_t v)
     json_uint(json, "latency", node->latency);
     json_uint(json, "hold", node->hold);
     json_uint(json, "height", drawing->graph->height[v]);
-    if (drawing->cycle[v] != NONE)
-        json_uint(json, "cycle", drawing->cycle[v]);
+    const ScheduledRegion *region = drawn_region(drawing);
+    if (drawing->scheduled[v] != NONE && region->cycle)
+        json_uint(json, "cycle", node_cycle(drawing->facts->result, region, drawing->scheduled[v]));
+    if (drawing->in_run && !window_is_whole(drawing->window))
+        json_uint(json, "run_cycle", drawing->cycle[v]);
     if (node->line)
         json_line(json, drawing->graph->source, node->line);
-    json_bool(json, "critical", drawing->critical[v]);
+    json_bool(json, "critical", drawing->own.holds[v]);
+    json_bool(json, "on_critical_path", drawing->critical.holds[v]);
     json_end(json);
 }
 

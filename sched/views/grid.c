@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "sched/views/labels.h"
 #include "sched/views/slot_picker.h"
 #include "sched/views/table.h"
 #include "sim/program/bundle_lines.h"
@@ -207,8 +208,8 @@ static Grid grid_new(Arena *arena, const Machine *machine, uint64_t rows, Window
 static const char *named_op(Arena *arena, const char *op, const char *name)
 {
     if (!op || !name)
-        return name ? shortened(arena, name, LONGEST_NAME) : op ? op : "?";
-    return arena_printf(arena, "%s %s", op, shortened(arena, name, LONGEST_NAME));
+        return name ? cut_in_middle(arena, name, LONGEST_NAME) : op ? op : "?";
+    return arena_printf(arena, "%s %s", op, cut_in_middle(arena, name, LONGEST_NAME));
 }
 
 static const char *slot_label(Arena *arena, const Result *result, const Slot *slot)
@@ -291,6 +292,10 @@ static void write_program(Text *out, Style style, const Facts *facts, Window win
         row += jumps ? 1 : bundle_cycles(&bundle);
     }
     render(out, style, &grid);
+    if (jumps && !window_is_whole(window))
+        text_puts(
+            out,
+            "\nWith jumps, this lists bundles. 'vliw trace --cycles' shows cycles of the run.\n");
     if (jumps && result->machine->delay_slots)
         text_printf(out, "\nA jump takes effect after %s.\n",
                     counted(out->arena, result->machine->delay_slots, "more bundle"));

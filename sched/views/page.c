@@ -12,10 +12,10 @@
 #include "sched/views/web_files.h"
 
 /* Each comes after those that it imports. */
-static const char *const modules[] = {"dom.js",    "run.js",     "state.js",    "colors.js",
-                                      "layout.js", "paint.js",   "timeline.js", "inspector.js",
-                                      "source.js", "summary.js", "sections.js", "stepper.js",
-                                      "report.js"};
+static const char *const modules[] = {"dom.js",      "labels.js",   "run.js",       "state.js",
+                                      "colors.js",   "layout.js",   "paint.js",     "gestures.js",
+                                      "timeline.js", "pictures.js", "inspector.js", "source.js",
+                                      "summary.js",  "sections.js", "stepper.js",   "report.js"};
 
 /* The modules become one, so their imports are dropped. Each must be on a line of its own. */
 static void write_script(Text *out)

@@ -200,13 +200,15 @@ static void write_source(Arena *arena, JsonWriter *json, const Recording *r)
 
 static void write_pictures(Arena *arena, JsonWriter *json, const Page *page)
 {
-    if (page->roofline) {
+    /* The page shows the widest that fits, so that its text keeps its size. */
+    static const int widths[] = {ROOFLINE_WIDTH, 560, 430, 330};
+    json_array(json, "rooflines");
+    for (size_t i = 0; page->roofline && i < COUNT_OF(widths); i++) {
         Text svg = {.arena = arena};
-        roofline_svg(&svg, page->roofline, page->facts->title);
-        json_object(json, "roofline");
-        json_string(json, "svg", text_string(&svg));
-        json_end(json);
+        roofline_svg(&svg, page->roofline, page->facts->title, widths[i]);
+        json_string(json, NULL, text_string(&svg));
     }
+    json_end(json);
     json_object(json, "graph");
     json_string(json, "svg", page->graph_svg);
     json_string(json, "note", page->graph_note);
@@ -230,6 +232,9 @@ void json_page(Arena *arena, JsonWriter *json, const Page *page)
     json_strings(json, "working", facts->loop_graph ? (Strings){0} : result->bounds.working);
     COLUMN(json, "part_titles", result->regions.count, json_string, region_title(arena, result, i));
     COLUMN(json, "part_ii", result->regions.count, json_uint, result->regions.items[i].ii);
+    COLUMN(json, "pool_names", result->pools.count, json_string, result->pools.items[i].name);
+    COLUMN(json, "pool_busy", result->pools.count, json_string,
+           percent(arena, pool_utilization(facts, i)));
     json_object(json, "result");
     json_result(arena, json, facts);
     json_end(json);

@@ -55,11 +55,10 @@ static bool *critical_nodes(Arena *arena, const Result *result, const ScheduledR
 {
     bool *critical = NEW_ARRAY(arena, bool, region->graph->nodes.count);
     const uint32_t *scheduled = scheduled_nodes(arena, result, region);
-    Words chain = region->loop.recurrence.count ? region->loop.recurrence
-                                                : graph_longest_chain(arena, region->essential);
-    for (uint32_t i = 0; i < chain.count; i++)
-        if (scheduled[chain.items[i]] != NONE)
-            critical[scheduled[chain.items[i]]] = true;
+    const bool *on_path = chain_nodes(arena, region, critical_path_in(result, region));
+    for (uint32_t v = 0; v < region->essential->nodes.count; v++)
+        if (on_path[v] && scheduled[v] != NONE)
+            critical[scheduled[v]] = true;
     return critical;
 }
 

@@ -16,8 +16,7 @@ typedef struct {
     uint16_t latency;
     uint8_t engine;
     bool overhead;
-    /* On its loop's tightest recurrence, or else on one longest chain of its region. */
-    bool critical;
+    bool critical; /* on the run's critical path */
 } Operation;
 
 /* One execution of an operation. */

@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "sched/views/escape.h"
+#include "sched/views/labels.h"
 #include "sched/views/palette.h"
 #include "sched/views/table.h"
 
-enum { WIDTH = 720, HEIGHT = 440, LEFT = 80, RIGHT = 690, TOP = 50, BOTTOM = 380, MOST_TICKS = 9 };
+/* In pixels, but for the last. */
+enum { TOP = 50, TICK_SPACING = 68, TITLE_LETTER = 9, LABEL_LETTER = 7, MOST_TICKS = 9 };
 
 #define GIGA 1e9
 
@@ -136,21 +138,22 @@ static void draw_label(Text *out, double x, double y, const char *anchor, const 
 
 static void draw_axes(Text *out, LogAxis x, LogAxis y, Units u)
 {
+    int columns = (int)((x.to - x.from) / TICK_SPACING) + 1;
     const char *grid = "stroke=\"#e2e2e2\"";
-    for (int e = x.low; e <= x.high; e += (x.high - x.low) / MOST_TICKS + 1) {
+    for (int e = x.low; e <= x.high; e += (x.high - x.low) / columns + 1) {
         double at = pixel(x, pow(10, e));
-        draw_line(out, at, TOP, at, BOTTOM, grid);
-        draw_label(out, at, BOTTOM + 18, "middle", figure(out->arena, pow(10, e)));
+        draw_line(out, at, TOP, at, y.from, grid);
+        draw_label(out, at, y.from + 18, "middle", figure(out->arena, pow(10, e)));
     }
     for (int e = y.low; e <= y.high; e += (y.high - y.low) / MOST_TICKS + 1) {
         double at = pixel(y, pow(10, e));
-        draw_line(out, LEFT, at, RIGHT, at, grid);
-        draw_label(out, LEFT - 6, at + 4, "end", figure(out->arena, pow(10, e)));
+        draw_line(out, x.from, at, x.to, at, grid);
+        draw_label(out, x.from - 6, at + 4, "end", figure(out->arena, pow(10, e)));
     }
-    draw_label(out, (LEFT + RIGHT) / 2.0, BOTTOM + 42, "middle",
+    draw_label(out, (x.from + x.to) / 2.0, y.from + 38, "middle",
                arena_printf(out->arena, "intensity (%s)", u.intensity));
     text_puts(out, "<g transform=\"rotate(-90)\">");
-    draw_label(out, -(TOP + BOTTOM) / 2.0, 18, "middle", u.speed);
+    draw_label(out, -(TOP + y.from) / 2.0, x.from > 60 ? 18 : 12, "middle", u.speed);
     text_puts(out, "</g>\n");
 }
 
@@ -162,16 +165,16 @@ static void draw_roof(Text *out, LogAxis x, LogAxis y, const Roofline *r, Units 
     double start = pixel(y, bandwidth * pow(10, x.low));
     const char *looks = arena_printf(
         arena, "stroke=\"%s\" stroke-width=\"3\" stroke-linecap=\"round\"", series_color(0));
-    draw_line(out, ridge, roof, ridge, BOTTOM, "stroke=\"#888\" stroke-dasharray=\"4\"");
-    draw_line(out, LEFT, start, ridge, roof, looks);
-    draw_line(out, ridge, roof, RIGHT, roof, looks);
-    draw_label(out, ridge + 6, BOTTOM - 8, "start",
+    draw_line(out, ridge, roof, ridge, y.from, "stroke=\"#888\" stroke-dasharray=\"4\"");
+    draw_line(out, x.from, start, ridge, roof, looks);
+    draw_line(out, ridge, roof, x.to, roof, looks);
+    draw_label(out, ridge + 6, y.from - 8, "start",
                arena_printf(arena, "ridge %s", figure(arena, r->ridge)));
-    draw_label(out, RIGHT - 4, roof - 10, "end",
+    draw_label(out, x.to - 4, roof - 10, "end",
                arena_printf(arena, "peak %s %s", figure(arena, peak), u.speed));
-    text_printf(out, "<g transform=\"rotate(%.0f %d %.0f)\">",
-                atan2(roof - start, ridge - LEFT) * 180 / M_PI, LEFT, start);
-    draw_label(out, LEFT + 14, start - 10, "start",
+    text_printf(out, "<g transform=\"rotate(%.0f %.0f %.0f)\">",
+                atan2(roof - start, ridge - x.from) * 180 / M_PI, x.from, start);
+    draw_label(out, x.from + 14, start - 10, "start",
                arena_printf(arena, "%s %s", figure(arena, bandwidth), u.bandwidth));
     text_puts(out, "</g>\n");
 }
@@ -188,15 +191,16 @@ static void draw_own_roof(Text *out, LogAxis x, LogAxis y, const Roofline *r)
     const char *looks =
         arena_printf(out->arena, "stroke=\"%s\" stroke-dasharray=\"6 3\"", series_color(0));
     draw_line(out, pixel(x, left), start, pixel(x, ridge), roof, looks);
-    draw_line(out, pixel(x, ridge), roof, RIGHT, roof, looks);
-    draw_line(out, LEFT + 10, TOP + 14, LEFT + 34, TOP + 14, looks);
-    draw_label(out, LEFT + 40, TOP + 18, "start", "with the program's own instructions");
+    draw_line(out, pixel(x, ridge), roof, x.to, roof, looks);
+    draw_line(out, x.from, y.from + 56, x.from + 24, y.from + 56, looks);
+    draw_label(out, x.from + 30, y.from + 60, "start", "with the program's own instructions");
 }
 
 /* The roof passes above each mark, so its label goes below. */
-static void draw_mark(Text *out, double x, double y, const char *fill, const char *label)
+static void draw_mark(Text *out, LogAxis across, double x, double y, const char *fill,
+                      const char *label)
 {
-    bool at_right = x > RIGHT - 130;
+    bool at_right = label && x + LABEL_LETTER * (double)display_width(label) > across.to + 10;
     text_printf(
         out,
         "<circle cx=\"%.0f\" cy=\"%.0f\" r=\"5\" fill=\"%s\" stroke=\"%s\" stroke-width=\"2\"/>\n",
@@ -205,26 +209,30 @@ static void draw_mark(Text *out, double x, double y, const char *fill, const cha
         draw_label(out, x + (at_right ? -9 : 9), y + 16, at_right ? "end" : "start", label);
 }
 
-void roofline_svg(Text *out, const Roofline *r, const char *title)
+void roofline_svg(Text *out, const Roofline *r, const char *title, int width)
 {
+    int height = 200 + width / 3;
+    bool narrow = width < ROOFLINE_WIDTH;
     Arena *arena = out->arena;
     Units u = units_of(r);
     bool marked = isfinite(r->intensity) && r->intensity > 0;
     double intensity = marked ? r->intensity : r->ridge;
-    LogAxis x =
-        axis_over(MIN(intensity / 2, r->ridge / 10), MAX(intensity * 2, r->ridge * 4), LEFT, RIGHT);
+    LogAxis x = axis_over(MIN(intensity / 2, r->ridge / 10), MAX(intensity * 2, r->ridge * 4),
+                          narrow ? 60 : 80, width - (narrow ? 20 : 30));
     double lowest = r->bandwidth / u.scale * pow(10, x.low);
     if (marked && r->measured)
         lowest = MIN(lowest, r->achieved / 2);
-    LogAxis y = axis_over(lowest, 1.5 * r->peak / u.scale, BOTTOM, TOP);
+    LogAxis y = axis_over(lowest, 1.5 * r->peak / u.scale, height - 68, TOP);
 
     text_printf(out,
                 "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                 "viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\" role=\"img\">\n"
                 "<title>%s</title>\n<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-                WIDTH, HEIGHT, WIDTH, HEIGHT, escape_xml(arena, title));
+                width, height, width, height, escape_xml(arena, title));
     text_puts(out, "<g font-size=\"16\">");
-    draw_label(out, LEFT, TOP - 20, "start", shortened(arena, title, 70));
+    int indent = narrow ? 4 : (int)x.from;
+    draw_label(out, indent, TOP - 20, "start",
+               cut_in_middle(arena, title, (size_t)(width - indent) / TITLE_LETTER));
     text_puts(out, "</g>\n");
     draw_axes(out, x, y, u);
     draw_roof(out, x, y, r, u);
@@ -232,14 +240,14 @@ void roofline_svg(Text *out, const Roofline *r, const char *title)
         draw_own_roof(out, x, y, r);
     if (marked) {
         double at = pixel(x, intensity), roof = pixel(y, r->attainable / u.scale);
-        double achieved = r->measured ? pixel(y, r->achieved) : BOTTOM;
+        double achieved = r->measured ? pixel(y, r->achieved) : y.from;
         bool crowded = r->measured && achieved - roof < 16;
         draw_mark(
-            out, at, roof, "white",
+            out, x, at, roof, "white",
             crowded ? NULL
                     : arena_printf(arena, "attainable %s", figure(arena, r->attainable / u.scale)));
         if (r->measured)
-            draw_mark(out, at, achieved, series_color(1),
+            draw_mark(out, x, at, achieved, series_color(1),
                       arena_printf(arena, "achieved %s", figure(arena, r->achieved)));
     }
     text_puts(out, "</svg>\n");

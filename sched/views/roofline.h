@@ -9,5 +9,7 @@
 void write_roofline(Text *out, Style style, const Roofline *roofline);
 void json_roofline(JsonWriter *json, const Roofline *roofline);
 
+enum { ROOFLINE_WIDTH = 720 }; /* in pixels, where there is room */
+
 /* One <svg> element, which serves as a file or inside HTML. Peak and bandwidth must be above 0. */
-void roofline_svg(Text *out, const Roofline *roofline, const char *title);
+void roofline_svg(Text *out, const Roofline *roofline, const char *title, int width);

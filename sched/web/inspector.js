@@ -6,10 +6,10 @@ import { button, byId, commas, counted, make, table } from "./dom.js";
 const MOST_CHIPS = 36;
 const KEYS = [
   ["+ − 0", "zoom in, zoom out, fit"],
-  ["← → ↑ ↓", "on the timeline, select a neighbour; with Shift, pan"],
-  ["/", "search by name, or by kind of operation"],
+  ["← → ↑ ↓", "select a neighbour; with Shift, pan"],
+  ["/", "search by name or kind"],
   ["c", "highlight the critical path"],
-  ["n p", "go to the next or previous highlighted operation"],
+  ["n p", "next or previous highlighted operation"],
   ["Esc", "clear"],
 ];
 
@@ -22,9 +22,21 @@ function chips(state, issues) {
   const buttons = issues.slice(0, MOST_CHIPS).map((issue) => button(() => {
     state.goTo(issue);
     byId("inspector").focus({ preventScroll: true }); // this button is gone now
-  }, run.idOf(issue), make("span.note", ` cycle ${commas(run.origin + run.cycle[issue])}`)));
+  }, make("bdi", run.idOf(issue)), make("span.note", ` cycle ${commas(run.origin + run.cycle[issue])}`)));
   const rest = issues.length > MOST_CHIPS ? `and ${commas(issues.length - MOST_CHIPS)} more` : "";
   return make("div.chips", ...buttons, make("span.note", issues.length ? rest : "none on the timeline"));
+}
+
+/**
+ * How the cycles in an operation's reasons differ from those of the run; or "".
+ * @param {import("./run.js").Run} run @param {number} operation
+ */
+function ownOrigin(run, operation) {
+  const { part_titles: titles, part_ii: intervals, result } = run.data;
+  const part = run.operations.part[operation];
+  if (intervals[part]) return `, counting from the start of an iteration of the ${titles[part]}`;
+  if (titles.length > 1) return `, counting from the start of the ${titles[part]}`;
+  return result.stall_cycles ? ", not counting stalls" : "";
 }
 
 /** @param {import("./run.js").Run} run @param {number} issue */
@@ -33,7 +45,7 @@ function issueFigures(run, issue) {
   const operation = run.operation[issue];
   const explained = operations.why[operation] !== null;
   const figures = [
-    ["cycle", commas(run.origin + run.cycle[issue])],
+    [explained && ownOrigin(run, operation) ? "cycle of the run" : "cycle", commas(run.origin + run.cycle[issue])],
     ["slot", `${run.engines[run.engineOf(issue)].name} ${run.seat[issue]}`],
     ["latency", commas(operations.latency[operation])],
     ["holds for", run.length[issue] > 1 && commas(run.length[issue])],
@@ -48,15 +60,11 @@ function issueFigures(run, issue) {
 
 /** @param {import("./run.js").Run} run @param {number} issue */
 function issueReasons(run, issue) {
-  const { why, leeway, part } = run.operations;
+  const { why, leeway } = run.operations;
   const operation = run.operation[issue];
   if (why[operation] === null) return [];
-  const { part_titles: titles, part_ii: intervals, result } = run.data;
-  const start = intervals[part[operation]] ? "an iteration of the" : "the";
-  const local = titles.length > 1 || intervals[part[operation]] > 0;
-  const counting = local ? `, counting from the start of ${start} ${titles[part[operation]]}`
-    : result.stall_cycles ? ", not counting stalls" : "";
-  return [make("h3", `Why it sits here${counting}`), make("p", `${why[operation]} ${leeway[operation]}`)];
+  return [make("h3", `Why it sits here${ownOrigin(run, operation)}`),
+    make("p.answer", `${why[operation]} ${leeway[operation]}`)];
 }
 
 /** @param {State} state */
@@ -64,13 +72,15 @@ function explainSelection(state) {
   const { run, selected } = state;
   const { op, text, critical, overhead } = run.operations;
   const operation = run.operation[selected];
-  const tags = [op[operation], critical[operation] && "critical path", overhead[operation] && "overhead"];
+  const tags = [op[operation],
+    critical[operation] && run.criticalName.toLowerCase(), overhead[operation] && "overhead"];
   const assembly = text[operation];
   return [
-    make("h2", run.idOf(selected), ...tags.filter(Boolean).map((tag) => make("span.tag", String(tag)))),
+    make("h2", make("bdi", run.idOf(selected)),
+      ...tags.filter(Boolean).flatMap((tag) => [" ", make("span.tag", String(tag))])),
     assembly ? make("code", assembly) : "",
-    issueFigures(run, selected),
     ...issueReasons(run, selected),
+    issueFigures(run, selected),
     make("h3", "Inputs"), chips(state, state.inputs),
     make("h3", "Users"), chips(state, state.users),
   ];
@@ -82,8 +92,8 @@ function explainHighlight(state, { kind, title, issues }) {
   const counts = run.engines.map(() => 0);
   for (const issue of issues) counts[run.engineOf(issue)]++;
   const byEngine = run.engines.flatMap(({ name }, e) => (counts[e] ? [`${commas(counts[e])} on ${name}`] : []));
-  const meaning = kind === "critical"
-    ? "One longest chain of dependences in each block, and the tightest recurrence of each loop. " : "";
+  const { bounds, reasons } = run.data.result;
+  const meaning = kind === "critical" ? `${counted(bounds.critical_path, "cycle")}: ${reasons.critical_path}. ` : "";
   return [
     make("h2", `${title}: ${counted(issues.length, "operation")}`),
     make("p", meaning, issues.length ? `${byEngine.join(", ")}.` : ""),
@@ -108,6 +118,21 @@ function invite(state) {
   ];
 }
 
+/**
+ * Scrolls the page until the answer shows and covers nothing, but never past the timeline's toolbar.
+ * @param {HTMLElement} panel
+ */
+function bringIntoSight(panel) {
+  const answer = panel.querySelector("dl");
+  if (!answer) return;
+  const [frame, timeline] = [panel, byId("timeline")].map((element) => element.getBoundingClientRect());
+  const isBeside = frame.left > timeline.right;
+  const hidden = isBeside ? answer.getBoundingClientRect().bottom + 8 - window.innerHeight
+    : timeline.bottom + frame.height - window.innerHeight;
+  const pixels = Math.min(hidden, byId("schedule").getBoundingClientRect().top);
+  if (pixels > 0) window.scrollBy(0, pixels);
+}
+
 /** @param {State} state */
 export function startInspector(state) {
   const panel = byId("inspector");
@@ -116,5 +141,8 @@ export function startInspector(state) {
     if (state.selected >= 0) panel.replaceChildren(...explainSelection(state));
     else if (state.highlight) panel.replaceChildren(...explainHighlight(state, state.highlight));
     else panel.replaceChildren(...invite(state));
+    panel.classList.toggle("answers", state.selected >= 0);
+    panel.scrollTop = 0;
+    bringIntoSight(panel);
   });
 }

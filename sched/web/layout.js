@@ -7,6 +7,9 @@ import { clamp } from "./dom.js";
 
 const GUTTER = 84;
 const MARGIN = 62;
+/** Below this width, the plot gets some of the gutter. */
+const NARROW = 480;
+const NARROW_GUTTER = 68;
 const ROOM_FOR_SLOTS = 300;
 const TALLEST_ROW = 30;
 const SHORTEST_ROW = 7;
@@ -19,8 +22,9 @@ export class Layout {
   /** @param {Run} run @param {number} width */
   constructor(run, width) {
     this.width = width;
-    this.left = GUTTER;
-    this.plotWidth = Math.max(1, width - GUTTER - MARGIN);
+    this.narrow = width < NARROW;
+    this.left = this.narrow ? NARROW_GUTTER : GUTTER;
+    this.plotWidth = Math.max(1, width - this.left - MARGIN);
     this.right = this.left + this.plotWidth;
     this.height = 0;
     this.ruler = this.take(20, 0);

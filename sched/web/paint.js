@@ -1,7 +1,6 @@
 // Draws one frame of the timeline. Close up, each issue is a box. From afar, each slot is a row of
 // pixels that are as strong as the slot is busy, so a frame costs one pass over the issues in view.
-import { clamp, commas, percent } from "./dom.js";
-import { firstPassing } from "./run.js";
+import { clamp, commas, firstPassing, percent } from "./dom.js";
 
 /** @typedef {import("./layout.js").Band} Band */
 /** @typedef {import("./run.js").Stretch} Stretch */
@@ -33,8 +32,10 @@ export class Frame {
   /**
    * @param {CanvasRenderingContext2D} pen @param {import("./layout.js").Layout} layout
    * @param {import("./state.js").State} state @param {import("./colors.js").Coloring} coloring
+   * @param {import("./labels.js").Labels} labels
    */
-  constructor(pen, layout, state, coloring) {
+  constructor(pen, layout, state, coloring, labels) {
+    this.labels = labels;
     this.pen = pen;
     this.layout = layout;
     this.state = state;
@@ -102,42 +103,41 @@ export class Frame {
    * @param {string} text @param {number} x @param {number} y @param {number} room
    */
   write(text, x, y, room) {
-    const fits = (/** @type {string} */ part) => this.pen.measureText(part).width <= room;
-    if (fits(text)) {
-      this.pen.fillText(text, x, y);
-      return;
-    }
-    const length = firstPassing(Math.min(text.length, room), (n) => !fits(`${text.slice(0, n)}…`)) - 1;
-    if (length >= 3) this.pen.fillText(`${text.slice(0, length)}…`, x, y);
+    this.pen.fillText(this.labels.cut(text, (part) => this.pen.measureText(part).width <= room), x, y);
   }
 
   paintGutter() {
     const { layout, theme } = this;
-    const room = layout.left - 10;
+    const room = layout.left - 8;
     /** @param {string} text @param {Band} band */
     const label = (text, band) => band.height && this.write(text, room, band.top + band.height / 2, room);
     this.useText(theme.ink, "600 12px", "right");
-    this.run.engines.forEach(({ name, slots }, e) => label(`${name} × ${slots}`, layout.engines[e]));
+    this.run.engines.forEach(({ name, slots }, e) => {
+      const full = `${name} × ${slots}`;
+      label(this.pen.measureText(full).width <= room ? full : name, layout.engines[e]);
+    });
     this.useText(theme.faint, "11px", "right");
     label("cycle", layout.ruler);
     for (const chart of layout.charts) label(`${chart.resource.name} busy`, chart);
-    label("live scratch", layout.scratch);
+    label(layout.narrow ? "scratch" : "live scratch", layout.scratch);
     label("whole run", layout.map);
   }
 
-  /** The charts' figures for the cycles in view. */
+  /** The charts' figures for the cycles in view. For the whole run, they are the summary's. */
   paintMargin() {
     const { layout, state, run } = this;
     const [x, room] = [layout.right + 8, layout.width - layout.right - 8];
+    const whole = run.whole && state.span >= run.cycles;
     this.useText(this.theme.ink, "11px");
     for (const { top, height, resource } of layout.charts) {
       const busy = resource.busy.mean(state.from, state.to) / resource.units;
-      this.write(percent(Number(busy.toFixed(6))), x, top + height / 2, room);
+      this.write(whole ? run.busyText(resource.name) : percent(Number(busy.toFixed(6))), x, top + height / 2, room);
     }
-    if (layout.scratch.height === 0) return;
-    this.write(`≤ ${commas(run.live.most(state.from, state.to))}`, x, layout.scratch.top + 10, room);
+    const { top, height } = layout.scratch;
+    if (height) this.write(`≤ ${commas(run.live.most(state.from, state.to))}`, x, top + 10, room);
     this.useText(this.theme.faint, "11px");
-    this.write(`of ${commas(run.data.result.scratch_words)}`, x, layout.scratch.top + 24, room);
+    if (height) this.write("live", x, top + 24, room);
+    if (!whole && layout.charts.length) this.write("in view", x, layout.charts[0].top - 9, room);
   }
 
   paintRuler() {
@@ -148,7 +148,8 @@ export class Frame {
       const x = Math.round(this.x(cycle - run.origin));
       this.fill(this.theme.rule, x, { top: 3, height: layout.ruler.height - 3 }, 1);
       this.useText(this.theme.faint, "11px");
-      if (x >= layout.left) this.write(commas(cycle), x + 4, 10, layout.right - x - 4);
+      const fits = x >= layout.left && x + 4 + this.pen.measureText(commas(cycle)).width <= layout.right;
+      if (fits) this.pen.fillText(commas(cycle), x + 4, 10);
     }
   }
 
@@ -249,7 +250,7 @@ export class Frame {
   /** @param {number} issue @param {Band & {left: number, width: number}} box @param {string} color */
   paintName(issue, box, color) {
     const op = this.run.operations.op[this.run.operation[issue]];
-    const name = this.run.idOf(issue).replace(/#\d+$/, "");
+    const name = this.run.nameOf(this.run.idOf(issue));
     const twoLines = op && op !== name && box.height >= 26;
     const middle = box.top + box.height / 2;
     this.useText(color, box.height < 14 ? "500 10px" : "500 11px");

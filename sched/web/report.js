@@ -1,6 +1,6 @@
 // Starts the report, and wires its toolbar and the keys that work anywhere.
 import { Coloring, readTheme, schemesFor, seriesStyle } from "./colors.js";
-import { byId, commas, counted, make, swatch } from "./dom.js";
+import { byId, commas, counted, fitTables, make, swatch } from "./dom.js";
 import { startInspector } from "./inspector.js";
 import { Run, unpack } from "./run.js";
 import { showSections } from "./sections.js";
@@ -41,7 +41,7 @@ function startColors(state, coloring) {
   const apply = () => {
     coloring.choose(schemes[menu.selectedIndex]);
     byId("legend").replaceChildren(
-      ...coloring.legend.map(({ label, series }) => make("li.name", swatch(seriesStyle(series)), label)),
+      ...coloring.legend.map(({ label, series }) => make("li", swatch(seriesStyle(series)), label)),
       ...marks.map((mark) => mark || ""));
     state.announce("colors");
   };
@@ -58,8 +58,9 @@ function startZoom(state) {
   byId("zoom-fit").addEventListener("click", () => state.show(0, run.cycles));
   state.watch(["view"], () => {
     const [first, last] = [Math.floor(state.from + 1e-6), Math.ceil(state.to - 1e-6) - 1];
-    byId("range").textContent = `${counted(run.count, "operation")}; ` +
-      `showing cycles ${commas(run.origin + first)} to ${commas(run.origin + last)}`;
+    const { start: origin, end } = run.data.recording;
+    byId("range").textContent = counted(run.count, "operation") +
+      (end > origin ? `; showing cycles ${commas(origin + first)} to ${commas(origin + last)}` : "");
   });
 }
 
@@ -70,6 +71,9 @@ function startHighlights(state) {
   const showing = () => state.highlight && state.highlight.kind;
   search.addEventListener("input", () => (search.value.trim() ? state.search(search.value.trim()) : state.clear()));
   search.addEventListener("keydown", (event) => event.key === "Enter" && state.step(event.shiftKey ? -1 : 1));
+  const steps = ["previous", "next"].map((id) => /** @type {HTMLButtonElement} */ (byId(id)));
+  steps.forEach((step, i) => step.addEventListener("click", () => state.step(i ? 1 : -1)));
+  critical.textContent = state.run.criticalName;
   critical.hidden = !state.run.operations.critical.includes(1);
   critical.addEventListener("click", () => (showing() === "critical" ? state.clear() : state.markCritical()));
   state.watch(["focus"], () => {
@@ -77,6 +81,7 @@ function startHighlights(state) {
     const place = highlight ? highlight.issues.indexOf(state.selected) + 1 : 0;
     const count = highlight ? counted(highlight.issues.length, "operation") : "";
     byId("found").textContent = place ? `${commas(place)} of ${count}` : count;
+    for (const step of steps) step.disabled = !highlight || highlight.issues.length === 0;
     critical.setAttribute("aria-pressed", String(showing() === "critical"));
     if (showing() !== "search") search.value = "";
   });
@@ -98,9 +103,11 @@ function startKeys(state) {
     "Escape": () => state.clear(),
   };
   document.addEventListener("keydown", (event) => {
-    const typing = [byId("search"), byId("color-by")].some((field) => field === event.target) && event.key !== "Escape";
+    const inField = [byId("search"), byId("color-by")].some((field) => field === event.target);
+    const typing = inField && event.key !== "Escape";
     if (typing || !actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    if (inField) byId("timeline").focus({ preventScroll: true });
     actions[event.key]();
   });
 }
@@ -109,8 +116,9 @@ function startKeys(state) {
 function showCoverage({ recording: { start, end, cut }, result, loop_graph: loopGraph }) {
   const notice = byId("coverage");
   notice.hidden = !cut && (loopGraph || (start === 0 && end >= result.cycles));
-  const covered = end > start ? `cycles ${commas(start)} to ${commas(end - 1)}` : "no cycles";
-  notice.textContent = `The timeline holds only ${covered}. The other figures cover the whole run. ` +
+  const covered = end > start ? `The timeline holds only cycles ${commas(start)} to ${commas(end - 1)}.`
+    : `The timeline is empty: --cycles starts after the run's last cycle, ${commas(result.cycles - 1)}.`;
+  notice.textContent = `${covered} The other figures cover the whole run. ` +
     (cut ? `For what follows, write the report with --cycles ${end}..` : "");
 }
 
@@ -120,7 +128,7 @@ function start(data) {
   const coloring = new Coloring(state.run);
   byId("plain").hidden = true;
   byId("main").hidden = false;
-  showSummary(data);
+  showSummary(state.run);
   showCoverage(data);
   startTheme(state, coloring);
   startColors(state, coloring);
@@ -132,6 +140,8 @@ function start(data) {
   new Listing(state, coloring).start();
   showSections(state);
   startStepper(data);
+  fitTables();
+  window.addEventListener("resize", fitTables);
 }
 
 unpack(byId("data").textContent || "").then(start);

@@ -1,5 +1,6 @@
 // The recorded run, unpacked for quick look-ups. An issue is one execution of an operation.
 // Cycles count from the start of the recording.
+import { firstPassing } from "./dom.js";
 
 /** @param {string} base64 of deflated JSON @returns {Promise<Data>} */
 export function unpack(base64) {
@@ -14,20 +15,6 @@ export function unpack(base64) {
 function runningSums(differences) {
   let sum = 0;
   return differences.map((difference) => (sum += difference));
-}
-
-/**
- * The first index below `count` that passes `test`, or `count`. All later ones must pass too.
- * @param {number} count @param {(index: number) => boolean} test
- */
-export function firstPassing(count, test) {
-  let low = 0;
-  for (let high = count; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (test(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }
 
 /** A quantity that changes in steps. */
@@ -86,6 +73,8 @@ export class Run {
     this.data = data;
     this.lineNoun = data.source ? "line" : "bundle";
     this.files = data.source?.files || [];
+    /** A loop graph has no critical path but its recurrence. */
+    this.criticalName = data.loop_graph ? "Recurrence" : "Critical path";
     this.origin = recording.start;
     this.operations = recording.operations;
     this.cycle = runningSums(recording.issues.wait);
@@ -98,6 +87,8 @@ export class Run {
 
     this.linkTo = runningSums(recording.links.step);
     this.linkFrom = this.linkTo.map((to, link) => to - recording.links.back[link]);
+    /** Whether the timeline holds the run that the summary speaks of, and nothing else. */
+    this.whole = !data.loop_graph && recording.start === 0 && recording.end >= data.result.cycles;
     this.live = new Levels(recording.live);
     this.parts = stretchesOf(recording.parts);
     this.stalls = stretchesOf(recording.stalls);
@@ -136,6 +127,14 @@ export class Run {
     return this.files.length ? this.lineNumber(line) : `${this.lineNoun} ${this.lineNumber(line)}`;
   }
 
+  /**
+   * How busy a pool is over the run, worded as `vliw run` has it.
+   * @param {string} name
+   */
+  busyText(name) {
+    return this.data.pool_busy[this.data.pool_names.indexOf(name)];
+  }
+
   /** @param {number} issue */
   engineOf(issue) {
     return this.operations.engine[this.operation[issue]];
@@ -149,6 +148,14 @@ export class Run {
   /** @param {number} issue */
   idOf(issue) {
     return this.operations.id[this.operation[issue]];
+  }
+
+  /**
+   * A graph file's name as typed. Elsewhere, without the number that tells namesakes apart.
+   * @param {string} id
+   */
+  nameOf(id) {
+    return this.data.result.kind === "graph" ? id : id.replace(/#\d+$/, "");
   }
 
   /** @param {number} issue */

@@ -1,6 +1,7 @@
 // The cards that only some runs have: loops, lanes, memory, the roofline, the graph and more.
 import { SERIES_COUNT, seriesStyle } from "./colors.js";
-import { button, byId, commas, counted, make, percent, share, table } from "./dom.js";
+import { button, byId, commas, counted, make, percent, rounded, share, table } from "./dom.js";
+import { GraphView, showWidestThatFits } from "./pictures.js";
 import { figureTable, loopFigures } from "./summary.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -9,6 +10,8 @@ const MOST_LOOPS = 8;
 const MOST_REMARKS = 40;
 const MOST_ROWS = 12;
 const MOST_STAGES = 12;
+/** More leave room only for their numbers. */
+const MOST_NAMED_STAGES = 8;
 /** Of the run. A loop of C that takes less gets no card. */
 const NOTABLE_SHARE = 0.05;
 
@@ -16,6 +19,7 @@ const NOTABLE_SHARE = 0.05;
 function addCard(id, title, ...children) {
   const card = make("section.card", make("h2", title), ...children);
   card.id = id;
+  card.setAttribute("aria-label", title);
   byId("sections").append(card);
   return card;
 }
@@ -40,11 +44,12 @@ function lineButton(state, place, label = state.run.lineName(state.run.lineAt(pl
  */
 function staircase({ stages }) {
   const iterations = Math.min(stages + 1, SERIES_COUNT);
+  const prefix = stages > MOST_NAMED_STAGES ? "" : "S";
   const stairs = make("div.stairs");
   stairs.style.gridTemplateColumns = `max-content repeat(${stages + iterations - 1}, 1fr)`;
   for (let iteration = 0; iteration < iterations; iteration++) {
     for (let stage = -1; stage < stages; stage++) {
-      const cell = make("span", stage < 0 ? `iteration ${iteration}\u00a0` : `S${stage}`);
+      const cell = make("span", stage < 0 ? `iteration ${iteration}\u00a0` : `${prefix}${stage}`);
       cell.style.gridArea = `${iteration + 1} / ${stage < 0 ? 1 : iteration + stage + 2}`;
       if (stage >= 0) cell.style.background = `color-mix(in srgb, ${seriesStyle(iteration)} 45%, transparent)`;
       stairs.append(cell);
@@ -119,21 +124,33 @@ function addLanes(state) {
         share(row.useful / row.issued)])));
 }
 
+/** @param {{stall_cycles: number}[]} sites */
+function stallHeading(sites) {
+  return sites.some((site) => site.stall_cycles) ? ">stalls" : "";
+}
+
+/** @param {{stall_cycles: number}} site */
+function stallCell(site) {
+  return site.stall_cycles ? make("b.warn", commas(site.stall_cycles)) : "";
+}
+
 /** @param {State} state @param {Memory} memory */
 function requestTable(state, memory) {
   const sites = memory.instructions;
   const banked = memory.banks > 0;
-  const headings = ["vector access", "pattern", ">requests", ">sectors", banked ? ">bank passes" : "", "efficiency"];
+  const headings = ["vector access", "pattern", stallHeading(sites), ">requests", ">sectors",
+    banked ? ">bank passes" : "", "efficiency"];
   const left = memory.instruction_count - sites.length;
   const advice = new Map(sites.filter((site) => site.advice).reverse().map((site) => [site.advice, site.name]));
   return [
     table(headings, sites.map((site) =>
       [lineButton(state, site, site.name), site.pattern === "strided" ? `strided ${site.stride}` : site.pattern,
-        commas(site.requests), commas(site.sectors),
-        site.passes ? `${commas(site.passes)}, at best ${commas(site.ideal || 0)}` : "", share(site.efficiency)])),
+        stallCell(site), commas(site.requests), commas(site.sectors),
+        site.passes ? `${commas(site.passes)}, at best ${commas(site.ideal || 0)}` : "",
+        share(site.efficiency, `${rounded(100 * site.efficiency, 1)}%`)])),
     ...[...advice].reverse().map(([sentence, name]) => make("p", make("b", `${name}. `), sentence || "")),
     make("p.note", `A sector is ${memory.sector_bytes} bytes.`,
-      left ? ` Left out: ${commas(left)} more that touch fewer.` : ""),
+      left ? ` Left out: ${commas(left)} more that cost less.` : ""),
   ];
 }
 
@@ -141,43 +158,30 @@ function requestTable(state, memory) {
 function addMemory(state) {
   const { memory } = state.run.data;
   if (!memory || memory.reuse.length === 0) return;
-  const busiest = [...memory.reuse].sort((a, b) => b.accesses - a.accesses).slice(0, MOST_ROWS);
+  const costliest = [...memory.reuse].sort((a, b) => b.stall_cycles - a.stall_cycles || b.accesses - a.accesses)
+    .slice(0, MOST_ROWS);
   addCard("memory", "Access patterns",
     ...(memory.instructions.length ? requestTable(state, memory) : []),
     make("h3", "Reuse"),
-    table(["access", ">words", ">distinct", "repeated"], busiest.map((site) =>
-      [lineButton(state, site, site.name), commas(site.accesses), commas(site.distinct),
+    table(["access", stallHeading(costliest), ">words", ">distinct", "repeated"], costliest.map((site) =>
+      [lineButton(state, site, site.name), stallCell(site), commas(site.accesses), commas(site.distinct),
         share(1 - site.distinct / site.accesses)])));
-}
-
-/** @param {string} svg from vliw or Graphviz, which both escape users' text */
-function picture(svg) {
-  const parsed = new DOMParser().parseFromString(svg.slice(svg.indexOf("<svg")), "image/svg+xml");
-  return make("div.picture", parsed.documentElement);
-}
-
-/** @param {Data} data */
-function addRoofline({ roofline }) {
-  if (roofline) addCard("roofline", "Roofline", picture(roofline.svg));
 }
 
 /** @param {State} state */
 function addGraph(state) {
   const { run } = state;
   const { svg, note, ids } = run.data.graph;
-  if (!svg && !note) return;
-  const card = addCard("graph", "Dependency graph", svg ? picture(svg) : make("p", note || ""));
+  if (note) addCard("graph", "Dependency graph", make("p", note));
+  if (!svg) return;
+  const card = addCard("graph", "Dependency graph");
   card.classList.toggle("wide", ids.length > 24);
-  ids.forEach((id, index) => {
-    const node = card.querySelector(`#node${index + 1}`); // Graphviz numbers them in order
-    if (!node) return;
-    node.addEventListener("click", () => {
-      const [issue] = run.issuesWhere((operation) => run.operations.id[operation] === id);
-      if (issue === undefined) return;
-      state.goTo(issue);
-      showTimeline();
-    });
-  });
+  new GraphView(svg, (node) => {
+    const [issue] = run.issuesWhere((operation) => run.operations.id[operation] === ids[node]);
+    if (issue === undefined) return;
+    showTimeline();
+    state.goTo(issue);
+  }).start(card);
 }
 
 /** @param {Data} data */
@@ -250,9 +254,10 @@ export function showSections(state) {
   addRewrites(data);
   addRepacking(data);
   addMemory(state);
-  addRoofline(data);
+  const roofline = data.rooflines.length ? addCard("roofline", "Roofline") : null;
   addIdle(data);
   addBuffers(data);
   addWorking(data);
   addGraph(state);
+  if (roofline) showWidestThatFits(roofline, data.rooflines); // only now is its card's width known
 }

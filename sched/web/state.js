@@ -1,5 +1,5 @@
 // What the reader is looking at. Every panel changes it through these methods, and listens to it.
-import { clamp } from "./dom.js";
+import { clamp, firstPassing } from "./dom.js";
 
 /** @typedef {import("./run.js").Run} Run */
 /** @typedef {"view" | "focus" | "colors"} Change */
@@ -12,7 +12,6 @@ import { clamp } from "./dom.js";
  */
 
 const FEWEST_CYCLES = 4;
-const READABLE_CYCLES = 24;
 
 export class State {
   /** @param {Run} run */
@@ -21,8 +20,12 @@ export class State {
     /** The cycles in view. */
     this.from = 0;
     this.to = run.cycles;
+    /** As many as leave room for names. The timeline keeps it up to date. */
+    this.readableSpan = FEWEST_CYCLES;
     /** An issue, or -1. */
     this.selected = -1;
+    /** The issue that was selected last. A new highlight leaves it, to step on from there. */
+    this.place = -1;
     /** @type {number[]} */
     this.inputs = [];
     /** @type {number[]} */
@@ -77,7 +80,7 @@ export class State {
 
   /** @param {number} issue or -1 */
   select(issue) {
-    this.selected = issue;
+    this.selected = this.place = issue;
     this.inputs = issue < 0 ? [] : this.run.inputsOf(issue);
     this.users = issue < 0 ? [] : this.run.usersOf(issue);
     this.announce("focus");
@@ -100,7 +103,7 @@ export class State {
    * @param {number} issue
    */
   goTo(issue) {
-    this.reveal(issue, Math.min(this.span, Math.max(READABLE_CYCLES, 3 * this.run.length[issue])));
+    this.reveal(issue, Math.min(this.span, Math.max(this.readableSpan, 3 * this.run.length[issue])));
   }
 
   /** @param {Highlight} highlight */
@@ -108,7 +111,9 @@ export class State {
     this.highlight = highlight;
     this.marked.fill(0);
     for (const issue of highlight.issues) this.marked[issue] = 1;
+    const { place } = this;
     this.select(-1);
+    this.place = place;
   }
 
   clear() {
@@ -126,11 +131,11 @@ export class State {
 
   markCritical() {
     const issues = this.run.issuesWhere((operation) => this.run.operations.critical[operation] > 0);
-    this.mark({ kind: "critical", title: "Critical path", issues });
+    this.mark({ kind: "critical", title: this.run.criticalName, issues });
   }
 
   /**
-   * Finds a part of a name, or a whole kind such as "vload".
+   * Finds a part of a name, or of a kind such as "vselect".
    * @param {string} query
    */
   search(query) {
@@ -138,18 +143,24 @@ export class State {
     const wanted = query.toLowerCase();
     const holds = (/** @type {string | null} */ name) => (name || "").toLowerCase().includes(wanted);
     const raw = this.run.data.result.kind === "program";
-    const issues = this.run.issuesWhere((i) => holds(id[i]) || op[i] === wanted || (raw && holds(text[i])));
+    const issues = this.run.issuesWhere((i) => holds(id[i]) || holds(op[i]) || (raw && holds(text[i])));
     this.mark({ kind: "search", title: `“${query}”`, issues });
   }
 
   /**
-   * Goes to the next highlighted issue, or the one before.
+   * Goes to the next highlighted issue, or the one before: from the reader's place if that is in
+   * view, and otherwise from the edge of the view.
    * @param {1 | -1} direction
    */
   step(direction) {
+    const { run, place, from, to } = this;
     const issues = this.highlight ? this.highlight.issues : [];
-    const place = issues.indexOf(this.selected);
-    const next = place < 0 ? Math.min(direction, 0) : place + direction;
+    const inView = place >= 0 && run.endOf(place) > from && run.cycle[place] < to;
+    const isAhead = (/** @type {number} */ issue) => {
+      if (inView) return direction > 0 ? issue > place : issue >= place;
+      return run.cycle[issue] >= (direction > 0 ? Math.floor(from) : to);
+    };
+    const next = firstPassing(issues.length, (i) => isAhead(issues[i])) + Math.min(direction, 0);
     if (issues.length) this.goTo(issues[(next + issues.length) % issues.length]);
   }
 }

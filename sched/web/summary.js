@@ -3,6 +3,7 @@ import { bar, byId, commas, counted, make, share, table } from "./dom.js";
 
 const MOST_UNIONS = 3;
 
+/** @typedef {import("./run.js").Run} Run */
 /** @typedef {[label: string, cycles: number, reason: string | null]} Figure */
 
 /** @param {Result} result @returns {Figure[]} */
@@ -75,12 +76,23 @@ function poolsOf({ result, recording }) {
   return [...engines, ...resources, ...unions];
 }
 
-/** @param {Data} data */
-function showEngines(data) {
+/**
+ * A pipelined loop keeps its words even in the cycles when nothing in them is live.
+ * @param {Run} run
+ */
+function scratchNote({ data: { result }, live, whole }) {
+  const differs = whole && live.value.length && live.peak < result.scratch_peak;
+  return `Scratch: at most ${commas(result.scratch_peak)} of ${counted(result.scratch_words, "word")} in use` +
+    (differs ? `, of which at most ${commas(live.peak)} are live at once.` : ".");
+}
+
+/** @param {Run} run */
+function showEngines(run) {
+  const { data } = run;
   const { result } = data;
   const pools = poolsOf(data);
   const rows = pools.map(({ name, units, ops, utilization, whatIf }) =>
-    [make("div.name", name), commas(units), commas(ops), share(utilization),
+    [make("div.name", name), commas(units), commas(ops), share(utilization, run.busyText(name)),
       whatIf === undefined ? "" : commas(whatIf)]);
   const whatIfs = result.quick_bound !== undefined;
   const engines = table(["", ">slots", ">ops", "busy", whatIfs ? ">+1 slot" : ""], rows);
@@ -90,8 +102,7 @@ function showEngines(data) {
     .map(([kind, count]) => `${kind} ${commas(count)}`).join(", ");
   const notes = [
     whatIfs && `+1 slot: what the bound of ${commas(result.quick_bound || 0)} would become.`,
-    result.kind !== "graph" &&
-      `Scratch: at most ${commas(result.scratch_peak)} of ${counted(result.scratch_words, "word")}.`,
+    result.kind !== "graph" && scratchNote(run),
     result.bundles !== undefined && `Code: ${counted(result.bundles, "bundle")}.`,
     overhead && `Overhead: ${overhead}.`,
   ];
@@ -99,13 +110,14 @@ function showEngines(data) {
   byId("engines").after(make("p.note", notes.filter(Boolean).join(" ")));
 }
 
-/** @param {Data} data */
-export function showSummary(data) {
+/** @param {Run} run */
+export function showSummary(run) {
+  const { data } = run;
   const { params, defines, advice } = data.result;
   byId("settings").append(...Object.entries(params || {}).map(([name, value]) => make("li", `${name}=${value}`)));
   byId("settings").append(...(defines || []).map((define) => make("li", `-D${define}`)));
   showVerdict(data);
-  showEngines(data);
+  showEngines(run);
   byId("advice").append(...(advice || []).map((sentence) => make("li", sentence)));
   byId("scope").textContent = data.scope;
 }

@@ -1,10 +1,15 @@
 // The timeline's canvas: when it is drawn, and what the pointer and the keys do to it.
 import { byId, clamp, commas, counted } from "./dom.js";
+import { CLICK_SLOP, Gestures, spotOf, wheelPixels } from "./gestures.js";
+import { Labels } from "./labels.js";
 import { Layout, within } from "./layout.js";
 import { Frame, penOf } from "./paint.js";
 
+/** @typedef {import("./gestures.js").Spot} Spot */
+
 export const ZOOM_STEP = 2;
-const CLICK_SLOP = 4;
+/** The pixels for each cycle at which names can be read. */
+const READABLE_SCALE = 50;
 
 export class Timeline {
   /** @param {import("./state.js").State} state @param {import("./colors.js").Coloring} coloring */
@@ -15,8 +20,7 @@ export class Timeline {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
     this.layout = new Layout(this.run, this.canvas.clientWidth);
     this.framePending = false;
-    /** @type {{x: number, from: number, onMap: boolean, moved: boolean} | null} */
-    this.drag = null;
+    this.labels = new Labels(this.run.operations.id.map((id) => this.run.nameOf(id)));
   }
 
   start() {
@@ -24,13 +28,15 @@ export class Timeline {
     canvas.style.height = `${this.layout.height}px`;
     state.watch(["view", "focus", "colors"], () => this.requestFrame());
     new ResizeObserver(() => this.requestFrame()).observe(canvas);
+    new Gestures(canvas, {
+      tap: (at) => (within(this.layout.map, at.y) ? this.centreOnMap(at) : state.select(this.issueAt(at))),
+      pan: (by, to, start) => (within(this.layout.map, start.y) ? this.centreOnMap(to) : this.pan(-by.x)),
+      zoom: (factor, at) => state.zoom(factor, this.timeAt(at)),
+    });
     canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
-    canvas.addEventListener("pointerdown", (event) => this.onPress(event));
-    canvas.addEventListener("pointermove", (event) => (this.drag ? this.onDrag(event) : this.onHover(event)));
-    canvas.addEventListener("pointerup", (event) => this.onRelease(event));
-    canvas.addEventListener("pointercancel", () => (this.drag = null));
+    canvas.addEventListener("pointermove", (event) => event.buttons || this.onHover(spotOf(canvas, event)));
     canvas.addEventListener("pointerleave", () => (byId("tip").hidden = true));
-    canvas.addEventListener("dblclick", (event) => state.zoom(2 * ZOOM_STEP, this.timeAt(event)));
+    canvas.addEventListener("dblclick", (event) => state.zoom(2 * ZOOM_STEP, this.timeAt(spotOf(canvas, event))));
     canvas.addEventListener("keydown", (event) => this.onKey(event));
   }
 
@@ -44,79 +50,62 @@ export class Timeline {
     const { canvas } = this;
     this.framePending = false;
     this.layout = new Layout(this.run, canvas.clientWidth);
+    this.state.readableSpan = Math.round(this.layout.plotWidth / READABLE_SCALE);
     const [width, height] = [this.layout.width, this.layout.height].map((n) => Math.round(n * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const pen = penOf(canvas);
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    new Frame(pen, this.layout, this.state, this.coloring).paint();
+    new Frame(pen, this.layout, this.state, this.coloring, this.labels).paint();
   }
 
   /**
    * How far along the plot the pointer is, from 0 to 1.
-   * @param {MouseEvent} event
+   * @param {Spot} at
    */
-  fractionAt(event) {
-    return clamp((event.offsetX - this.layout.left) / this.layout.plotWidth, 0, 1);
+  fractionAt(at) {
+    return clamp((at.x - this.layout.left) / this.layout.plotWidth, 0, 1);
   }
 
-  /** @param {MouseEvent} event */
-  timeAt(event) {
-    return this.state.from + this.fractionAt(event) * this.state.span;
+  /** @param {Spot} at */
+  timeAt(at) {
+    return this.state.from + this.fractionAt(at) * this.state.span;
   }
 
   /**
    * The issue under the pointer or very near it, or -1.
-   * @param {MouseEvent} event
+   * @param {Spot} at
    */
-  issueAt(event) {
+  issueAt(at) {
     const { run, layout } = this;
-    const row = layout.seatAt(event.offsetY);
-    if (!row || !layout.plots(event.offsetX)) return -1;
-    const time = this.timeAt(event);
+    const row = layout.seatAt(at.y);
+    if (!row || !layout.plots(at.x)) return -1;
+    const time = this.timeAt(at);
     const issue = run.nearest(run.engines[row.engine].tracks[row.seat] || [], time);
     const reach = (CLICK_SLOP * this.state.span) / layout.plotWidth;
     return issue >= 0 && time > run.cycle[issue] - reach && time < run.endOf(issue) + reach ? issue : -1;
   }
 
-  /** @param {WheelEvent} event */
-  onWheel(event) {
+  /** @param {number} pixels */
+  pan(pixels) {
     const { state } = this;
-    const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-    if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      const pixels = (event.deltaX || event.deltaY) * unit;
-      state.show(state.from + (pixels * state.span) / this.layout.plotWidth, state.span);
-    } else if (event.deltaY > 0 && state.span >= this.run.cycles && !event.ctrlKey) {
-      return; // there is no further out, so the page scrolls
-    } else {
-      const pinch = event.ctrlKey ? 4 : 1;
-      state.zoom(2 ** clamp((-event.deltaY * unit * pinch) / 240, -1, 1), this.timeAt(event));
-    }
+    state.show(state.from + (pixels * state.span) / this.layout.plotWidth, state.span);
+  }
+
+  /** @param {Spot} at */
+  centreOnMap(at) {
+    const { state } = this;
+    state.show(this.fractionAt(at) * this.run.cycles - state.span / 2, state.span);
+  }
+
+  /**
+   * A sideways turn pans.
+   * @param {WheelEvent} event
+   */
+  onWheel(event) {
+    const { x, y } = wheelPixels(event);
+    if (event.ctrlKey || event.metaKey || (!event.shiftKey && Math.abs(x) <= Math.abs(y))) return;
     event.preventDefault();
-  }
-
-  /** @param {PointerEvent} event */
-  onPress(event) {
-    if (event.button !== 0) return;
-    const onMap = within(this.layout.map, event.offsetY);
-    this.drag = { x: event.offsetX, from: this.state.from, onMap, moved: onMap };
-    this.canvas.setPointerCapture(event.pointerId);
-    this.onDrag(event);
-  }
-
-  /** @param {PointerEvent} event */
-  onDrag(event) {
-    const { drag, state } = this;
-    if (!drag) return;
-    const pixels = event.offsetX - drag.x;
-    drag.moved = drag.moved || Math.abs(pixels) > CLICK_SLOP;
-    if (drag.onMap) state.show(this.fractionAt(event) * this.run.cycles - state.span / 2, state.span);
-    else if (drag.moved) state.show(drag.from - (pixels * state.span) / this.layout.plotWidth, state.span);
-  }
-
-  /** @param {PointerEvent} event */
-  onRelease(event) {
-    if (this.drag && !this.drag.moved) this.state.select(this.issueAt(event));
-    this.drag = null;
+    this.pan(x || y);
   }
 
   /** @param {number} cycle */
@@ -143,17 +132,17 @@ export class Timeline {
     return `${run.idOf(issue)}\n${details.filter(Boolean).join(" · ")}`;
   }
 
-  /** @param {PointerEvent} event */
-  onHover(event) {
+  /** @param {Spot} at */
+  onHover(at) {
     const tip = byId("tip");
-    const issue = this.issueAt(event);
+    const issue = this.issueAt(at);
     this.canvas.style.cursor = issue < 0 ? "grab" : "pointer";
-    tip.hidden = !this.layout.plots(event.offsetX) || event.offsetY >= this.layout.map.top;
-    tip.textContent = issue < 0 ? this.describeCycle(Math.floor(this.timeAt(event))) : this.describeIssue(issue);
-    const flipped = event.offsetX > this.layout.width / 2;
-    tip.style.left = flipped ? "" : `${event.offsetX + 14}px`;
-    tip.style.right = flipped ? `${this.layout.width - event.offsetX + 14}px` : "";
-    tip.style.top = `${event.offsetY + 14}px`;
+    tip.hidden = !this.layout.plots(at.x) || at.y >= this.layout.map.top;
+    tip.textContent = issue < 0 ? this.describeCycle(Math.floor(this.timeAt(at))) : this.describeIssue(issue);
+    const flipped = at.x > this.layout.width / 2;
+    tip.style.left = flipped ? "" : `${at.x + 14}px`;
+    tip.style.right = flipped ? `${this.layout.width - at.x + 14}px` : "";
+    tip.style.top = `${at.y + 14}px`;
   }
 
   /**

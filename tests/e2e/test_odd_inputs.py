@@ -62,7 +62,9 @@ class HostileNames(VliwTest):
         self.assert_inert(self.vliw(*args, "svg").stdout)
         page = self.vliw(*args, "html").stdout
         self.assertNotRegex(page, "<script|<b |\x1b")
-        self.assert_inert(re.search(r"(?s)<svg.*</svg>", page)[0])
+        wide, narrow = re.findall(r"(?s)<svg.*?</svg>", page)
+        self.assert_inert(wide)
+        self.assert_inert(narrow)
         rows = list(csv.reader(self.vliw(*args, "csv").stdout.splitlines()))
         self.assertEqual({len(row) for row in rows}, {len(rows[0])})
         self.assertFalse([cell for row in rows for cell in row if re.match("[=+@-]", cell)])

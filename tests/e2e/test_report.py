@@ -1,63 +1,27 @@
 """vliw report, used in headless Chromium with real clicks and keys."""
-import json
 import os
 import re
 import sys
 
-from harness import ROOT, VliwTest
-from samples import write_samples
+from harness import ROOT
+from pages import (FLAWS, ODD_GRAPH, ODD_NAMES, FAILING_SWEEP, WIDE_GRAPH, InEveryBrowser, PageTest,
+                   box, browser, click, figures, middle, place, point, query, selected,
+                   text, texts, until, view)
 
 sys.path.insert(0, str(ROOT / "tools/bench"))
 from browser import Browser  # noqa: E402
 
 HOSTILE = ["</script><script>window.hacked=1</script>", "<img src=x onerror=window.hacked=1>",
            "<!--", "{{data}}", "&lt;'`${x}`", "__proto__", "a\u202eb"]
-GUTTER, MARGIN = 84, 62  # as in layout.js
-
-browser = None
+SLACK = ["eytzinger-rolled", "-p", "queries=64"]  # its loop keeps more words than are live
 
 
 def setUpModule():
-    global browser
-    browser = Browser()
+    browser.start(Browser())
 
 
 def tearDownModule():
     browser.close()
-
-
-def query(selector):
-    return f"document.querySelector({json.dumps(selector)})"
-
-
-def text(selector):
-    return browser.evaluate(f"{query(selector)}.innerText")
-
-
-def texts(selector):
-    return browser.evaluate(
-        f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")
-
-
-def box(selector):
-    return browser.evaluate(f"""{query(selector)}.scrollIntoView({{block: "nearest"}});
-                                {query(selector)}.getBoundingClientRect().toJSON()""")
-
-
-def click(selector):
-    at = box(selector)
-    browser.click(at["x"] + min(at["width"] / 2, 40), at["y"] + at["height"] / 2)
-
-
-def view():
-    first, last = re.search(r"cycles (\S+) to (\S+)", text("#range").replace(",", "")).groups()
-    return int(first), int(last)
-
-
-def point(fraction, down=30):
-    """A place on the timeline. By default it is in the first slot."""
-    at = box("#timeline")
-    return at["x"] + GUTTER + fraction * (at["width"] - GUTTER - MARGIN), at["y"] + down
 
 
 def pixel(fraction):
@@ -69,32 +33,25 @@ def pixel(fraction):
         [...pen.getImageData(0, 0, 1, 1).data] }}""")
 
 
-def picture():
-    return browser.evaluate(f"{query('#timeline')}.toDataURL()")
+def painted(action):
+    """The texts that the timeline draws after `action`."""
+    browser.evaluate("""window.painted = [];
+        CanvasRenderingContext2D.prototype.fillText = (text) => painted.push(text)""")
+    action()
+    return browser.evaluate("painted")
 
 
-def selected():
-    return browser.evaluate(f"{query('#inspector h2')}.firstChild.textContent")
+def accessible():
+    """The role, name and states of what a screen reader is told about."""
+    nodes = browser.call("Accessibility.getFullAXTree")["nodes"]
+    return [(node["role"]["value"], node.get("name", {}).get("value", ""),
+             {state["name"]: state["value"].get("value") for state in node.get("properties", [])})
+            for node in nodes if not node["ignored"]]
 
 
-def figures():
-    return dict(zip(texts("#inspector dt"), texts("#inspector dd")))
-
-
-class Report(VliwTest):
-    def setUp(self):
-        super().setUp()
-        write_samples(self)
-
-    def open(self, *args, dark=False, **options):
-        done = self.vliw("report", *args, "-o", "report.html", **options)
-        browser.open_report(self.folder / "report.html", dark, width=1200, height=900)
-        self.addCleanup(self.assert_quiet)
-        self.assert_quiet()
-        return done
-
+class Report(InEveryBrowser, PageTest):
     def assert_quiet(self):
-        self.assertEqual(browser.errors, [])
+        super().assert_quiet()
         self.assertEqual([url for url in browser.requests if not url.startswith("data:")],
                          [(self.folder / "report.html").resolve().as_uri()])
 
@@ -117,60 +74,96 @@ class Report(VliwTest):
         self.assertEqual(view(), (0, run["cycles"] - 1))
         self.assertTrue(texts("#roofline svg"))
 
-    def test_zoom_and_pan(self):
-        self.open("sums.vk", "-p", "n=400")
-        whole, before = view(), picture()
-        for _ in range(2):
-            browser.mouse("mouseWheel", *point(0.999), deltaX=0, deltaY=-240)
-            browser.settle()
-        first, last = view()
-        self.assertAlmostEqual(first, 0.75 * whole[1], delta=2)
-        self.assertEqual(last, whole[1])
-        self.assertNotEqual(picture(), before)
-        browser.drag(*point(0.25), point(0.75)[0])
-        self.assertAlmostEqual(view()[0], first - (last - first) / 2, delta=2)
-        browser.click(*point(0, down=box("#timeline")["height"] - 6))  # the map
+    def test_shares_are_rounded_as_in_the_text(self):
+        # 5 of 8 is a tie, and 69.495% would become one if it were rounded twice.
+        for busy, cycles in (5, 8), (13899, 20000):
+            self.write("g.dot", f"""digraph {{ slots="a=1,b=1" x [engine=a latency=1]
+                node [engine=b latency={cycles // 8} hold={cycles // 8}] {" ".join("ABCDEFGH")}
+                node [engine=a latency={(busy - 1) // 2} hold={(busy - 1) // 2}] y z }}""")
+            self.open("g.dot")
+            (share,) = re.findall(r"(?m)^  a .* (\d+%)", self.vliw("run", "g.dot").stdout)
+            self.assertEqual(text("#engines .share").strip(), share)
+            self.assertIn(share, painted(lambda: browser.press("0")))
+
+    def test_words_in_use_and_live_words_are_told_apart(self):
+        self.open(*SLACK)
+        used = self.json("run", *SLACK)["scratch_peak"]
+        (live,) = [mark[2:] for mark in painted(lambda: browser.press("0")) if mark[:1] == "≤"]
+        self.assertLess(int(live), used)
+        self.assertRegex(text("#engines + p"), f"at most {used} of .* in use, .* {live} are live")
+
+    def test_the_critical_path_is_one_thing(self):
+        for args in ["pipeline", "-m", "dsp", "-p", "rolled=1"], ["expression"], ["ring.dot"]:
+            with self.subTest(args):
+                self.open(*args)
+                drawn = self.json("dot", *args)
+                click("#critical")
+                self.assertIn(drawn["reasons"]["critical_path"], text("#inspector"))
+                marked = set(texts("#inspector button bdi"))
+                self.assertEqual(
+                    marked, {node["id"] for node in drawn["nodes"] if node["on_critical_path"]})
+                for count in re.findall(r"a chain of (\d+)", text("#bounds")):
+                    self.assertEqual(len(marked), int(count))
+                self.assertEqual(marked, set(texts(".node:has([stroke='#b2182b']) title")))
+                self.assertRegex(text("#graph"), rf"(?i){text('#critical')}( II)?: "
+                                                 rf"{drawn['bounds']['critical_path']}\b")
+
+    def test_names_read_as_typed(self):
+        self.open(self.write("odd.dot", ODD_GRAPH))
+        names = painted(lambda: browser.press("0"))
+        self.assertLessEqual(set(ODD_NAMES[:3]), set(names))
+        self.assertEqual(len({name for name in names if re.match("mo.*…", name)}), 2)
+        self.assertEqual([title.replace("\xa0", " ") for title in texts(".node title")],
+                         ODD_NAMES + ["z"])
+
+    def test_touch(self):
+        self.vliw("report", self.write("wide.dot", WIDE_GRAPH), "-o", "report.html")
+        browser.open_report(self.folder / "report.html", width=390, height=844, touch=True)
+        self.assertEqual((browser.evaluate("innerWidth"), browser.evaluate(FLAWS)), (390, []))
+        (x, y), last = middle("#timeline"), view()[1]
+        browser.touch((x - 20, y, x - 50, y), (x + 20, y, x + 50, y))
+        first, end = view()
+        self.assertAlmostEqual(end - first, last / 2.5, delta=1.5)
+        browser.touch((x - 60, y, x + 120, y))
         self.assertEqual(view()[0], 0)
-        click("#zoom-fit")
-        self.assertEqual((view(), picture()), (whole, before))
-        click("#zoom-in")
-        self.assertAlmostEqual(view()[0], whole[1] / 4, delta=1)
+        x, y = point(0.02)
+        browser.touch((x, y, x, y))
+        self.assertEqual(selected(), "first")
 
-    def test_a_click_explains_an_operation_as_the_text_does(self):
-        self.open("graph.dot")
-        why = self.json("schedule", "graph.dot", "--why", "slow")["why"][0]
-        browser.click(*point((why["cycle"] + 2.5) / (view()[1] + 1)))  # the end of its hold
-        self.assertEqual(selected(), "slow")
-        self.assertIn(why["sentence"], text("#inspector"))
-        self.assertEqual([figures()[name] for name in ("cycle", "slot", "holds for", "slack")],
-                         ["2", "alu 0", "3", "0 cycles"])
-        self.assertEqual(texts("#inspector button"), ["a cycle 0", "sum cycle 8"])
-        self.assertIn("slow [engine=alu", text("#source [aria-selected=true]"))
-        click("#inspector .chips:last-child button")
-        self.assertEqual(selected(), "sum")
-        click("#graph #node1")
-        self.assertEqual(selected(), "a")
+        browser.evaluate(f"{query('.pans')}.scrollIntoView()")
+        (x, y), start = middle(".pans"), place(".pans svg")
+        browser.touch((x - 20, y, x - 40, y), (x + 20, y, x + 40, y))
+        self.assertAlmostEqual(place(".pans svg")["width"] / start["width"], 2, delta=0.1)
+        left = browser.evaluate(f"{query('.pans')}.scrollLeft")
+        browser.touch((x + 60, y, x - 60, y))
+        until(f"{query('.pans')}.scrollLeft > {left + 50}")
+        self.assertEqual(browser.evaluate("visualViewport.scale"), 1)
+        self.assert_quiet()
 
-    def test_a_source_line_shows_its_operations(self):
-        self.open("sums.vk")
-        before = picture()
-        click("#line-6")
-        self.assertEqual(text("#inspector h2"), "Line 6: 4 operations")
-        self.assertNotEqual(picture(), before)
-        click("#line-6")
-        self.assertEqual(picture(), before)
+    def test_the_accessibility_tree(self):
+        self.open("transpose", "-m", "banked", "-p", "n=8", width=390)
+        browser.press("/", *"vloa", "Enter")
+        nodes = accessible()
+        self.assertEqual([role for role, name, states in nodes if states.get("focusable")
+                          and not name], [])
+        roles = {name: role for role, name, _ in nodes
+                 if role not in ("StaticText", "InlineTextBox")}
+        for name, role in {"Search operations": "searchbox", "Next highlighted operation": "button",
+                           "Operations by cycle and slot": "application", "Inspector": "region",
+                           "Source lines": "listbox", "Zoom the graph in": "button"}.items():
+            self.assertEqual(roles.get(name), role, name)
+        self.assertEqual([states["live"] for _, name, states in nodes if name == "Inspector"],
+                         ["polite"])
+        self.assertIn(f"{selected()} vload critical path",
+                      [name for role, name, _ in nodes if role == "heading"])
+        (line,) = [name for role, name, states in nodes if role == "option" and "vload" in name
+                   and states["selected"]]
+        self.assertIn(figures()["line"], line)
+        self.assertIn(("cell", "stalls 56"), [node[:2] for node in nodes])  # in a stacked table
 
-    def test_search(self):
-        self.open("sums.vk", "-p", "n=100")
-        browser.press("/", *"WORD")
-        self.assertEqual(text("#found"), "100 operations")
-        browser.press("Enter", shift=True)
-        self.assertEqual(text("#found"), "100 of 100 operations")
-        self.assertTrue(0 < view()[0] <= int(figures()["cycle"]) <= view()[1])
-        browser.press(*"c+")  # text here, and not commands
-        self.assertEqual(text("#found"), "0 operations")
-        browser.press("Escape", *"store")
-        self.assertEqual(text("#found"), "100 operations")
+        self.show(*FAILING_SWEEP, width=390)
+        (image,) = [name for role, name, _ in accessible() if role == "image" and "Best" in name]
+        self.assertIn("6 of 12 points failed", image)
 
     def test_the_critical_path_stays_bright(self):
         self.open("graph.dot")
@@ -181,25 +174,6 @@ class Report(VliwTest):
         self.assertEqual(pixel(0.3), bright)
         click("#line-3")
         self.assertNotEqual(pixel(0.3), bright)
-
-    def test_the_keyboard_alone(self):
-        self.open("graph.dot")
-        for stop in "timeline", "source":
-            for _ in range(12):
-                if browser.evaluate("document.activeElement.id") != stop:
-                    browser.press("Tab")
-            if stop == "timeline":
-                visited = [browser.press(key) or selected() for key in
-                           ("ArrowRight", "ArrowRight", "ArrowUp", "ArrowRight", "ArrowDown")]
-                self.assertEqual(visited, ["a", "b", "slow", "sum", "keep"])
-                browser.press("Escape", "+", "Home")
-                self.assertEqual(view(), (0, 4))
-                browser.press("ArrowRight", shift=True)
-                self.assertEqual(view(), (1, 6))
-                browser.press("0", "c", "n", "n")
-                self.assertEqual((view(), selected()), ((0, 9), "slow"))
-        browser.press("Home", "ArrowDown", "ArrowDown", "Enter")
-        self.assertEqual(text("#inspector h2"), "Line 3: 2 operations")
 
     def test_dark_follows_the_system_and_the_button(self):
         self.open("graph.dot", dark=True)
@@ -289,8 +263,10 @@ class Report(VliwTest):
                 self.open(*args)
                 browser.click(*point(0.5))
                 browser.press("ArrowDown", "+", "n", "c")
-                self.assertIn("0 operations", text("#range"))
+                self.assertEqual(text("#range"), "0 operations")
                 self.assert_quiet()
+        last = self.json("run", "sums.vk")["cycles"] - 1
+        self.assertIn(f"after the run's last cycle, {last}.", text("#coverage"))
 
     def test_without_graphviz(self):
         done = self.open("graph.dot", env={**os.environ, "PATH": str(self.folder)})

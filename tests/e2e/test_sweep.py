@@ -2,6 +2,7 @@
 import csv
 import fcntl
 import json
+import re
 import shlex
 import subprocess
 import time
@@ -32,6 +33,24 @@ class Sweep(VliwTest):
             points = self.json("sweep", "sums.vk", axis)["points"]
             self.assertEqual([p["at"] for p in points], [{axis.split("=")[0]: v} for v in values])
             self.assertTrue(all(p["checked"] for p in points))
+
+    def test_the_picture_counts_what_it_cannot_draw(self):
+        self.assertIn("6 of 24 points failed: all with engines.load.slots=0.",
+                      self.sweep(*GRID, "--format", "svg"))
+        self.assertIn("3 of 4 points failed.</text>",
+                      self.sweep("sums.vk", "engines.load.slots=0,1", "engines.store.slots=0,1",
+                                 "--format", "svg"))
+
+    def test_the_front_fills_its_plot_and_marks_the_best(self):
+        plot = self.sweep(*GRID, "--set", "cost.slot=100", "--format", "svg").split("Cost ag")[1]
+        marks = re.findall(r'<circle cx="(.*?)" cy="(.*?)" r="(.*?)".*?>(.*)</circle>', plot)
+        for axis, room in (0, 744), (1, 310):
+            places = [float(mark[axis]) for mark in marks]
+            self.assertGreater(max(places) - min(places), 0.8 * room)
+        cycles = self.json("sweep", *GRID)["best"]["cycles"]
+        (ring,) = [mark[:2] for mark in marks if mark[2] == "10.0"]
+        self.assertIn(ring, [mark[:2] for mark in marks if f": {cycles} cycles" in mark[3]])
+        self.assertIn(f"best: {cycles}<", plot)
 
     def test_wrong_axes(self):
         for line, status, saying in (

@@ -14,7 +14,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-dev-shm-usage", "--disable-smooth-scrolling", "--remote-debugging-pipe"]
 PATIENCE = 120  # seconds
 KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}
-SHIFT = 8
+CONTROL, SHIFT = 2, 8
 
 
 def find_chromium() -> str:
@@ -99,17 +99,24 @@ class Browser:
         self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
     def open_report(self, page: pathlib.Path, dark: bool = False, width: int = 1440,
-                    height: int = 1100, scale: float = 1) -> None:
+                    height: int = 1100, scale: float = 1, touch: bool = False) -> None:
+        """Open a report or a sweep's page. With `touch`, as a phone does."""
+        self.call("Emulation.setTouchEmulationEnabled", enabled=touch)
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                  deviceScaleFactor=scale, mobile=False)
+                  deviceScaleFactor=scale, mobile=touch)
         self.call("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self.requests, self.errors, self.loaded = [], [], False
         self.call("Page.navigate", url=page.resolve().as_uri())
         while not self.loaded:
             self.receive()
-        while not self.errors and self.evaluate("document.getElementById('main').hidden"):
+        while not self.errors and self.evaluate("document.getElementById('main')?.hidden"):
             self.settle()
+        self.settle()
+
+    def resize(self, width: int, height: int) -> None:
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                  deviceScaleFactor=1, mobile=False)
         self.settle()
 
     def mouse(self, kind: str, x: float, y: float, **more: Any) -> None:
@@ -122,6 +129,22 @@ class Browser:
         self.mouse("mousePressed", x, y, button="left", clickCount=1)
         self.mouse("mouseMoved", to_x, y, button="left")
         self.mouse("mouseReleased", to_x, y, button="left", clickCount=1)
+        self.settle()
+
+    def wheel(self, x: float, y: float, pixels: float, control: bool = False) -> None:
+        self.mouse("mouseWheel", x, y, deltaX=0, deltaY=pixels, modifiers=CONTROL * control)
+        self.settle()
+
+    def touch(self, *fingers: tuple[float, float, float, float]) -> None:
+        """Each finger goes from one point to another, (x, y, to_x, to_y), and then all lift."""
+        steps = 6 if any(finger[:2] != finger[2:] for finger in fingers) else 0
+        for step in range(steps + 1):
+            part = step / max(steps, 1)
+            points = [{"id": i, "x": x + part * (to_x - x), "y": y + part * (to_y - y)}
+                      for i, (x, y, to_x, to_y) in enumerate(fingers)]
+            self.call("Input.dispatchTouchEvent", type="touchMove" if step else "touchStart",
+                      touchPoints=points)
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
         self.settle()
 
     def press(self, *keys: str, shift: bool = False) -> None:

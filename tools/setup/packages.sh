@@ -41,6 +41,7 @@ test  libclang-rt-dev  clang_can_sanitize
 test  csmith           has_command csmith
 test  libcsmith-dev    test -f /usr/include/csmith/csmith.h
 test  chromium         has_command chromium
+test  firefox-esr      has_firefox
 lint  clang-format     has_command clang-format
 lint  clang-tidy       has_command clang-tidy
 lint  shellcheck       has_command shellcheck
@@ -55,6 +56,7 @@ has_command() { command -v "$1"; }
 has_header() { echo "#include <$1>" | cc -E -x c -; }
 has_llvm_header() { [[ -f $(llvm-config --includedir)/$1 ]]; }
 has_python_module() { /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('$1'))"; }
+has_firefox() { has_command firefox-esr || has_command firefox; }
 has_gnu_parallel() { parallel --version | grep GNU; }
 links() { echo 'int main(void) { return 0; }' | "${compiler:-cc}" -x c - -o /dev/null "$@"; }
 clang_can_sanitize() { compiler=clang links -fsanitize=address,undefined; }

@@ -123,10 +123,11 @@ interface Memory {
     sectors: number;
     passes?: number;
     ideal?: number;
+    stall_cycles: number;
     efficiency: number;
     advice: string | null;
   }[];
-  reuse: (Place & { name: string; accesses: number; distinct: number })[];
+  reuse: (Place & { name: string; accesses: number; distinct: number; stall_cycles: number })[];
 }
 
 interface Data {
@@ -142,9 +143,13 @@ interface Data {
   working: string[];
   part_titles: string[];
   part_ii: number[];
+  /** Each pool's utilization, as `vliw run` rounds it. */
+  pool_names: string[];
+  pool_busy: string[];
   result: Result;
   memory?: Memory;
-  roofline?: { svg: string };
+  /** SVG at several widths, the widest first; or none. */
+  rooflines: string[];
   graph: { svg: string | null; note: string | null; ids: string[] };
   /** Without it, a line is a bundle, and line 1 is bundle 0. */
   source?: {
