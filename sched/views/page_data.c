@@ -114,7 +114,7 @@ static void write_operations(Arena *arena, JsonWriter *json, const Recording *r)
     COLUMN(json, "latency", count, json_uint, at[i].latency);
     COLUMN(json, "part", count, json_int, (int32_t)at[i].region);
     COLUMN(json, "overhead", count, json_uint, at[i].overhead);
-    COLUMN(json, "critical", count, json_uint, at[i].critical);
+    COLUMN(json, "critical", count, json_uint, at[i].on_critical_path);
     write_answer_columns(arena, json, r);
     json_end(json);
 }

@@ -103,8 +103,10 @@ static void write_slice(PerfettoWriter *t, const Issue *issue, const char *text)
         json_uint(t->json, "iteration", issue->iteration - 1);
     if (operation->overhead)
         json_bool(t->json, "overhead", true);
-    if (operation->critical)
+    if (operation->on_own_chain)
         json_bool(t->json, "critical", true);
+    if (operation->on_critical_path)
+        json_bool(t->json, "on_critical_path", true);
     end_event_args(t);
 }
 

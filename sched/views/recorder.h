@@ -16,14 +16,19 @@ typedef struct {
     uint64_t tick, total;
 } Delay;
 
+/* By scheduled node, as in Operation. */
+typedef struct {
+    const bool *own, *critical;
+} RegionChains;
+
 typedef struct {
     Arena *arena, *tmp;
     const Result *result;
     Recording *out;
     Window window;
     uint32_t most_issues;
-    bool open;       /* the window has begun */
-    bool **critical; /* by region and node; each region's is made when first needed */
+    bool open;            /* the window has begun */
+    RegionChains *chains; /* by region; each is made when first needed */
     SlotPicker pickers[MAX_ENGINES];
     ARRAY(Hold) holds;
     ARRAY(Hold) early; /* of shared resources, by operations that issued before the window */

@@ -51,23 +51,30 @@ bool recorder_full(Recorder *r, uint64_t cycle)
     return true;
 }
 
-static bool *critical_nodes(Arena *arena, const Result *result, const ScheduledRegion *region)
+static const bool *scheduled_chain(Arena *arena, const Result *result,
+                                   const ScheduledRegion *region, ChainKind kind)
 {
-    bool *critical = NEW_ARRAY(arena, bool, region->graph->nodes.count);
+    bool *on_chain = NEW_ARRAY(arena, bool, region->graph->nodes.count);
+    if (kind == CHAIN_NONE)
+        return on_chain;
     const uint32_t *scheduled = scheduled_nodes(arena, result, region);
-    const bool *on_path = chain_nodes(arena, region, critical_path_in(result, region));
+    const bool *essential = chain_nodes(arena, region, kind);
     for (uint32_t v = 0; v < region->essential->nodes.count; v++)
-        if (on_path[v] && scheduled[v] != NONE)
-            critical[scheduled[v]] = true;
-    return critical;
+        if (essential[v] && scheduled[v] != NONE)
+            on_chain[scheduled[v]] = true;
+    return on_chain;
 }
 
 Operation recorder_node(Recorder *r, uint32_t region, uint32_t node)
 {
     const ScheduledRegion *p = &r->result->regions.items[region];
     const Node *n = &p->graph->nodes.items[node];
-    if (!r->critical[region])
-        r->critical[region] = critical_nodes(r->tmp, r->result, p);
+    RegionChains *chains = &r->chains[region];
+    if (!chains->own) {
+        chains->own = scheduled_chain(r->tmp, r->result, p,
+                                      p->loop.recurrence.count ? CHAIN_RECURRENCE : CHAIN_LONGEST);
+        chains->critical = scheduled_chain(r->tmp, r->result, p, critical_path_in(r->result, p));
+    }
     return (Operation){.id = r->out->ids[region][node],
                        .op = node_op_name(p->graph, node),
                        .region = region,
@@ -76,7 +83,8 @@ Operation recorder_node(Recorder *r, uint32_t region, uint32_t node)
                        .latency = n->latency,
                        .engine = (uint8_t)region_engine(p, node),
                        .overhead = n->overhead,
-                       .critical = r->critical[region][node]};
+                       .on_own_chain = chains->own[node],
+                       .on_critical_path = chains->critical[node]};
 }
 
 void recorder_add(Recorder *r, Issue issue)
@@ -156,7 +164,7 @@ Recording *record(Arena *arena, const Facts *facts, Window window, uint32_t most
                   .out = NEW(arena, Recording),
                   .window = window,
                   .most_issues = most_issues};
-    r.critical = NEW_ARRAY(r.tmp, bool *, result->regions.count);
+    r.chains = NEW_ARRAY(r.tmp, RegionChains, result->regions.count);
     r.out->facts = facts;
     r.out->ids = node_ids(arena, result);
     bool ran = true;

@@ -16,7 +16,9 @@ typedef struct {
     uint16_t latency;
     uint8_t engine;
     bool overhead;
-    bool critical; /* on the run's critical path */
+    /* On its loop's tightest recurrence, or else on one longest chain of its region. */
+    bool on_own_chain;
+    bool on_critical_path; /* of the run */
 } Operation;
 
 /* One execution of an operation. */

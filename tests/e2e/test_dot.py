@@ -49,6 +49,10 @@ class Dot(VliwTest):
         self.assertEqual([[node["op"] for node in drawn["nodes"] if node[key]]
                           for key in ("on_critical_path", "critical")],
                          [["add"], ["vload", "vmul", "vxor", "vstore"]])
+        events = json.loads(self.vliw("trace", *args[1:], "--perfetto").stdout)["traceEvents"]
+        self.assertEqual(
+            {e["args"]["id"] for e in events if "on_critical_path" in e.get("args", {})},
+            {node["id"] for node in drawn["nodes"] if node["on_critical_path"]})
         self.assertNotIn("critical path", self.vliw(*args, "--part", "0").stdout)
 
     def test_a_window_counts_the_cycles_of_the_run(self):
