@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sched/commands/measurements.h"
+#include "sched/sweep/html.h"
 #include "sched/sweep/reports.h"
 #include "sched/sweep/store.h"
 #include "sched/views/access.h"
