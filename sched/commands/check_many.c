@@ -74,11 +74,12 @@ static const char *first_problem(Arena *arena, const Diags *diags, const char *f
 static Score score_of(Arena *arena, const FileCheck *f)
 {
     const Verdict *v = &f->verdict;
+    bool right = v->passed && v->checked && v->result->program; /* a graph has no results */
     Grade failure = diags_status(f->call.diags) > 1 ? GRADE_UNREADABLE : GRADE_FAILED;
     Score score = {f->file,
-                   !v->passed   ? failure
-                   : v->checked ? GRADE_RIGHT
-                                : GRADE_VALID,
+                   !v->passed ? failure
+                   : right    ? GRADE_RIGHT
+                              : GRADE_VALID,
                    .has_cycles = v->passed && v->has_cycles,
                    .has_size = v->passed && v->result->program,
                    .cycles = v->cycles,

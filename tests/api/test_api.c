@@ -23,6 +23,32 @@ static vliw_result *run(vliw_job *job)
     return result;
 }
 
+static void names_take_ranges_and_claims_add_up(void **state)
+{
+    (void)state;
+    static const char program[] = "$0 = load [0]\n$1 = load [1]\nstore [$0], 9\n"
+                                  "$2 = load [$1]\n$2 = mul $2, 2\nstore [$1], $2\n";
+    uint64_t cycles[2];
+    for (int claims = 0; claims < 2; claims++) {
+        vliw_job *job = vliw_job_new();
+        assert_int_equal(vliw_load_text(job, "p.vasm", program), VLIW_OK);
+        assert_int_equal(vliw_input(job, "memory", (const uint32_t[]){2, 3, 0, 0}, 4), VLIW_OK);
+        assert_int_equal(vliw_input(job, "memory[3]", (const uint32_t[]){21}, 1), VLIW_OK);
+        assert_int_equal(vliw_option(job, "repack", "1"), VLIW_OK);
+        for (int i = 0; i < 2 * claims; i++)
+            assert_int_equal(vliw_option(job, "region", i ? "3..3" : "2..2"), VLIW_OK);
+        vliw_result *result = run(job);
+        size_t count = 0;
+        const uint32_t *words = vliw_get_buffer(result, "memory[2..3]", &count);
+        assert_true(count == 2 && words[0] == 9 && words[1] == 42);
+        assert_null(vliw_get_buffer(result, "memory[2..4]", &count));
+        cycles[claims] = vliw_get_figure(result, VLIW_CYCLES);
+        vliw_result_free(result);
+        vliw_job_free(job);
+    }
+    assert_true(cycles[1] < cycles[0]);
+}
+
 static int count_stores(void *count, const vliw_event *event)
 {
     *(unsigned *)count += strcmp(event->op, "store") == 0 && event->value_count == 1;
@@ -300,6 +326,7 @@ int main(void)
         cmocka_unit_test(graphs_can_be_built),
         cmocka_unit_test(pools_and_types_are_described),
         cmocka_unit_test(floats_ignore_and_keep_the_callers_environment),
+        cmocka_unit_test(names_take_ranges_and_claims_add_up),
         cmocka_unit_test(mistakes_are_reported),
         cmocka_unit_test(a_cancelled_search_still_gives_a_checked_schedule),
     };

@@ -163,8 +163,7 @@ static void fixed_pointers_become_constants(void **state)
         "$0 = vload [0]\n$4 = vadd $0, 2\nstore [$5], 7\n",
         "$0 = load [2]\n$0 = shr $0, 1\nstore [$0 + 4], 7\n",
         "$0 = load [1] | cond_jump $9, on\n$1 = const 1\non: store [$0 + 2], 7\n",
-        "top: $0 = load [1] | cond_jump $9, on\n$1 = const 1\non: store [$0 + 2], 7\n"
-        "cond_jump $9, top\n",
+        "a: $0 = load [1] | cond_jump $9, b\nnop\nb: store [$0 + 2], 7 | cond_jump $9, a\n",
         "store [0], 9\n$0 = load [1]\nstore [$0 + 2], 7\n"};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {
         Address address = last_address(*state, programs[i], "");
