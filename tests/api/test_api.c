@@ -26,7 +26,8 @@ static vliw_result *run(vliw_job *job)
 static void names_take_ranges_and_claims_add_up(void **state)
 {
     (void)state;
-    static const char program[] = "$0 = load [0]\n$1 = load [1]\nstore [$0], 9\n"
+    static const char program[] = "$0 = load [0]\n$1 = load [1]\n$3 = mul $0, 3\n"
+                                  "$3 = add $3, 3\nstore [$0], $3\n"
                                   "$2 = load [$1]\n$2 = mul $2, 2\nstore [$1], $2\n";
     uint64_t cycles[2];
     for (int claims = 0; claims < 2; claims++) {

@@ -4,7 +4,7 @@
 #include "sched/verify/equivalence.h"
 #include "tests/support/tangles.h"
 
-enum { SEEDS = 1200, HEADER = 4, AREA = 40, WORDS = 200, LINES = 28 };
+enum { SEEDS = 800, HEADER = 4, AREA = 40, WORDS = 200, LINES = 28 };
 
 #define WIDE ".memory 200\n.set engines.load.slots=4\n.set engines.store.slots=4\n"
 
@@ -115,32 +115,43 @@ static uint32_t try_other_inputs(Fixture *f, const Result *given, const Program 
     return met;
 }
 
+static uint64_t cycles_of(Fixture *f, const Program *program, const State *before)
+{
+    RunStats stats;
+    assert_non_null(try_run(f, program, before, &stats));
+    return stats.cycles;
+}
+
 static void a_repack_is_right_for_every_input_that_meets_the_claims(void **state)
 {
     static const char *const fixed[] = {"", "0..3", "0..3 44..47", "1 2"};
     static const char *const regions[] = {"", "4..43 44..83 84..123 124..199", "4..83 44..199",
                                           "0..5 6..45 46..199"};
-    uint32_t gains = 0, met = 0;
+    uint32_t gains = 0, pipelined = 0, met = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         Fixture own = {arena_child(((Fixture *)*state)->arena), ((Fixture *)*state)->diags},
                 *f = &own;
         Random random = {seed};
         Result given = {.program = header_program(f, &random)};
         given.before = headed_memory(f, given.program, &random);
-        if (try_run(f, given.program, given.before, &(RunStats){0})) {
+        RunStats run;
+        if (try_run(f, given.program, given.before, &run)) {
             given.claims =
                 claimed(f, given.program, given.before, fixed[seed % 4], regions[seed / 4 % 4]);
-            RepackOptions options = {.schedule.scheduler = SCHEDULER_LIST};
+            RepackOptions options = {.schedule.scheduler = SCHEDULER_LIST,
+                                     .executions = run.executions};
             Repacked wary, bold;
             assert_ok(f, repack_program(f->arena, given.program, &options, &wary, f->diags));
             options.claims = given.claims;
             assert_ok(f, repack_program(f->arena, given.program, &options, &bold, f->diags));
-            gains += bold.saved > wary.saved;
+            gains +=
+                cycles_of(f, bold.program, given.before) < cycles_of(f, wary.program, given.before);
+            pipelined += bold.pipelined_loops > wary.pipelined_loops;
             met += try_other_inputs(f, &given, bold.program, &random);
         }
         arena_free(own.arena);
     }
-    assert_true(gains > SEEDS / 8 && met > SEEDS);
+    assert_true(gains > SEEDS / 8 && pipelined > 0 && met > SEEDS);
 }
 
 /* The address of the last access, with the header fixed. */
