@@ -76,12 +76,12 @@ void log_placement(LoggedAttempt *logged, const Seating *seating, uint32_t node,
             (Decision){.kind = DECISION_MOVE, .choice = seating->choice[moved], .node = moved});
 }
 
-void log_outcome(LoggedAttempt *logged, LoggedOutcome outcome)
+void log_outcome(LoggedAttempt *logged, const Graph *graph, const uint32_t *cycle)
 {
     if (!logged)
         return;
     uint32_t count = logged->decisions.count;
-    if (outcome == OUTCOME_GAVE_UP && count > MOST_FAILED_DECISIONS) {
+    if (!cycle && count > MOST_FAILED_DECISIONS) {
         /* It is cut before a placement, so that the one before keeps all its consequences. */
         count = MOST_FAILED_DECISIONS;
         while (count > 0 && logged->decisions.items[count].kind != DECISION_PLACE)
@@ -89,7 +89,8 @@ void log_outcome(LoggedAttempt *logged, LoggedOutcome outcome)
     }
     logged->decisions.items = COPY_ARRAY(logged->arena, logged->decisions.items, count);
     logged->decisions.count = logged->decisions.capacity = count;
-    logged->outcome = outcome;
+    logged->outcome = cycle ? OUTCOME_COMPLETE : OUTCOME_GAVE_UP;
+    logged->length = cycle ? graph_length(graph, cycle) : 0;
     arena_free(logged->growing);
     logged->growing = NULL;
 }

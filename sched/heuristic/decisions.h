@@ -46,6 +46,7 @@ typedef struct {
     const uint32_t *order;  /* the nodes, the most urgent first */
     const uint32_t *height; /* by node; NULL if the order does not come from heights */
     uint32_t placements;
+    uint32_t length;           /* of its schedule, unless it gave up */
     ARRAY(Decision) decisions; /* of an attempt that gave up, only the first ones */
 } LoggedAttempt;
 
@@ -78,7 +79,8 @@ void log_decision(LoggedAttempt *logged, Decision decision);
 void log_placement(LoggedAttempt *logged, const Seating *seating, uint32_t node, uint32_t cycle,
                    uint32_t earliest);
 
-void log_outcome(LoggedAttempt *logged, LoggedOutcome outcome);
+/* Ends an attempt with its schedule, or with NULL if it gave up. */
+void log_outcome(LoggedAttempt *logged, const Graph *graph, const uint32_t *cycle);
 
 /* As log_decision(), for the schedulers' inner loops. */
 static inline void log_node(LoggedAttempt *logged, DecisionKind kind, uint32_t node, uint32_t cycle)

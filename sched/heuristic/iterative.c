@@ -158,7 +158,7 @@ bool iterative_schedule(Arena *arena, const Graph *graph, const Attempt *attempt
              place(&p, attempt->priority[key_heap_pop(&p.unplaced)]);
         p.steps++;
     }
-    log_outcome(attempt->logged, ok ? OUTCOME_COMPLETE : OUTCOME_GAVE_UP);
+    log_outcome(attempt->logged, graph, ok ? cycle : NULL);
     *work -= p.steps + p.scanned / 8 + n / 8 + attempt->ii / 64 + 20;
     arena_free(tmp);
     return ok;

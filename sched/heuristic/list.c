@@ -187,7 +187,7 @@ uint32_t list_schedule(Arena *arena, const Graph *graph, const uint32_t *priorit
             post(&l, l.now + 1, EVENT_RETRY, 0);
         advance(&l);
     }
-    log_outcome(logged, OUTCOME_COMPLETE);
+    log_outcome(logged, graph, cycle);
     arena_free(tmp);
     return graph_length(graph, cycle);
 }

@@ -74,10 +74,11 @@ typedef struct {
      * bundles counts towards the bounds. Otherwise NULL. */
     const uint64_t *executions_before;
     bool kept_scratch;
-    bool trusted;         /* some block relies on the addresses of this run */
-    bool trust_unused;    /* that was allowed, but gained nothing */
-    bool stalled;         /* it stalled more than it saved, so the original stands */
-    uint64_t trust_saves; /* at least so many cycles are lost to accesses that never met */
+    bool trusted;            /* some block relies on the addresses of this run */
+    bool trust_unused;       /* that was allowed, but gained nothing */
+    bool stalled;            /* it stalled more than it saved, so the original stands */
+    uint64_t trust_saves;    /* at least so many cycles are lost to accesses that never met */
+    ScheduledRegions logged; /* for --steps: see repack/logged.h */
 } Repacking;
 
 /* An `if` of the source that became a real branch, with all its copies. */

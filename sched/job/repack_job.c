@@ -150,6 +150,7 @@ static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Resul
     result->repacked = true;
     result->scratch_limited = repacked.scratch_limited;
     report->trusted = repacked.trusted;
+    report->logged = repacked.logged;
     report->dropped_ops = repacked.dead_ops;
     report->rigid_bundles = repacked.rigid_bundles;
     report->pipelined_loops = repacked.pipelined_loops;

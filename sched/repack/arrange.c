@@ -125,6 +125,7 @@ static bool try_budget(ArrangementTrial *t, const ArrangeTask *task, ScheduleOpt
     a.graph = fill_delay_slots(t->arena, &a.webs.block, t->graph, budget, &filled);
     a.cycle = filled.cycle;
     a.choice = filled.choice;
+    a.decisions = schedule->decisions;
     a.scratch_limited = schedule->scratch_limited || budget < t->room;
     measure(task, &a);
     if (!price(t, task->trace, &a) ||

@@ -20,11 +20,12 @@ typedef struct {
 typedef struct {
     Webs webs;
     Spread spread;
-    const ExitTail *tails;     /* by side exit */
-    const uint32_t *cycle;     /* by instruction */
-    const Graph *graph;        /* that those cycles satisfy */
-    const uint8_t *choice;     /* for node_engine() */
-    const uint32_t *addresses; /* by virtual register */
+    const ExitTail *tails;      /* by side exit */
+    const uint32_t *cycle;      /* by instruction */
+    const Graph *graph;         /* that those cycles satisfy */
+    const uint8_t *choice;      /* for node_engine() */
+    const Decisions *decisions; /* that led to the cycles, if they were asked for */
+    const uint32_t *addresses;  /* by virtual register */
     uint32_t bundles;
     uint32_t length;      /* the bundles; or if the run ends here, until the last result lands */
     double cost;          /* the cycles to each way out, times how often the run takes that */

@@ -183,6 +183,10 @@ void fragment_add_trace(Fragment *f, const Trace *trace, const Arrangement *a, u
                       fragment_add_origins(f, trace->flow, block),
                       plan_stubs(tmp, trace, block, a->cycle, a->tails),
                       NEW_ARRAY(tmp, uint32_t, trace->exits.count)};
+    log_schedule(f->arena, &f->logged,
+                 (ScheduledRegion){a->graph, a->cycle, a->choice, a->decisions,
+                                   .first_bundle = f->code.bundles.count},
+                 t.first_origin);
     add_main_path(&t);
     while (trace->flow->bb->wait && LAST(&f->code.bundles).slot_count == 0)
         f->code.bundles.count--;

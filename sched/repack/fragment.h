@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/repack/arrange.h"
+#include "sched/repack/logged.h"
 
 /* A jump's literal is a bundle of its own fragment, or this plus a bundle of the author's. */
 #define AUTHORS_BUNDLE (1U << 31)
@@ -16,6 +17,7 @@ typedef struct {
     double cost;           /* as in an Arrangement */
     uint32_t extra_cycles; /* as in a Match */
     bool pipelined;
+    ScheduledRegions logged;
 } Fragment;
 
 /* It lives in a child of `arena`, its own `arena`. */

@@ -103,6 +103,11 @@ static bool add_pipeline(const Pipeliner *p, Fragment *f)
     f->spread = p->spread;
     f->scratch_limited |= fitted->scratch_limited;
     f->pipelined = true;
+    log_schedule(f->arena, &f->logged,
+                 (ScheduledRegion){fitted->graph, fitted->cycle, fitted->choice, fitted->decisions,
+                                   .first_bundle = f->code.bundles.count, .ii = expansion.ii,
+                                   .stages = expansion.stages},
+                 first_origin);
     return emit_pipelined(&(BundleEmitter){.arena = f->arena, .program = &f->code},
                           (PipelinedLoop){&expansion, p->body.homes.items, p->area, first_origin,
                                           NONE}) == OP_NONE;

@@ -121,6 +121,7 @@ static void place_region(Repacker *r, uint32_t head, Match *match)
     match->pipelined = f->pipelined;
     match->extra_cycles = f->extra_cycles;
     describe_route(r, region->route, match);
+    place_logged(r->arena, f->logged, f->code.bundles.count, r->program, &report->logged);
     fragment_place(r->arena, f, r->program);
     for (uint32_t i = 0; i < f->moved_into.count; i++)
         r->moved_into[f->moved_into.items[i]] = true;

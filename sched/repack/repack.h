@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sched/raw/addresses.h"
+#include "sched/repack/logged.h"
 #include "sched/repack/spread.h"
 #include "sched/schedule/schedule.h"
 #include "sched/verify/equivalence.h"
@@ -26,7 +27,8 @@ typedef struct {
     bool may_alias;        /* some accesses that ran kept their order only because they may */
     Spread spread;
     bool scratch_limited;
-    bool trusted; /* some block relies on the trusted addresses, and is shorter for it */
+    bool trusted;            /* some block relies on the trusted addresses, and is shorter for it */
+    ScheduledRegions logged; /* see logged.h */
 } Repacked;
 
 /* Whether the program is small enough to be re-packed again, merely to see what that gives. */

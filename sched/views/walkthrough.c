@@ -2,6 +2,7 @@
 #include "sched/views/walkthrough.h"
 
 #include "sched/views/terminal.h"
+#include "sched/views/walkthrough_parts.h"
 #include "sched/views/walkthrough_replay.h"
 #include "sched/views/walkthrough_words.h"
 
@@ -11,7 +12,7 @@ enum { LEAST_STEPS = 20, LONGEST_LABEL = 32 };
 typedef struct {
     Arena *arena;
     const Result *result;
-    ScheduledRegions regions;
+    WalkParts parts;
     Window window;
 } Planner;
 
@@ -57,14 +58,14 @@ static void share_steps(Arena *arena, uint64_t *steps, uint32_t count, uint64_t 
     }
 }
 
-/* By region, how many steps it may show. */
-static uint64_t *steps_by_region(const Planner *p, uint32_t most, uint32_t *left_out)
+/* By part, how many steps it may show. */
+static uint64_t *steps_by_part(const Planner *p, uint32_t most, uint32_t *left_out)
 {
-    uint32_t count = p->regions.count;
+    uint32_t count = p->parts.count;
     uint64_t *steps = NEW_ARRAY(p->arena, uint64_t, count);
     uint64_t *keys = NEW_ARRAY(p->arena, uint64_t, count);
     for (uint32_t i = 0; i < count; i++) {
-        const ScheduledRegion *region = &p->regions.items[i];
+        const ScheduledRegion *region = p->parts.items[i].region;
         steps[i] = is_in_window(p, region) ? region_steps(region) : 0;
         keys[i] = ~(region->executions * (region->ii ? region->ii : region->length));
     }
@@ -124,16 +125,12 @@ static void replay_part(const Planner *p, WalkPart *part, uint64_t most)
     }
 }
 
-static WalkPart walk_part(const Planner *p, uint32_t index, const char **ids, uint64_t most)
+static WalkPart walk_part(const Planner *p, WalkPart part, uint64_t most)
 {
-    const ScheduledRegion *region = &p->regions.items[index];
+    const ScheduledRegion *region = part.region;
     const Graph *graph = region->graph;
-    WalkPart part = {.index = index,
-                     .title = region_title(p->arena, p->result, index),
-                     .region = region,
-                     .ids = ids,
-                     .labels = node_labels(p->arena, graph, ids),
-                     .resources = used_resources(p->arena, graph)};
+    part.labels = node_labels(p->arena, graph, part.ids);
+    part.resources = used_resources(p->arena, graph);
     replay_part(p, &part, most);
     for (uint32_t v = 0; v < graph->nodes.count; v++)
         if (part.cycle[v] != region->cycle[v] ||
@@ -143,37 +140,47 @@ static WalkPart walk_part(const Planner *p, uint32_t index, const char **ids, ui
     return part;
 }
 
+/* Why some code has no steps, or NULL. */
+static const char *missing_steps(const Planner *p, const Walkthrough *walk)
+{
+    if (p->result->repacked && p->parts.count == 0)
+        return "The re-pack has kept the bundles of the original, so there are no steps.";
+    if (p->result->repacked && p->result->regions.count > 1)
+        return "A re-pack schedules paths, which may cross jumps. There are no steps for code that "
+               "leaves a path early, or that has kept the bundles of the original.";
+    uint32_t unlogged = 0;
+    for (const WalkPart *part = p->parts.items; part != END_OF(&p->parts); part++)
+        unlogged += part->region->graph->nodes.count && !part->region->decisions &&
+                    is_in_window(p, part->region);
+    if (unlogged)
+        return arena_printf(p->arena,
+                            "There are no steps for %s: scratch is so short that one operation "
+                            "runs at a time.",
+                            counted(p->arena, unlogged, "part"));
+    return walk->parts.count ? NULL : "There is no operation to place here.";
+}
+
 static const char *note(const Planner *p, const Walkthrough *walk)
 {
-    Text text = {.arena = p->arena};
-    uint32_t unlogged = 0;
-    for (const ScheduledRegion *region = p->regions.items; region != END_OF(&p->regions); region++)
-        unlogged += region->graph->nodes.count && !region->decisions && is_in_window(p, region);
-    if (walk->parts_left_out)
-        text_printf(&text,
-                    "The steps of %s are left out. 'vliw schedule --steps --cycles A..B' picks "
-                    "parts by their bundles.",
-                    counted(p->arena, walk->parts_left_out, "less busy part"));
-    if (unlogged)
-        text_printf(&text, "%sThere are no steps for %s: %s.", text.size ? " " : "",
-                    counted(p->arena, unlogged, "part"),
-                    p->result->repacked ? "the re-pack left that code in the order of the original"
-                                        : "scratch is so short that one operation runs at a time");
-    if (!text.size && !walk->parts.count)
-        text_puts(&text, "There is no operation to place here.");
-    return text.size ? text_string(&text) : NULL;
+    const char *missing = missing_steps(p, walk);
+    if (!walk->parts_left_out)
+        return missing;
+    return arena_printf(p->arena,
+                        "The steps of %s are left out. 'vliw schedule --steps --cycles A..B' picks "
+                        "parts by their bundles.%s%s",
+                        counted(p->arena, walk->parts_left_out, "less busy part"),
+                        missing ? " " : "", missing ? missing : "");
 }
 
 const Walkthrough *walkthrough_of(Arena *arena, const Result *result, Window window,
                                   uint32_t most_steps)
 {
-    Planner p = {arena, result, result->regions, window};
+    Planner p = {arena, result, scheduled_parts(arena, result), window};
     Walkthrough *walk = NEW(arena, Walkthrough);
-    const uint64_t *steps = steps_by_region(&p, most_steps, &walk->parts_left_out);
-    const char ***ids = node_ids(arena, result);
-    for (uint32_t i = 0; i < p.regions.count; i++)
+    const uint64_t *steps = steps_by_part(&p, most_steps, &walk->parts_left_out);
+    for (uint32_t i = 0; i < p.parts.count; i++)
         if (steps[i])
-            PUSH(arena, &walk->parts, walk_part(&p, i, ids[i], steps[i]));
+            PUSH(arena, &walk->parts, walk_part(&p, p.parts.items[i], steps[i]));
     walk->note = note(&p, walk);
     return walk;
 }

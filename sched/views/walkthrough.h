@@ -33,14 +33,13 @@ typedef struct {
 typedef struct {
     const LoggedAttempt *logged;
     bool kept;
-    uint32_t length; /* of its schedule, if it is complete */
     ARRAY(WalkStep) steps;
     const char *title, *rule, *outcome;
 } WalkAttempt;
 
 /* A block or loop that `list` has scheduled. */
 typedef struct {
-    uint32_t index; /* of its region */
+    uint32_t index; /* of the result's region that holds it, or most of it */
     const char *title;
     const ScheduledRegion *region;
     const char **ids, **labels; /* by node: "x#2", and "store x#2" */
@@ -54,8 +53,10 @@ typedef struct {
     const char *ending;
 } WalkPart;
 
+typedef ARRAY(WalkPart) WalkParts;
+
 typedef struct {
-    ARRAY(WalkPart) parts;
+    WalkParts parts;
     uint32_t parts_left_out;
     const char *note; /* what is not shown, and how to see it; or NULL */
 } Walkthrough;

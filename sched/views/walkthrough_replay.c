@@ -165,8 +165,6 @@ void replay_attempt(Arena *arena, WalkPart *part, WalkAttempt *attempt, Window w
             PUSH(arena, &attempt->steps, step);
         }
     }
-    if (logged->outcome != OUTCOME_GAVE_UP)
-        attempt->length = graph_length(graph, r.cycle);
     if (attempt->kept) {
         part->cycle = r.cycle;
         part->choice = r.choice;

@@ -3,7 +3,7 @@
 
 #include "sched/views/walkthrough.h"
 
-/* Fills in the attempt's length, and up to `most` of its steps that issue within `window`. For the
+/* Fills in up to `most` of the attempt's steps that issue within `window`. For the
  * kept attempt it adds the last step, and sets the part's `cycle` and `choice`. */
 void replay_attempt(Arena *arena, WalkPart *part, WalkAttempt *attempt, Window window,
                     uint32_t most);

@@ -157,7 +157,7 @@ static const char *attempt_rule(Arena *arena, const Graph *graph, const LoggedAt
 static const char *attempt_outcome(Arena *arena, const WalkAttempt *attempt)
 {
     const LoggedAttempt *logged = attempt->logged;
-    const char *length = counted(arena, attempt->length, "cycle");
+    const char *length = counted(arena, logged->length, "cycle");
     switch (logged->outcome) {
     case OUTCOME_GAVE_UP:
         return arena_printf(arena, "It gives up on this attempt after %s.",

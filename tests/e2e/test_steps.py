@@ -144,6 +144,23 @@ class Steps(VliwTest):
     def test_c_ends_in_its_schedule(self):
         self.assert_ends_in_schedule(self.steps("insertion-sort.c", "-m", "vex"))
 
+    def test_a_repack_shows_the_blocks_and_loops_that_it_changed(self):
+        def serial(*args):
+            self.vliw("schedule", *args, "--scheduler", "serial", "-o", "serial.vasm")
+            return ["serial.vasm", "--repack"]
+        self.assert_ends_in_schedule(self.steps(*serial("expression", "-m", "c62x")))
+        loop = serial(self.write("k.vk", LOOP), "-m", "textbook", "--no-pipeline")
+        for flags, ii in [([], 3), (["--no-pipeline"], None)]:
+            report = self.steps(*loop, *flags)
+            part = report["steps"]["parts"][-1]
+            self.assertEqual(kept_attempt(part).get("ii"), ii)
+            ops = {op["id"]: op["op"] for op in report["schedule"]}
+            self.assertEqual(sorted(ops[step["id"]] for step in kept_attempt(part)["steps"]),
+                             ["add", "cond_jump", "fadd", "load", "store", "sub"])
+        self.steps(*serial("gcd", "-p", "n=8", "-p", "bits=3", "-m", "c62x"))
+        self.vliw("schedule", "expression", "-o", "best.vasm")
+        self.assertIn("kept the bundles", self.steps("best.vasm", "--repack")["steps"]["note"])
+
     def test_what_happens_after_the_steps_is_told(self):
         self.write("k.vk", LOOP)
         for args, words in [("k.vk -m textbook", "keeps values live more briefly"),
