@@ -172,6 +172,7 @@ static void bound_original_work(Arena *arena, const Job *job, Result *result)
 {
     Result original = *result;
     original.program = result->original;
+    original.lower_bound = 0;
     original.executions = result->repacking.executions_before;
     SurveyOptions options = {original.executions,   kept_words(result), BOUNDS_FULL,
                              job->schedule.control, result->claims,     .without_dead_ops = true};

@@ -14,6 +14,7 @@
 
 /* In a longer stretch of branches and loops, nothing is known of the words that it writes. */
 enum { MOST_STRETCH_BLOCKS = 256 };
+enum { MOST_SMALL_STEP = 4096 }; /* in words */
 
 /* What a word holds from some moment of the walk on. Moment 2p is the way into block p from the
  * blocks before it, and 2p + 1 is the start of that block, however the run came there. */
@@ -185,9 +186,24 @@ static void note_pointers(AddressAnalysis *a, uint32_t symbol)
     }
 }
 
+/* An access that moves from a constant address in small steps never comes round to the other side
+ * of its start. It would leave memory first, which is a fault. */
+static Address ahead_of_start(const Flow *flow, Address address)
+{
+    if (address.symbol != 0 || address.stride == 0 || flow->by_bytes ||
+        address.offset > INT32_MAX)
+        return address;
+    if (address.stride <= MOST_SMALL_STEP)
+        address.low = MAX(address.low, address.offset);
+    else if (-address.stride <= MOST_SMALL_STEP)
+        address.high = MIN(address.high, address.offset + address.words - 1);
+    return address;
+}
+
 static void note_access(void *context, uint32_t op, Address address)
 {
     FlowValues *f = context;
+    address = ahead_of_start(f->flow, address);
     Seen span = within_region(f, op, address.low, address.high);
     address.low = span.low;
     address.high = span.high;

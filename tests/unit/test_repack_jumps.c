@@ -87,10 +87,119 @@ static void programs_with_jumps_keep_their_results(void **state)
     assert_true(tally.pipelined > SEEDS / 5 && tally.speculating > SEEDS / 2 && tally.risky > 0);
 }
 
+static const Program *corrupted(Fixture *f, const Program *good, Random *random)
+{
+    Program *bad = COPY_ARRAY(f->arena, good, 1);
+    Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
+    uint32_t i = random_below(random, good->slots.count);
+    uint32_t j = MIN(i + 1 + random_below(random, 6), good->slots.count - 1);
+    switch (random_below(random, 4)) {
+    case 0:
+        slots[i] = good->slots.items[j];
+        slots[j] = good->slots.items[i];
+        break;
+    case 1:
+        *(op_is(slots[i].op, OPF_JUMPS) ? &slots[i].literal : &slots[i].dest) ^= 1;
+        break;
+    case 2:
+        slots[i].source[random_below(random, 2)] ^= 1;
+        break;
+    default:
+        slots[i] = slots[j];
+    }
+    return bad;
+}
+
+/* Whatever the checker lets through must run as the original does. */
+static void corruptions_on_any_path_are_rejected(void **state)
+{
+    uint32_t rejected = 0, passed = 0;
+    for (uint64_t seed = 0; seed < SEEDS / 3; seed++) {
+        Fixture own = {arena_child(((Fixture *)*state)->arena), NULL}, *f = &own;
+        own.diags = diags_new(own.arena);
+        Random random = {seed};
+        const Program *old = test_program(f, random_branchy_text(f, &random));
+        RunStats run;
+        if (!try_run(f, old, random_branchy_state(f, old, &random, 24), &run))
+            continue;
+        Repacked good;
+        Equivalence claim;
+        assert_ok(f, repack_unverified(f->arena, f->arena, old,
+                                       &(RepackOptions){.executions = run.executions}, &good, &claim,
+                                       f->diags));
+        for (uint32_t i = 0; i < 30; i++) {
+            claim.programs[NEW_SIDE] = corrupted(f, good.program, &random);
+            bool accepted = verify_equivalence(f->arena, &claim, diags_new(f->arena));
+            for (uint32_t k = 0; accepted && k < INPUTS; k++)
+                assert_same_run(f, old, claim.programs[NEW_SIDE],
+                                random_branchy_state(f, old, &random, 2 + 2 * k), 0,
+                                good.extra_cycles > 0);
+            ++*(accepted ? &passed : &rejected);
+        }
+        arena_free(own.arena);
+    }
+    assert_true(rejected > 2 * passed && passed > 0);
+}
+
+/* `new` stands for all of `old`, with every word agreed. */
+static bool verify_crossing(Fixture *f, const char *old, const char *new, Match match)
+{
+    const Program *program = test_program(f, old);
+    Words shared = {0};
+    for (uint32_t address = 0; address < 64; address++)
+        PUSH(f->arena, &shared, address);
+    match.agreed = &(uint64_t){UINT64_MAX};
+    match.crosses = true;
+    Equivalence claim = {{program, test_program(f, new)}, &match, 1, .shared = shared};
+    return verify_equivalence(f->arena, &claim, f->diags);
+}
+
+#define EXIT "cond_jump $0, end\n"
+#define ROUND "$1 = load [$0] | $0 = sub $0, 1\n"
+
+static void each_fault_along_a_path_is_named(void **state)
+{
+    Fixture *f = *state;
+    const char *const hoisting = "nop\n" EXIT "$1 = load [$2]\n$3 = add $4, 1\nstore [$3], $1\nend:";
+    const char *const sinking = "store [0], $1\nnop\n" EXIT "store [1], $1\nend:";
+    const char *const triangle = "cond_jump $0, on\n$1 = add $1, 1\non:\nnop\nstore [0], $1\n";
+    const char *const loop = "top:\n" ROUND "store [$0 + 99], $1\nnop\ncond_jump $0, top\n";
+    MergedBranch branch = {0, 2};
+    const Match plain = {0}, merged = {.merged = {&branch, 1, 1}}, pipelined = {.pipelined = true};
+    const struct {
+        const char *old, *new;
+        Match match;
+        const char *fault;
+    } cases[] = {
+        {hoisting, "$3 = add $4, 1 | " EXIT "$1 = load [$2]\nstore [$3], $1\nend:", plain, NULL},
+        {hoisting, "$3 = add $4, 1 | $1 = load [$2] | " EXIT "store [$3], $1\nend:", plain, "a load"},
+        {hoisting, "$3 = add $4, 1\n$1 = load [$2]\nstore [$3], $1\n", plain, "its condition"},
+        {sinking, "cond_jump $0, stub\nstore [0], $1\nstore [1], $1 | halt\nstub: store [0], $1\n", plain, NULL},
+        {sinking, EXIT "store [0], $1\nstore [1], $1\nend:", plain, "the stores differ"},
+        {sinking, "store [0], $1\nnop\nnop\n" EXIT "store [1], $1\nend:", plain, "take longer"},
+        {triangle, "$2 = add $1, 1\n$1 = select $0, $1, $2\nstore [0], $1\n", merged, NULL},
+        {triangle, "$2 = add $1, 1\n$1 = select $0, $2, $1\nstore [0], $1\n", merged, "the stores differ"},
+        {"cond_jump $0, on\n$1 = div 1, $1\non:\nnop\n", "nop\n", merged, "does more than"},
+        {loop, ROUND "cond_jump $0, 3\nstore [$0 + 99], $1 | halt\nstore [$0 + 99], $1 | jump 0\n", pipelined, NULL},
+        {loop, ROUND "cond_jump $0, 3\nhalt\nstore [$0 + 99], $1 | jump 0\n", pipelined, "the stores differ"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        bool accepted = verify_crossing(f, cases[i].old, cases[i].new, cases[i].match);
+        if (cases[i].fault) {
+            assert_false(accepted);
+            assert_reported(f, cases[i].fault);
+        } else {
+            assert_ok(f, accepted);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(programs_with_jumps_keep_their_results),
+        TEST(corruptions_on_any_path_are_rejected),
+        TEST(each_fault_along_a_path_is_named),
     };
     return RUN_TESTS(tests);
 }
