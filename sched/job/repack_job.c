@@ -106,9 +106,9 @@ static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, Repa
         repack_unverified(tmp, tmp, result->original, &options, &trusting, &(Equivalence){0},
                           diags_new(tmp)) &&
         trusting.trusted) {
-        uint64_t cycles = busy_cycles(tmp, result, wary->program, &control);
-        if (cycles != UINT64_MAX)
-            gain = cycles - MIN(cycles, busy_cycles(tmp, result, trusting.program, &control));
+        uint64_t before = busy_cycles(tmp, result, wary->program, &control);
+        uint64_t after = busy_cycles(tmp, result, trusting.program, &control);
+        gain = before != UINT64_MAX && after < before ? before - after : 0;
     }
     arena_free(tmp);
     return gain;

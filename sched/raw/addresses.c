@@ -190,8 +190,7 @@ static void note_pointers(AddressAnalysis *a, uint32_t symbol)
  * of its start. It would leave memory first, which is a fault. */
 static Address ahead_of_start(const Flow *flow, Address address)
 {
-    if (address.symbol != 0 || address.stride == 0 || flow->by_bytes ||
-        address.offset > INT32_MAX)
+    if (address.symbol != 0 || address.stride == 0 || flow->by_bytes || address.offset > INT32_MAX)
         return address;
     if (address.stride <= MOST_SMALL_STEP)
         address.low = MAX(address.low, address.offset);

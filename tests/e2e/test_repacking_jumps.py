@@ -25,9 +25,10 @@ LOOPS = {
 
 
 def loop(body, machine, latency, delay):
-    text = f".machine {machine}\n.set delay_slots={delay}\n{HEAD}m = load [n]\ni = const 0\nW {body}"
-    return text.replace("W ", "nop\n" * (latency - 1)).replace("J ", "nop\n" * delay) + \
-        "end: store [s], i\n"
+    """In `body`, W waits for a result and J for a jump."""
+    text = (f".machine {machine}\n.set delay_slots={delay}\n{HEAD}m = load [n]\ni = const 0\n"
+            f"W {body}end: store [s], i\n")
+    return text.replace("W ", "nop\n" * (latency - 1)).replace("J ", "nop\n" * delay)
 
 
 class AcrossJumps(VliwTest):

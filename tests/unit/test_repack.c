@@ -66,7 +66,10 @@ static void random_programs_keep_their_results(void **state)
                                  .kept_words = kept[random_below(&random, COUNT_OF(kept))],
                                  .balance = seed % 3 == 0};
         const State *before = random_raw_state(f, program, &random);
-        if (seed % 5 == 0 && try_run(f, program, before, &(RunStats){0}))
+        RunStats run;
+        bool ends = try_run(f, program, before, &run) != NULL;
+        options.executions = ends ? run.executions : NULL;
+        if (seed % 5 == 0 && ends)
             options.trusted = addresses_seen(f->arena, program, before, NULL);
         Repacked result = repacked(f, program, options);
         shortened += assert_equivalent(f, program, result.program, before, options.kept_words) > 0;
@@ -132,7 +135,11 @@ static void accesses_that_may_meet_keep_their_order(void **state)
     for (uint64_t seed = 0; seed < SEEDS / 2; seed++) {
         Random random = {seed};
         const Program *program = pointer_program(f, &random, 1);
-        const Program *packed = repacked(f, program, (RepackOptions){0}).program;
+        RunStats run;
+        bool ends = try_run(f, program, small_numbers(f, program, &random), &run) != NULL;
+        const Program *packed =
+            repacked(f, program, (RepackOptions){.executions = ends ? run.executions : NULL})
+                .program;
         for (int i = 0; i < 10; i++)
             saved += assert_equivalent(f, program, packed, small_numbers(f, program, &random), 0);
     }

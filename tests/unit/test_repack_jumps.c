@@ -92,7 +92,7 @@ static const Program *corrupted(Fixture *f, const Program *good, Random *random)
     Program *bad = COPY_ARRAY(f->arena, good, 1);
     Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
     uint32_t i = random_below(random, good->slots.count);
-    uint32_t j = MIN(i + 1 + random_below(random, 6), good->slots.count - 1);
+    uint32_t j = (i + 1 + random_below(random, 6)) % good->slots.count;
     switch (random_below(random, 4)) {
     case 0:
         slots[i] = good->slots.items[j];
@@ -125,8 +125,8 @@ static void corruptions_on_any_path_are_rejected(void **state)
         Repacked good;
         Equivalence claim;
         assert_ok(f, repack_unverified(f->arena, f->arena, old,
-                                       &(RepackOptions){.executions = run.executions}, &good, &claim,
-                                       f->diags));
+                                       &(RepackOptions){.executions = run.executions}, &good,
+                                       &claim, f->diags));
         for (uint32_t i = 0; i < 30; i++) {
             claim.programs[NEW_SIDE] = corrupted(f, good.program, &random);
             bool accepted = verify_equivalence(f->arena, &claim, diags_new(f->arena));
@@ -160,7 +160,8 @@ static bool verify_crossing(Fixture *f, const char *old, const char *new, Match 
 static void each_fault_along_a_path_is_named(void **state)
 {
     Fixture *f = *state;
-    const char *const hoisting = "nop\n" EXIT "$1 = load [$2]\n$3 = add $4, 1\nstore [$3], $1\nend:";
+    const char *const hoisting =
+        "nop\n" EXIT "$1 = load [$2]\n$3 = add $4, 1\nstore [$3], $1\nend:";
     const char *const sinking = "store [0], $1\nnop\n" EXIT "store [1], $1\nend:";
     const char *const triangle = "cond_jump $0, on\n$1 = add $1, 1\non:\nnop\nstore [0], $1\n";
     const char *const loop = "top:\n" ROUND "store [$0 + 99], $1\nnop\ncond_jump $0, top\n";
@@ -172,16 +173,21 @@ static void each_fault_along_a_path_is_named(void **state)
         const char *fault;
     } cases[] = {
         {hoisting, "$3 = add $4, 1 | " EXIT "$1 = load [$2]\nstore [$3], $1\nend:", plain, NULL},
-        {hoisting, "$3 = add $4, 1 | $1 = load [$2] | " EXIT "store [$3], $1\nend:", plain, "a load"},
+        {hoisting, "$3 = add $4, 1 | $1 = load [$2] | " EXIT "store [$3], $1\nend:", plain,
+         "a load"},
         {hoisting, "$3 = add $4, 1\n$1 = load [$2]\nstore [$3], $1\n", plain, "its condition"},
-        {sinking, "cond_jump $0, stub\nstore [0], $1\nstore [1], $1 | halt\nstub: store [0], $1\n", plain, NULL},
+        {sinking, "cond_jump $0, stub\nstore [0], $1\nstore [1], $1 | halt\nstub: store [0], $1\n",
+         plain, NULL},
         {sinking, EXIT "store [0], $1\nstore [1], $1\nend:", plain, "the stores differ"},
         {sinking, "store [0], $1\nnop\nnop\n" EXIT "store [1], $1\nend:", plain, "take longer"},
         {triangle, "$2 = add $1, 1\n$1 = select $0, $1, $2\nstore [0], $1\n", merged, NULL},
-        {triangle, "$2 = add $1, 1\n$1 = select $0, $2, $1\nstore [0], $1\n", merged, "the stores differ"},
+        {triangle, "$2 = add $1, 1\n$1 = select $0, $2, $1\nstore [0], $1\n", merged,
+         "the stores differ"},
         {"cond_jump $0, on\n$1 = div 1, $1\non:\nnop\n", "nop\n", merged, "does more than"},
-        {loop, ROUND "cond_jump $0, 3\nstore [$0 + 99], $1 | halt\nstore [$0 + 99], $1 | jump 0\n", pipelined, NULL},
-        {loop, ROUND "cond_jump $0, 3\nhalt\nstore [$0 + 99], $1 | jump 0\n", pipelined, "the stores differ"},
+        {loop, ROUND "cond_jump $0, 3\nstore [$0 + 99], $1 | halt\nstore [$0 + 99], $1 | jump 0\n",
+         pipelined, NULL},
+        {loop, ROUND "cond_jump $0, 3\nhalt\nstore [$0 + 99], $1 | jump 0\n", pipelined,
+         "the stores differ"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         bool accepted = verify_crossing(f, cases[i].old, cases[i].new, cases[i].match);
