@@ -252,19 +252,20 @@ static uint32_t absolute_target(TakehomeReader *r, Op op, int64_t operand)
     return (uint32_t)MIN(target, UINT32_MAX);
 }
 
-static Slot slot_from_operands(TakehomeReader *r, Op op)
+/* It fills the slot in its place, because copying one that was just written stalls the host. */
+static void fill_slot(TakehomeReader *r, Op op, Slot *slot)
 {
     const Integer *operand = r->operands;
     int64_t shift = op == OP_LOAD_OFFSET ? operand[2].clamped : 0;
-    Slot slot = {.op = (uint8_t)op, .origin = r->program->origins.count};
+    slot->op = (uint8_t)op;
+    slot->origin = r->program->origins.count;
     if (op_info[op].result)
-        slot.dest = scratch_address(r, operand++->clamped + shift);
+        slot->dest = scratch_address(r, operand++->clamped + shift);
     for (unsigned k = 0; k < op_info[op].source_count; k++)
-        slot.source[k] = scratch_address(r, operand++->clamped + shift);
+        slot->source[k] = scratch_address(r, operand++->clamped + shift);
     if (op_is(op, OPF_LITERAL))
-        slot.literal =
+        slot->literal =
             op_is(op, OPF_JUMPS) ? absolute_target(r, op, operand->clamped) : operand->wrapped;
-    return slot;
 }
 
 static bool end_slot(TakehomeReader *r)
@@ -281,14 +282,17 @@ static bool end_slot(TakehomeReader *r)
                counted(r->arena, wanted, "operand"), r->items - 1);
         return true;
     }
-    Slot slot = slot_from_operands(r, op);
-    if (!r->spelling)
-        return true;
     if (r->program->slots.count >= control_limit(r->control, LIMIT_OPERATIONS))
         return control_refuse(r->control, LIMIT_OPERATIONS, r->at, r->diags);
+    PUSH(r->arena, &r->program->slots, (Slot){0});
+    fill_slot(r, op, &LAST(&r->program->slots));
+    if (!r->spelling) {
+        r->program->slots.count--;
+        return true;
+    }
+    LAST(&r->program->bundles).slot_count++;
     PUSH(r->arena, &r->program->origins,
          (Origin){.line = r->at.line, .column = r->at.column, .inst = NONE});
-    program_add_slot(r->arena, r->program, slot);
     return true;
 }
 

@@ -29,6 +29,11 @@ class Arrays(PackageTest):
                     expect={"y": values})
         self.raises(KeyError, "there are: x, y", result.buffers.__getitem__, "z")
 
+    def test_numbers_of_every_length_arrive(self):
+        values = [10**k + step for k in range(10) for step in (-1, 0, 1)] + [2**32 - 1]
+        result = vliwkit.run("in x[31]; kernel {}", inputs={"x": values})
+        self.assertEqual(result.buffers["x"].tolist(), values)
+
     def test_data_that_does_not_fit_is_refused(self):
         for data, saying in [([1.5], "1.5"), ([2**32], "4294967296"), ([0] * 17, "holds 16"),
                              ([1, None], "expected a number"), ([[1], [2, 3]], "row"),

@@ -84,6 +84,19 @@ static bool write_printed(Writer *w, PyObject *value, bool quoted)
     return ok;
 }
 
+/* A number below 10,000, for which there is room. Its length takes no branch, which the host would
+ * often mispredict. */
+static inline void put_digits(Writer *w, uint32_t n, bool padded)
+{
+    unsigned zeros = padded ? 0 : (unsigned)((n < 10) + (n < 100) + (n < 1000));
+    uint32_t digits =
+        (n / 1000 | n / 100 % 10 << 8 | n / 10 % 10 << 16 | n % 10 << 24) >> 8 * zeros;
+    char *out = w->bytes + w->size;
+    w->size += 4 - zeros;
+    for (unsigned i = 0; i < 4; i++)
+        out[i] = (char)('0' + (digits >> 8 * i & 0xff));
+}
+
 static inline bool write_integer(Writer *w, PyObject *integer)
 {
     int overflow;
@@ -92,14 +105,12 @@ static inline bool write_integer(Writer *w, PyObject *integer)
         return write_printed(w, integer, false);
     if (!reserve(w, LONGEST_INTEGER))
         return false;
-    uint32_t rest = (uint32_t)value;
-    w->size += 1U + (rest >= 10) + (rest >= 100) + (rest >= 1000);
-    for (uint32_t high = rest / 10000; high; high /= 10)
-        w->size++;
-    char *out = w->bytes + w->size;
-    do
-        *--out = (char)('0' + rest % 10);
-    while (rest /= 10);
+    uint32_t word = (uint32_t)value;
+    if (word >= 100000000)
+        put_digits(w, word / 100000000, false);
+    if (word >= 10000)
+        put_digits(w, word / 10000 % 10000, word >= 100000000);
+    put_digits(w, word % 10000, word >= 10000);
     return true;
 }
 
