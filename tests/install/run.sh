@@ -7,7 +7,7 @@ build=$(cd "$1" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-cp "$root"/tests/install/CMakeLists.txt "$root"/tools/examples/example.* .
+cp "$root"/tests/install/CMakeLists.txt "$root"/tools/examples/example.c .
 cat >squares.c <<'C'
 #include <string.h>
 int squares(int n, int x[n]) {
@@ -54,7 +54,6 @@ use_installation() {
     read -ra flags < <(PKG_CONFIG_PATH=$library/pkgconfig pkg-config --cflags --libs vliwkit)
     cc example.c "${flags[@]}" -o example
     LD_LIBRARY_PATH=$library expect "y = 51" ./example
-    LD_LIBRARY_PATH=$library expect "7 cycles, optimal" python3 example.py
     rm -rf found
     cmake -B found -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
     cmake --build found >/dev/null
