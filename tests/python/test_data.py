@@ -27,6 +27,7 @@ class Arrays(PackageTest):
             self.assert_same(result.buffers["y"], (values * 3 + 1).astype("uint32"))
         self.raises(vliwkit.InvalidError, "y[0] is 1", vliwkit.run, SCALE, inputs={"x": values},
                     expect={"y": values})
+        self.assertEqual(vliwkit.run(SCALE, inputs={"x": values > 0}).buffers["y"][1], 4)
         self.raises(KeyError, "there are: x, y", result.buffers.__getitem__, "z")
 
     def test_numbers_of_every_length_arrive(self):
@@ -96,6 +97,27 @@ class Bundles(PackageTest):
         self.raises(KeyError, "nothing ran", result.buffers.__getitem__, "memory")
         self.raises(vliwkit.UsageError, "no memory image", vliwkit.repack,
                     [*doubling(1), {"flow": [("cond_jump", 1, 0)]}])
+
+    def test_claims_ranges_and_other_programs(self):
+        bundles, words = doubling(4), [5, 6, 7, 8]
+        trace = {(0, i, "value"): word for i, word in enumerate(words)}
+        files = self.write("p.json", bundles), "--in", "memory=" + self.write("m.json", words)
+        claimed = vliwkit.repack("p.json", words, fixed=[range(0, 1), range(3, 4)],
+                                 regions=range(0, 2), names={1: ("x", 1)}, pipeline=False,
+                                 expect={("memory", range(2, 4)): [14, 16]})
+        self.assertEqual(claimed.json, self.json(
+            "run", *files, "--repack", "--fixed=0..0", "--fixed=3..3", "--region=0..1",
+            "--no-pipeline", "--expect", "memory[2..3]=" + self.write("e.json", [14, 16]),
+            "--names", self.write("n.json", {"x": 1})))
+        self.assertEqual(vliwkit.load(claimed.bundles).simulate(words).memory, [10, 12, 14, 16])
+        self.raises(vliwkit.UsageError, "range(", vliwkit.repack, bundles, words, fixed=(0, 8))
+
+        self.assertTrue(vliwkit.run(bundles, memory=words, values=trace)["compared_values"])
+        self.raises(vliwkit.InvalidError, "value", vliwkit.run, bundles, memory=[5, 6, 7, 9],
+                    values=trace)
+        vliwkit.check(doubling(3), against=bundles, memory=words, compare=("memory", range(3)))
+        self.raises(vliwkit.InvalidError, "memory[3]", vliwkit.check, doubling(3), against=bundles,
+                    memory=words)
 
     def test_generators_may_use_their_own_types(self):
         Slot = collections.namedtuple("Slot", "op dest value")

@@ -1,5 +1,6 @@
 """The package does each command's job, and says what the command says."""
 import copy
+import json
 import pathlib
 import pickle
 import re
@@ -93,6 +94,10 @@ class SameAsTheCommand(PackageTest):
         error = self.raises(vliwkit.Error, "'z'", vliwkit.run, "bad.vk")
         self.assertEqual(error.diagnostics[0][:4], ("error", "bad.vk", 2, 17))
         self.raises(vliwkit.InvalidError, "too many", vliwkit.check, [{"flow": [("pause",)] * 2}])
+        error = self.raises(vliwkit.InvalidError, "1 of 2 files passed", vliwkit.check, [{}],
+                            [{"flow": [("pause",)] * 2}], machine="takehome")
+        self.assertEqual(json.loads(error.output)["failed"], 1)
+        self.raises(TypeError, "a dict", vliwkit.run, "add", inputs=[1, 2])
         self.raises(TypeError, "not dict", vliwkit.run, {"alu": []})
         self.raises(vliwkit.UsageError, "NUL", vliwkit.run, "add\0")
         self.raises(vliwkit.UsageError, "steps of 1", vliwkit.trace, "add", cycles=range(0, 9, 2))

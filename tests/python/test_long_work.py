@@ -61,6 +61,9 @@ class LongWork(PackageTest):
     def test_an_error_in_the_listener_stops_the_work(self):
         self.raises(ZeroDivisionError, "", vliwkit.run, ENDLESS, limits=NO_LIMIT,
                     progress=lambda progress: 1 / 0)
+        program = vliwkit.load(ENDLESS, limits=NO_LIMIT,
+                               progress=lambda progress: progress.stage == "simulating" and 1 / 0)
+        self.raises(ZeroDivisionError, "", program.simulate, [])
 
     def test_the_status_line_is_cleared(self):
         shown = io.StringIO()

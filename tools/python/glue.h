@@ -20,7 +20,8 @@ int glue_read_words(PyObject *list, uint32_t *words);
 /* Makes a list that holds the words `before` hold those `after`. */
 void glue_update_words(PyObject *list, const uint32_t *before, const uint32_t *after);
 
-/* vliw_execute() without the GIL. It runs signal handlers now and then, and stops if one raises. */
-int glue_execute(vliw_job *job, const vliw_result *program, vliw_result **result);
+/* vliw_execute() without the GIL. Now and then it runs signal handlers and calls tick(), and it
+ * stops if either raises. */
+int glue_execute(vliw_job *job, const vliw_result *program, vliw_result **result, PyObject *tick);
 
 #pragma GCC visibility pop

@@ -3,7 +3,7 @@
 
 #include "tools/python/glue.h"
 
-static const double SIGNAL_SECONDS = 0.05;
+static const double TICK_SECONDS = 0.1;
 
 int glue_read_words(PyObject *list, uint32_t *words)
 {
@@ -32,17 +32,21 @@ void glue_update_words(PyObject *list, const uint32_t *before, const uint32_t *a
 
 typedef struct {
     vliw_job *job;
+    PyObject *tick;
     PyThreadState *thread;
     bool raised;
 } Execution;
 
-static void check_signals(void *context, const vliw_activity *activity)
+static void on_progress(void *context, const vliw_activity *activity)
 {
     Execution *execution = context;
     if (execution->raised || activity->seconds == 0) /* a phase is only beginning */
         return;
     PyEval_RestoreThread(execution->thread);
-    execution->raised = PyErr_CheckSignals() != 0;
+    PyObject *answer =
+        PyErr_CheckSignals() ? NULL : PyObject_CallFunctionObjArgs(execution->tick, NULL);
+    execution->raised = !answer;
+    Py_DecRef(answer);
     execution->thread = PyEval_SaveThread();
     if (execution->raised) {
         vliw_interrupt(execution->job);
@@ -50,13 +54,13 @@ static void check_signals(void *context, const vliw_activity *activity)
     }
 }
 
-int glue_execute(vliw_job *job, const vliw_result *program, vliw_result **result)
+int glue_execute(vliw_job *job, const vliw_result *program, vliw_result **result, PyObject *tick)
 {
-    Execution execution = {job, PyEval_SaveThread(), false};
+    Execution execution = {job, tick, PyEval_SaveThread(), false};
     vliw_set_host(job, &(vliw_host){.size = sizeof(vliw_host),
                                     .context = &execution,
-                                    .progress = check_signals,
-                                    .progress_seconds = SIGNAL_SECONDS});
+                                    .progress = on_progress,
+                                    .progress_seconds = TICK_SECONDS});
     int status = vliw_execute(job, program, result);
     vliw_set_host(job, NULL);
     PyEval_RestoreThread(execution.thread);

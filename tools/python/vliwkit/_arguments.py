@@ -68,7 +68,15 @@ def _is_text(value: str) -> bool:
                              and not os.path.exists(value))
 
 
+def _is_pair(value: object, first: type, second: type) -> bool:
+    return isinstance(value, tuple) and list(map(type, value)) == [first, second]
+
+
 def scalar_word(value: Any) -> str:
+    if _is_pair(value, str, range):  # a part of a buffer
+        return f"{value[0]}[{scalar_word(value[1])}]"
+    if _is_pair(value, int, int):  # it is unclear whether that includes its end
+        raise UsageError(f"vliw: in place of {value}, write range(START, STOP) or 'FIRST..LAST'")
     if isinstance(value, range):
         if not value or (len(value) > 1 and value.step != 1):
             raise UsageError(f"vliw: expected a range that rises in steps of 1, not {value}")
@@ -144,6 +152,8 @@ class Arguments:
         name = FLAG_NAMES.get(keyword, keyword.rstrip("_").replace("_", "-"))
         if keyword == "memory" and value is not None:
             name, value = "in", {"memory": value}
+        if keyword == "pipeline":
+            name, value = "no-pipeline", value is not None and not value
         if hasattr(value, "tolist") and getattr(value, "ndim", 1) == 0:
             value = value.tolist()
         if isinstance(value, bool) and name in SWITCHES_AS_WORDS:
@@ -165,23 +175,20 @@ class Arguments:
             return _setting_words(value)
         if isinstance(value, Mapping):
             return [self._pair(name, key, item) for key, item in value.items()]
-        if isinstance(value, (str, range)) or not isinstance(value, Iterable):
-            return [scalar_word(value)]
-        if name in ("fixed", "region", "randomize", "cycles") and is_pair_of_numbers(value):
-            raise UsageError(f"vliw: write {name}=range(START, STOP), or 'FIRST..LAST'")
-        return map(scalar_word, value)
+        if name in BUFFER_FLAGS and not isinstance(value, str):
+            raise TypeError("data for buffers is a dict by their names, as in inputs={'x': [1, 2]}")
+        is_one = (isinstance(value, (str, range)) or not isinstance(value, Iterable)
+                  or _is_pair(value, str, range) or _is_pair(value, int, int))
+        return [scalar_word(value)] if is_one else map(scalar_word, value)
 
-    def _pair(self, flag: str, key: Any, value: Any) -> str:
-        if isinstance(key, tuple) and len(key) == 2:
-            key = f"{key[0]}[{scalar_word(key[1])}]"
+    def _pair(self, flag: str, name: object, value: Any) -> str:
+        key = scalar_word(name)
         if flag in BUFFER_FLAGS:
+            if getattr(value, "dtype", None) == "bool":
+                value = value.astype("uint8")  # so that a mask fills a buffer of any type
             many = isinstance(value, (os.PathLike, Iterable)) and getattr(value, "ndim", 1) != 0
-            return f"{key}={self.file_word(value if many else [value], str(key))}"
+            return f"{key}={self.file_word(value if many else [value], key)}"
         if value is None and flag == "define":
-            return str(key)
+            return key
         plain = value.tolist() if hasattr(value, "tolist") else value
         return f"{key}={scalar_word(int(plain) if isinstance(plain, bool) else plain)}"
-
-
-def is_pair_of_numbers(value: object) -> bool:
-    return isinstance(value, tuple) and [type(item) for item in value] == [int, int]

@@ -66,7 +66,8 @@ def load(program: Input, *, machine: Machine | None = None, progress: ProgressOp
     arguments = Arguments({"machine": machine, **flags}).add_input(program)
     if arguments.has("in") or arguments.has("expect"):
         raise UsageError("vliw: load() takes no data\n  give the memory image to simulate()")
-    return Call(lib.prepare_words, arguments.words(), arguments.files).finish(Program, progress)
+    return Call(lib.prepare_words, arguments.words(), arguments.files).finish(
+        lambda outcome: Program(outcome, progress), progress)
 
 
 def _axis_word(arguments: Arguments, name: str, values: Any) -> str:
@@ -168,9 +169,10 @@ def diff(*sides: Input | Result | Mapping[str, Any], **flags: Any) -> Report:
     return _command("diff", sides, flags)
 
 
-def check(input: Input, **flags: Any) -> Report:
-    """Raises InvalidError, with every reason, unless the input is valid for its machine."""
-    return _command("check", [input], flags)
+def check(input: Input, *more: Input, **flags: Any) -> Report:
+    """Raises InvalidError, with every reason, unless the inputs are valid for their machine.
+    With against=OLD, they must also give what that kernel or program does."""
+    return _command("check", [input, *more], flags)
 
 
 def trace(input: Input, **flags: Any) -> Report:

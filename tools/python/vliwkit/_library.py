@@ -131,7 +131,7 @@ buffers = _getter("buffer_info", BufferInfo)
 to_json = _declare(_glue, "glue_json", py_object, py_object, py_object, py_object)
 read_words = _declare(_glue, "glue_read_words", c_int, py_object, c_void_p)
 update_words = _declare(_glue, "glue_update_words", None, py_object, c_void_p, c_void_p)
-execute = _declare(_glue, "glue_execute", c_int, c_void_p, c_void_p, POINTER(c_void_p))
+execute = _declare(_glue, "glue_execute", c_int, c_void_p, c_void_p, POINTER(c_void_p), py_object)
 
 
 def text(raw: bytes | bytearray) -> str:

@@ -10,6 +10,7 @@ from . import _library as lib
 from ._buffers import WORD_BYTES, as_array, buffer_bytes
 from ._call import Outcome
 from ._errors import UsageError, diagnostics_of, failure
+from ._progress import ProgressOption, Ticker
 
 
 class Simulation(NamedTuple):
@@ -44,9 +45,9 @@ def _words_of_array(memory: Any) -> array[int]:
 class Program:
     """What load() returns. Several threads may simulate it at once."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Outcome, progress: ProgressOption) -> None:
         assert outcome.result
-        self._handle = outcome.result
+        self._handle, self._progress = outcome.result, progress
 
     def simulate(self, memory: Iterable[int] | None = None) -> Simulation:
         """Runs it on this memory image, which is left as it is, and analyses nothing. Without one,
@@ -68,13 +69,15 @@ class Program:
         return Simulation(_cycles(result), items)
 
     def _execute(self, words: array[int] | None) -> lib.Handle:
-        job, result = lib.new_job(), ctypes.c_void_p()
+        job, result, ticker = lib.new_job(), ctypes.c_void_p(), Ticker(self._progress)
         status = words is not None and lib.set_input(job.address, b"memory", *words.buffer_info())
         try:
-            status = status or lib.execute(job.address, self._handle.address, result)
+            status = status or lib.execute(job.address, self._handle.address, result, ticker)
         except BaseException:  # from a signal handler, which may have run just as the run ended
             lib.result_free(result)
             raise
+        finally:
+            ticker.end()
         if status:
             raise failure(status, diagnostics_of(job))
         return lib.Handle(result.value, lib.result_free)

@@ -65,6 +65,23 @@ class StatusLine:
             self._display = sys.modules["IPython.display"].display(data, raw=True, display_id=True)
 
 
+class Ticker:
+    """Tells of a simulation, which most often ends before its first tick."""
+
+    def __init__(self, option: ProgressOption) -> None:
+        self._option, self._began = option, time.monotonic()
+        self._listener: Callable[[Progress], object] | None = None
+
+    def __call__(self) -> None:
+        self._listener = self._listener or listener_for(self._option)
+        if self._listener:
+            self._listener(Progress("run", "simulating", 0, 0, time.monotonic() - self._began))
+
+    def end(self) -> None:
+        if isinstance(self._listener, StatusLine):
+            self._listener.clear()
+
+
 def listener_for(option: ProgressOption) -> Callable[[Progress], object] | None:
     if callable(option):
         return option

@@ -8,6 +8,7 @@ from typing import Any, Callable, Iterable, Sequence, TypeVar
 from . import _library as lib
 from ._arguments import Arguments
 from ._call import Call, Outcome
+from ._errors import InvalidError
 from ._progress import ProgressOption
 
 R = TypeVar("R", bound="Forms")
@@ -123,7 +124,18 @@ class Command:
             if not to_file:
                 forms._outcomes[first] = outcome._replace(result=None)
             return forms
-        return self._call(AS_TEXT if to_file else first, True).finish(build, self._progress)
+        try:
+            return self._call(AS_TEXT if to_file else first, True).finish(build, self._progress)
+        except InvalidError as error:
+            if first == AS_JSON and not error.diagnostics:  # only the report says what is wrong
+                error.args = (self._complaint(),)
+            raise
+
+    def _complaint(self) -> str:
+        try:
+            return self.render(AS_TEXT).report
+        except InvalidError as error:
+            return str(error)
 
 
 def kind_of_report(command: str) -> tuple[type[Report], Sequence[str]]:
