@@ -24,6 +24,9 @@
  * One that has only a small share of a large program's search tries none. */
 enum { NEARBY_NODES = 400, NEARBY_STEPS_PER_NODE = 400 };
 
+/* A trace up to this size, if its side exits are late, is tried again with no work sunk. */
+enum { MOST_RETRIED_OPS = 2000 };
+
 typedef struct {
     Arena *arena;
     Arrangement result; /* its cycles are NULL until it has been scheduled */
@@ -227,7 +230,8 @@ static bool prepare_trial(ArrangementSearch *c, ArrangementTrial *t, Renaming re
     const Graph *relaxed = graph_without_leads(t->arena, t->graph);
     t->bound = (uint32_t)graph_bounds(t->arena, relaxed, BOUNDS_QUICK, NULL).tight.cycles;
     find_room(task, t);
-    return t->bound * task->trace->weight < c->best.result.cost &&
+    return t->bound <= task->most_length &&
+           t->bound * task->trace->weight < MIN(c->best.result.cost, task->cost_to_beat) &&
            (t->room || t->graph->touches.count == 0);
 }
 
@@ -286,7 +290,8 @@ static ArrangementTrial best_trial(Arena *arena, ArrangeTask task, uint32_t *tim
                            .timely_exits = timely_exits};
     run_trials(&c);
     c.sinks = false;
-    if (trace->exits.count && (!c.best.arena || leaves_often(trace)))
+    if (trace->exits.count &&
+        (c.best.arena ? leaves_often(trace) : trace->flow->count <= MOST_RETRIED_OPS))
         run_trials(&c);
     return c.best;
 }

@@ -14,6 +14,7 @@ enum { SHARED_STEPS = 1500000 };
 
 /* After failures, routes start shorter, down to these many blocks. */
 enum { FEWEST_STEPS = 4, FEWEST_STEPS_IF_QUICK = 16 };
+enum { LONGEST_PAUSE = 64 };
 
 /* The weight of a way out that the run never takes. */
 static const double RARELY = 1e-3;
@@ -27,6 +28,9 @@ struct RegionPlanner {
     uint32_t *reachable_before; /* by block: how many earlier ones a run can reach */
     uint32_t *quick_length;     /* by block: alone, or NONE until that is asked for */
     uint32_t most_steps;
+    /* In a large program, each head at which no route gains doubles the number of heads that are
+     * then passed over, unless they start loops. */
+    uint32_t pause, paused;
     bool may_alias;
 };
 
@@ -263,46 +267,62 @@ static Region try_route(Attempt *t, bool jumps_out)
         task.most_length -= MIN(task.most_length, op_drain_cycles(a->program->machine, jump));
     }
     task.cost_to_beat = cost_apart(r, t->route);
-    Region region = weigh_trust(t, &task, a->executions[head->block] > 0);
+    Region region = weigh_trust(t, &task, head->weight > 0);
     region.falls = !jumps_out && trace.falls;
     return region;
 }
 
 /* How many steps to try after a route that failed. */
-static uint32_t fewer_steps(Route route, uint32_t timely_exits)
+static uint32_t fewer_steps(Route route, uint32_t timely_exits, bool quick)
 {
     for (uint32_t i = 0; i < route.count; i++)
         if (route.items[i].kind == STEP_SIDE_EXIT && timely_exits-- == 0)
-            return MIN(i + 1, route.count - 1 - route.count / 4);
+            return MIN(i + 1, quick ? route.count - 1 - route.count / 4 : route.count / 2);
     return route.count / 2;
 }
 
-static bool is_worth_trying(const RawAnalysis *a, Route route)
+static bool is_worth_trying(const RegionPlanner *r, Route route)
 {
-    return route.count > 1 || route.items[0].kind == STEP_MERGE || route_is_loop(a, route);
+    return route_is_loop(r->analysis, route) ||
+           (r->paused == 0 && (route.count > 1 || route.items[0].kind == STEP_MERGE));
 }
 
-/* `merges` is cleared unless some route had one. */
-static Region try_routes(RegionPlanner *r, uint32_t head, double weight, bool jumps_out,
-                         bool *merges)
+static void note_outcome(RegionPlanner *r, bool tried, bool gained)
 {
-    RouteLimits limits = {r->most_steps, *merges, .side_exits = true, .is_head = r->is_head};
-    uint32_t fewest = repack_is_quick(r->analysis->program) ? FEWEST_STEPS_IF_QUICK : FEWEST_STEPS;
+    if (r->paused)
+        r->paused--;
+    else if (tried && gained)
+        r->pause /= 2;
+    else if (tried && !repack_is_quick(r->analysis->program))
+        r->paused = (r->pause = MIN(2 * r->pause + 1, LONGEST_PAUSE)) / 2;
+}
+
+/* What the routes from one head were like. */
+typedef struct {
+    bool tried, merged;
+} RouteHistory;
+
+static Region try_routes(RegionPlanner *r, uint32_t head, double weight, bool jumps_out,
+                         bool merges, RouteHistory *history)
+{
+    RouteLimits limits = {r->most_steps, merges, .side_exits = true, .is_head = r->is_head};
+    bool quick = repack_is_quick(r->analysis->program);
+    uint32_t fewest = quick ? FEWEST_STEPS_IF_QUICK : FEWEST_STEPS;
     Region region = {0};
-    *merges = false;
     for (bool first = true; !region.fragment && limits.most_steps; first = false) {
         Attempt t = {r, arena_child(r->arena), .falls_to = NONE};
         t.route = select_route(t.tmp, r->analysis, head, weight, limits);
-        bool tried = is_worth_trying(r->analysis, t.route);
+        bool tried = is_worth_trying(r, t.route);
+        history->tried |= tried && !route_is_loop(r->analysis, t.route);
         if (tried)
             region = try_route(&t, jumps_out);
         if (tried && first && (!region.fragment || t.route.count == r->most_steps))
             r->most_steps = region.fragment ? 2 * t.route.count : MAX(t.route.count / 2, fewest);
         for (uint32_t i = 0; i < t.route.count; i++)
-            *merges |= t.route.items[i].kind == STEP_MERGE;
+            history->merged |= tried && t.route.items[i].kind == STEP_MERGE;
         if (region.fragment)
             region.route.items = COPY_ARRAY(r->arena, t.route.items, t.route.count);
-        limits.most_steps = fewer_steps(t.route, t.timely_exits);
+        limits.most_steps = fewer_steps(t.route, t.timely_exits, quick);
         arena_free(t.tmp);
     }
     return region;
@@ -316,16 +336,17 @@ Region plan_region(RegionPlanner *planner, uint32_t head, double weight, bool ju
         fragment_add_block(f, &a->flows[head], &a->live.blocks[head]);
         return (Region){.fragment = f};
     }
-    bool merges = true;
-    Region region = try_routes(planner, head, weight, jumps_out, &merges);
-    if (!region.fragment && merges)
-        region = try_routes(planner, head, weight, jumps_out, &(bool){false});
+    RouteHistory history = {0};
+    Region region = try_routes(planner, head, weight, jumps_out, true, &history);
+    if (!region.fragment && history.merged)
+        region = try_routes(planner, head, weight, jumps_out, false, &history);
+    note_outcome(planner, history.tried, region.fragment != NULL);
     if (region.fragment)
         return region;
     Attempt t = {planner, arena_child(planner->arena), .falls_to = NONE};
     Trace trace = block_trace(t.tmp, a, head);
     ArrangeTask task = task_for(planner, t.tmp, &trace, head, 1, effort_weight(a, head));
-    region = weigh_trust(&t, &task, a->executions[head] > 0);
+    region = weigh_trust(&t, &task, weight > 0);
     arena_free(t.tmp);
     return region;
 }

@@ -3,8 +3,9 @@
 #include "sched/repack/merge.h"
 
 /* The checker follows every side exit, and each has a stub, so a superblock has its limits. */
-enum { MOST_SIDE_EXITS = 128, MOST_SUPERBLOCK_OPS = 24000 };
-enum { MOST_COPIES = 4 }; /* a route duplicates a block if it has this part of its runs */
+enum { MOST_SIDE_EXITS = 1024, MOST_SUPERBLOCK_OPS = 24000 };
+enum { MOST_BODY_STEPS = 128 }; /* of a loop that is rotated */
+enum { MOST_COPIES = 4 };       /* a route duplicates a block if it has this part of its runs */
 enum {
     MOST_WASTED_CYCLES = 4
 }; /* the slots of so many cycles may go to an arm that is not taken */
@@ -91,7 +92,7 @@ static bool only_way_in(const RawAnalysis *a, const Step *step)
 /* Whether `body` leads to `test` without a choice, as in a loop that has its test at the top. */
 static bool leads_back(const RouteFinder *f, uint32_t body, uint32_t test)
 {
-    for (uint32_t left = MOST_SIDE_EXITS; left && is_plain_block(f->analysis, body); left--) {
+    for (uint32_t left = MOST_BODY_STEPS; left && is_plain_block(f->analysis, body); left--) {
         Step step = step_from(f, body, 0);
         if (step.kind == STEP_BRANCH || step.next == CFG_EXIT)
             return false;

@@ -6,7 +6,7 @@
 
 /* Stubs repeat the work that sinks, so it sinks past about this many exits and instructions at
  * most. The first exits have little time to spare, so their work sinks less far. */
-enum { SINK_EXITS = 12, SINK_MINSTS = 768, FIRST_SINK_FACTOR = 3 };
+enum { SINK_EXITS = 16, SINK_MINSTS = 768, FIRST_SINK_FACTOR = 3 };
 
 static bool is_side_exit(const MachineBlock *block, uint32_t i)
 {
