@@ -18,6 +18,7 @@ typedef struct {
     Arena *arena, *tmp;
     const PipelineTask *task;
     const Trace *trace;
+    ScheduleOptions schedule;
     bool ran;
     double rounds, entries; /* in all. Without a run, only their ratio means something */
     LoopBody body;
@@ -71,8 +72,6 @@ static const uint32_t *place_area(const Pipeliner *p, Words reserved, uint32_t l
 static bool fit(Pipeliner *p)
 {
     const MachineBlock *block = &p->body.block;
-    ScheduleOptions schedule = p->task->body.schedule;
-    schedule.effort = p->ran ? schedule.effort : MIN(schedule.effort, 1);
     uint32_t kept = p->task->body.kept_words;
     uint32_t limit = (uint32_t)MIN(block->machine->scratch, (uint64_t)kept + UINT16_MAX);
     Words reserved = reserved_words(p, limit);
@@ -81,7 +80,7 @@ static bool fit(Pipeliner *p)
     p->area = NULL;
     for (uint32_t tries = 0; tries < MOST_FITS && !p->area; tries++) {
         if (!fit_loop(p->tmp, block, graph, room, p->rounds / p->entries,
-                      fit_options_new(p->tmp, &schedule, block->minsts.count), &p->fitted))
+                      fit_options_new(p->tmp, &p->schedule, block->minsts.count), &p->fitted))
             return false;
         p->area = place_area(p, reserved, limit);
         room = p->fitted.expansion->area_words / 4 * 3;
@@ -228,28 +227,40 @@ static bool is_small(const Trace *trace)
     return trace->flow->count <= MOST_BODY_OPS && accesses <= MOST_ACCESSES;
 }
 
+static Fragment *try_pipelining(Arena *arena, const PipelineTask *task, ScheduleOptions schedule,
+                                bool balance, double cost_to_beat)
+{
+    const RawAnalysis *analysis = task->analysis;
+    uint64_t rounds = analysis->ran ? analysis->executions[task->route.items[0].block] : 0;
+    Pipeliner p = {arena, arena_child(arena), task, task->body.trace, schedule, .ran = rounds > 0};
+    p.rounds = p.ran ? (double)rounds : GUESSED_ROUNDS;
+    p.entries = p.ran ? (double)MAX(loop_entries(analysis, task->route), 1) : 1;
+    bool ok = loop_body(p.tmp, analysis, p.trace, LAST(&task->route).next, &p.body);
+    /* Balancing would renumber the instructions that control dependences name. */
+    if (ok && balance && p.body.block.controls.count == 0)
+        p.spread = spread_work(p.tmp, &p.body.block, 100);
+    Fragment *f = ok && (!balance || p.spread.split) ? pipeline_body(&p, cost_to_beat) : NULL;
+    arena_free(p.tmp);
+    return f;
+}
+
+/* A smaller II may take longer to fill, so the quick schedule is weighed at any effort. */
 Fragment *pipeline_loop(Arena *arena, const PipelineTask *task)
 {
-    static const uint32_t balancings[] = {0, 100};
-    const RawAnalysis *analysis = task->analysis;
-    const Trace *trace = task->body.trace;
-    uint64_t rounds = analysis->ran ? analysis->executions[task->route.items[0].block] : 0;
-    if (!is_small(trace) || jump_to(analysis->program, NONE).op != OP_JUMP)
+    const ScheduleOptions schedules[] = {quick_options(&task->body, NULL), task->body.schedule};
+    bool thorough = task->analysis->executions[task->route.items[0].block] &&
+                    (schedules[1].effort > 1 || schedules[1].scheduler == SCHEDULER_EXACT);
+    if (!is_small(task->body.trace) || jump_to(task->analysis->program, NONE).op != OP_JUMP)
         return NULL;
     Fragment *best = NULL;
-    for (uint32_t i = 0; i < (task->body.balance ? COUNT_OF(balancings) : 1); i++) {
-        Pipeliner p = {arena, arena_child(arena), task, trace, .ran = rounds > 0};
-        p.rounds = p.ran ? (double)rounds : GUESSED_ROUNDS;
-        p.entries = p.ran ? (double)MAX(loop_entries(analysis, task->route), 1) : 1;
-        bool ok = loop_body(p.tmp, analysis, trace, LAST(&task->route).next, &p.body);
-        if (ok && balancings[i])
-            p.spread = spread_work(p.tmp, &p.body.block, balancings[i]);
-        ok = ok && (!balancings[i] || (p.spread.split && p.body.block.controls.count == 0));
-        Fragment *f = ok ? pipeline_body(&p, best ? best->cost : task->cost_to_beat) : NULL;
-        if (f && best)
-            arena_free(best->arena);
-        best = f ? f : best;
-        arena_free(p.tmp);
+    for (unsigned balance = 0; balance <= task->body.balance; balance++) {
+        for (unsigned i = 0; i <= thorough; i++) {
+            Fragment *f = try_pipelining(arena, task, schedules[i], balance,
+                                         best ? best->cost : task->cost_to_beat);
+            if (f && best)
+                arena_free(best->arena);
+            best = f ? f : best;
+        }
     }
     return best;
 }

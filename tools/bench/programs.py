@@ -20,6 +20,7 @@ Work = Iterator[tuple[str, Slot]]
 SLOTS = {"alu": 12, "valu": 6, "load": 2, "store": 2, "flow": 1}
 LANES, TABLE, KEY, MASK, SHIFT, ZERO, FIRST_TEMPORARY = 8, 256, 0, 8, 16, 24, 32
 WORDS_PER_RECORD = 3 * LANES + 1
+ROUNDS = 256
 
 
 def record(rng: random.Random, index: int, base: int, width: int, by_lanes: bool) -> Work:
@@ -64,6 +65,24 @@ def with_branches(program: list[Bundle], every: int) -> list[Bundle]:
             for i, bundle in enumerate(program)]
 
 
+def with_side_exits(program: list[Bundle], every: int) -> list[Bundle]:
+    """Likewise, but the jumps would end the run."""
+    return [{**bundle, "flow": [["cond_jump", ZERO, len(program)]]} if i % every == 0 else bundle
+            for i, bundle in enumerate(program)]
+
+
+def rolled() -> list[Bundle]:
+    """One record's work, in a loop over ROUNDS records."""
+    program = one_by_one(work(1, LANES, 1))
+    pointer = FIRST_TEMPORARY + 3 * LANES
+    step, end, more = pointer + 1, pointer + 2, pointer + 3
+    top = 1 + program.index({"load": [["const", pointer, TABLE]]})
+    program.insert(top, {"load": [["const", step, LANES], ["const", end, TABLE + ROUNDS * LANES]]})
+    return program + [{"alu": [["+", pointer, pointer, step]]},
+                      {"alu": [["<", more, pointer, end]]},
+                      {"flow": [["cond_jump", more, top + 1]]}]
+
+
 def greedily_packed(slots: Work) -> list[Bundle]:
     """What most authors' own packers do: each slot as early as the words that it touches allow."""
     program: list[Bundle] = []
@@ -92,6 +111,8 @@ def programs() -> Iterator[tuple[str, list[Bundle]]]:
     yield "loose", one_by_one(work(410, LANES, 1))
     yield "loose, scalar", one_by_one(work(5400, 1, 1))
     yield "loose, a jump every 200", with_branches(one_by_one(work(4700, LANES, 1)), 200)
+    yield "loose, a side exit every 200", with_side_exits(one_by_one(work(410, LANES, 1)), 200)
+    yield "loose, a loop", rolled()
 
 
 def main() -> None:
@@ -107,7 +128,7 @@ def main() -> None:
         for name, program in programs():
             path.write_text(json.dumps(program))
             stores = sum(len(bundle.get("store", [])) for bundle in program)
-            words = TABLE + stores * LANES
+            words = TABLE + max(stores, ROUNDS) * LANES
             memory.write_text(json.dumps([rng.getrandbits(32) for _ in range(words)]))
             command = "run", path, "--in", f"memory={memory}"
             plain = fastest(5, vliw, *command)
