@@ -19,6 +19,7 @@ static const struct {
     {"--target=settings", fuzz_settings},
     {"--target=traces", fuzz_traces},
     {"--target=ir", fuzz_ir},
+    {"--target=data", fuzz_data},
     {"--target=import", fuzz_import},
     {"--target=debugger", fuzz_debugger},
 };

@@ -22,7 +22,8 @@ void require_explained(Case *c, bool succeeded);
 /* The input as the text of a file, or NULL if it is not text. */
 const Source *case_source(Case *c, const char *name);
 
-/* A quick job. `choice` picks its scheduler, and the next bit whether it has -O or --repack. */
+/* A quick job. `choice` picks its scheduler, and the next bit whether it has -O, --repack or
+ * --infer-distances. */
 Job case_job(Case *c, const Source *input, size_t choice);
 
 /* Runs a job, on `machine` unless that is NULL. A wrong result or a beaten bound is a crash. */
@@ -40,5 +41,6 @@ void fuzz_graph(Case *c);
 void fuzz_ir(Case *c);
 void fuzz_import(Case *c);
 void fuzz_debugger(Case *c);
+void fuzz_data(Case *c);
 void fuzz_settings(Case *c);
 void fuzz_traces(Case *c);

@@ -27,6 +27,7 @@ Job case_job(Case *c, const Source *input, size_t choice)
     job.schedule.scheduler = (Scheduler)(choice % SCHEDULERS);
     job.optimize = input_kind(input) == INPUT_KERNEL && choice / SCHEDULERS % 2;
     job.repack = input_kind(input) == INPUT_PROGRAM && choice / SCHEDULERS % 2;
+    job.infer_distances = input_kind(input) == INPUT_GRAPH && choice / SCHEDULERS % 2;
     return job;
 }
 
@@ -138,9 +139,9 @@ static void fuzz_file(Case *c, const char *name, const char *machine)
     Job job = case_job(c, source, c->size);
     job.machine = machine;
     if (getenv("VLIW_FUZZ_SHOW"))
-        fprintf(stderr, "%s -m %s --effort 1 --scheduler %s%s%s\n", name, machine ? machine : "…",
+        fprintf(stderr, "%s -m %s --effort 1 --scheduler %s%s%s%s\n", name, machine ? machine : "…",
                 scheduler_name(job.schedule.scheduler), job.optimize ? " -O" : "",
-                job.repack ? " --repack" : "");
+                job.repack ? " --repack" : "", job.infer_distances ? " --infer-distances" : "");
     case_show(c, case_run(c, &job, NULL));
 }
 

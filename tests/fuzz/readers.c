@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sched/commands/measurements.h"
+#include "sched/graph/dot_read.h"
 #include "sched/sweep/html.h"
 #include "sched/sweep/reports.h"
 #include "sched/sweep/store.h"
@@ -23,6 +24,14 @@
 
 extern const Command run_command;
 
+/* Tries the machine's aliases. */
+static void read_labels(Case *c, const Machine *machine)
+{
+    static const char text[] = "digraph { a [label=\"LOD x\"]; b [opcode=mul_hi]; a -> b -> out }";
+    Source graph = {.name = "labels.dot", .text = text, .size = sizeof text - 1};
+    require_explained(c, dot_read(c->arena, &graph, (DotOptions){.machine = machine}, c->diags));
+}
+
 static void read_machine(Case *c, const Source *source)
 {
     static const char kernel[] =
@@ -33,6 +42,7 @@ static void read_machine(Case *c, const Source *source)
         return;
     Source looped = {.name = "loop.vk", .text = kernel, .size = sizeof kernel - 1};
     Job job = case_job(c, c->size % 3 ? bundled_find("expression", ".vk") : &looped, c->size);
+    read_labels(c, machine);
     case_show(c, case_run(c, &job, machine));
 }
 

@@ -16,6 +16,7 @@ seeds() {
     ir) pattern='*.vir' ;;
     import) pattern='*.import' ;;
     debugger) pattern='*.commands' ;;
+    data) pattern='*.data' ;;
     settings) pattern='*.yaml names.json sweep* run*.json log.*' ;;
     traces) pattern='*.txt *.csv *.trace* *.din* *.warp' ;;
     *) echo "run.sh: there is no target '$1'" >&2 && return 2 ;;
@@ -24,7 +25,7 @@ seeds() {
 }
 
 if (($# == 1)); then
-    for target in compile kernel program graph ir import debugger settings traces; do
+    for target in compile kernel program graph ir import debugger data settings traces; do
         seeds $target | xargs -d '\n' "$fuzz" --target=$target
     done
     exit
