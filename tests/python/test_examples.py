@@ -1,4 +1,4 @@
-"""The examples of docs/python.md, and the notebook in a real kernel."""
+"""The examples of the README and docs/python.md, and the notebook in a real kernel."""
 import doctest
 import html
 import json
@@ -18,11 +18,12 @@ vliwkit.sweep("add", {"n": [8, 16]});"""
 
 class Examples(PackageTest):
     def test_the_manual(self):
-        failed, tried = doctest.testfile(
-            str(ROOT / "docs/python.md"), module_relative=False, encoding="utf-8",
-            optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-        self.assertEqual(failed, 0)
-        self.assertGreater(tried, 20)
+        for page, least in ("README.md", 2), ("docs/python.md", 21):
+            failed, tried = doctest.testfile(
+                str(ROOT / page), module_relative=False, encoding="utf-8",
+                optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+            self.assertEqual(failed, 0, page)
+            self.assertGreaterEqual(tried, least, page)
 
     def execute(self, notebook):
         """With this very Python, and none of the user's settings."""

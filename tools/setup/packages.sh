@@ -2,7 +2,7 @@
 # The one list of Debian packages, and how to install those that are missing.
 # tools/quickstart and tools/check source this file.
 
-# Each line: who needs it (build, test or lint), the package, and a test for its presence.
+# Each line: who needs it (build, test, lint or the slow checks), the package, and a test for its presence.
 packages() {
     cat <<'LIST'
 build gcc              has_command cc
@@ -37,18 +37,18 @@ test  zsh              has_command zsh
 test  groff-base       has_command groff
 test  git              has_command git
 test  parallel         has_gnu_parallel
-test  libclang-rt-dev  clang_can_sanitize
 test  csmith           has_command csmith
 test  libcsmith-dev    test -f /usr/include/csmith/csmith.h
 test  chromium         has_command chromium
-test  firefox-esr      has_firefox
 lint  clang-format     has_command clang-format
-lint  clang-tidy       has_command clang-tidy
 lint  shellcheck       has_command shellcheck
 lint  flake8           has_command flake8
 lint  mypy             has_command mypy
 lint  eslint           has_command eslint
 lint  node-typescript  has_command tsc
+slow  clang-tidy       has_command clang-tidy
+slow  libclang-rt-dev  clang_can_sanitize
+slow  firefox-esr      has_firefox
 LIST
 }
 
