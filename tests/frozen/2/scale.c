@@ -1,0 +1,12 @@
+#include <stdint.h>
+
+int64_t total;
+
+int16_t scale(int n, const int8_t *x, uint16_t y[n])
+{
+    for (int i = 0; i < n; i++) {
+        y[i] = (uint16_t)(x[i] * GAIN);
+        total += x[i];
+    }
+    return (int16_t)(total * 1.5);
+}
