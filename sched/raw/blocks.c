@@ -3,15 +3,17 @@
 #include <assert.h>
 
 #include "sched/compile/block.h"
+#include "sim/program/flight.h"
 #include "sim/program/jump_paths.h"
 
 typedef struct {
     Arena *arena, *tmp;
     const Program *program;
     JumpPaths paths;
-    bool *leaders;  /* by bundle: it starts a block. The place after the last counts as one */
-    uint32_t *busy; /* by bundle: the most cycles from its start that earlier operations take */
-    uint32_t wait;  /* of the last block */
+    bool *leaders;     /* by bundle: it starts a block. The place after the last counts as one */
+    uint32_t *busy;    /* by bundle: the most cycles from its start that earlier operations take */
+    uint32_t wait;     /* of the last block */
+    uint32_t *lead_in; /* by bundle: as in the RawBlock that it ends; or NULL */
     RawCfg raw;
     ARRAY(RawBlock) blocks;
 } CfgBuilder;
@@ -77,6 +79,8 @@ static uint32_t last_block_wait(const CfgBuilder *c)
 static uint32_t busy_after(const CfgBuilder *c, uint32_t bundle, uint32_t busy)
 {
     const Program *program = c->program;
+    if (c->lead_in && c->lead_in[bundle])
+        return 0;
     EACH_SLOT (slot, program, bundle) {
         busy = MAX(busy, program->machine->ops[slot->op].latency);
         busy = MAX(busy, op_busy_cycles(program->machine, slot->op));
@@ -104,6 +108,38 @@ static void find_busy(CfgBuilder *c)
             busy[next.items[i]] = MAX(busy[next.items[i]], after);
         }
     }
+}
+
+/* Whether all that is in flight after `last` is results of its own block, since its last jump, that
+ * nothing touches until they land. */
+static bool lands_unseen(const CfgBuilder *c, FlightSearch *search, uint32_t last)
+{
+    for (uint32_t b = last;; b--) {
+        if (bundle_jump(c->program, b) || c->paths.bundles[b].pending || c->paths.bundles[b].turns)
+            return false;
+        EACH_SLOT (slot, c->program, b)
+            if (c->program->machine->ops[slot->op].latency > 1 &&
+                (!op_info[slot->op].result ||
+                 flight_conflict(search, b, slot).kind != FLIGHT_CLEAR))
+                return false;
+        if (c->busy[b] == 0 || c->leaders[b])
+            return c->busy[b] == 0;
+    }
+}
+
+static void find_lead_ins(CfgBuilder *c, const bool *refused)
+{
+    uint32_t *lead_in = NEW_ARRAY(c->tmp, uint32_t, c->program->bundles.count);
+    FlightSearch *search = NULL;
+    for (uint32_t b = 0; b + 1 < c->program->bundles.count; b++) {
+        uint32_t overhang = c->leaders[b + 1] && !refused[b] ? busy_after(c, b, c->busy[b]) : 0;
+        if (overhang && !search)
+            search = flight_search(c->tmp, c->program);
+        lead_in[b] = overhang && lands_unseen(c, search, b) ? overhang : 0;
+    }
+    c->lead_in = lead_in;
+    if (search)
+        find_busy(c);
 }
 
 static bool leads_on(const CfgBuilder *c, uint32_t bundle)
@@ -154,6 +190,7 @@ static void make_blocks(CfgBuilder *c)
         bb->overlapped = is_overlapped(c, bb->first, bb->end);
         bb->shadow = c->busy[bb->first];
         bb->overhang = busy_after(c, b, c->busy[b]);
+        bb->lead_in = c->lead_in ? c->lead_in[b] : 0;
         bb->vacuous_jump = has_vacuous_jump(program, bb);
     }
     LAST(&c->blocks).wait = c->wait;
@@ -224,7 +261,7 @@ static void link_blocks(CfgBuilder *c)
 }
 
 static RawCfg build_cfg(Arena *arena, const Program *program, const uint64_t *executions,
-                        bool by_flight)
+                        bool by_flight, const bool *refused)
 {
     Arena *tmp = arena_child(arena);
     CfgBuilder c = {arena, tmp, program, .paths = jump_paths(tmp, program)};
@@ -233,6 +270,8 @@ static RawCfg build_cfg(Arena *arena, const Program *program, const uint64_t *ex
     find_leaders(&c, c.raw.indirect ? executions : NULL);
     c.wait = last_block_wait(&c);
     find_busy(&c);
+    if (refused && !c.paths.indirect)
+        find_lead_ins(&c, refused);
     if (by_flight)
         cut_off_flight(&c);
     make_blocks(&c);
@@ -243,12 +282,17 @@ static RawCfg build_cfg(Arena *arena, const Program *program, const uint64_t *ex
 
 RawCfg cfg_by_jumps(Arena *arena, const Program *program, const uint64_t *executions)
 {
-    return build_cfg(arena, program, executions, false);
+    return build_cfg(arena, program, executions, false, NULL);
 }
 
 RawCfg cfg_by_flight(Arena *arena, const Program *program)
 {
-    return build_cfg(arena, program, NULL, true);
+    return build_cfg(arena, program, NULL, true, NULL);
+}
+
+RawCfg cfg_with_lead_ins(Arena *arena, const Program *program, const bool *refused)
+{
+    return build_cfg(arena, program, NULL, true, refused);
 }
 
 /* A run must pass every bundle that no earlier one can jump over, and goes on from there until a

@@ -16,6 +16,9 @@ typedef struct {
     uint32_t shadow;     /* cycles at its start in which earlier operations may go on */
     uint32_t overhang;   /* cycles for which operations may go on after it */
     uint32_t wait;       /* the last block's delay slots that lie past the end of the program */
+    /* If it is a lead-in, its overhang, which then counts neither as that nor as a shadow. Its code
+     * must be joined to a copy of the next block's. */
+    uint32_t lead_in;
     /* It shares a jump's delay slots with another block, or has a jump in its own. So control does
      * not leave it by one jump of its own, as it leaves the others. */
     bool overlapped;
@@ -43,6 +46,10 @@ RawCfg cfg_by_jumps(Arena *arena, const Program *program, const uint64_t *execut
 /* Also splits off the start or end of a block if results are in flight there, so that as little as
  * possible is rigid. */
 RawCfg cfg_by_flight(Arena *arena, const Program *program);
+
+/* Likewise, but with lead-ins: blocks that fall into a label while results are in flight, which
+ * nothing touches until they land. `refused` marks the last bundles of those that may not be. */
+RawCfg cfg_with_lead_ins(Arena *arena, const Program *program, const bool *refused);
 
 /* Whether its timing is tied to that of other blocks, so that it has to stay as it is. */
 static inline bool bb_is_rigid(const RawBlock *bb)

@@ -3,7 +3,7 @@
 /* The block that follows `p`, if that can be an arm. Otherwise NONE. */
 static uint32_t after_arm(const RawCfg *raw, const Flow *flows, uint32_t p)
 {
-    if (p >= raw->code_blocks || bb_is_rigid(&raw->blocks[p]) ||
+    if (p >= raw->code_blocks || bb_is_rigid(&raw->blocks[p]) || raw->blocks[p].lead_in ||
         raw->cfg.items[p].kind != TERMINATOR_GOTO || raw->cfg.items[p].taken == CFG_EXIT)
         return NONE;
     for (uint32_t v = 0; v < flows[p].count; v++) {

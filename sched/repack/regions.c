@@ -251,7 +251,7 @@ static Region try_route(Attempt *t, bool jumps_out)
     const Step *head = t->route.items, *last = &LAST(&t->route);
     jumps_out |= !is_likely_to_fall(r, t->route);
     Trace trace;
-    if (!route_trace(t->tmp, a, t->route, jumps_out, &trace))
+    if (a->raw.blocks[last->block].lead_in || !route_trace(t->tmp, a, t->route, jumps_out, &trace))
         return (Region){0};
     trace.weight = MAX(trace.weight, RARELY);
     double share = 0;
@@ -266,7 +266,7 @@ static Region try_route(Attempt *t, bool jumps_out)
             return (Region){0};
         task.most_length -= MIN(task.most_length, op_drain_cycles(a->program->machine, jump));
     }
-    task.cost_to_beat = cost_apart(r, t->route);
+    task.cost_to_beat = a->raw.blocks[head->block].lead_in ? INFINITY : cost_apart(r, t->route);
     Region region = weigh_trust(t, &task, head->weight > 0);
     region.falls = !jumps_out && trace.falls;
     return region;
@@ -284,6 +284,7 @@ static uint32_t fewer_steps(Route route, uint32_t timely_exits, bool quick)
 static bool is_worth_trying(const RegionPlanner *r, Route route)
 {
     return route_is_loop(r->analysis, route) ||
+           r->analysis->raw.blocks[route.items[0].block].lead_in ||
            (r->paused == 0 && (route.count > 1 || route.items[0].kind == STEP_MERGE));
 }
 
@@ -322,7 +323,7 @@ static Region try_routes(RegionPlanner *r, uint32_t head, double weight, bool ju
             history->merged |= tried && t.route.items[i].kind == STEP_MERGE;
         if (region.fragment)
             region.route.items = COPY_ARRAY(r->arena, t.route.items, t.route.count);
-        limits.most_steps = fewer_steps(t.route, t.timely_exits, quick);
+        limits.most_steps = MIN(limits.most_steps - 1, fewer_steps(t.route, t.timely_exits, quick));
         arena_free(t.tmp);
     }
     return region;

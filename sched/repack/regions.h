@@ -16,7 +16,8 @@ typedef struct RegionPlanner RegionPlanner;
 RegionPlanner *region_planner(Arena *arena, const RawAnalysis *analysis,
                               const RepackOptions *options, const bool *is_head);
 
-/* The run enters the head's code about `weight` times. With `jumps_out`, no region `falls`. */
+/* The run enters the head's code about `weight` times. With `jumps_out`, no region `falls`. For a
+ * lead-in, a region without a route is of no use. */
 Region plan_region(RegionPlanner *planner, uint32_t head, double weight, bool jumps_out);
 
 /* Whether some accesses that ran have kept their order only because they may alias. */

@@ -9,6 +9,7 @@
 #include "sim/support/heap.h"
 
 enum { MOST_QUICK_SLOTS = 4000 };
+enum { MOST_LEAD_IN_TRIES = 2 };
 
 typedef struct {
     Arena *arena, *tmp;
@@ -93,6 +94,39 @@ static void plan_regions(Repacker *r)
             mend_falls(r);
     }
     r->report->may_alias = planner_met_may_alias(r->planner);
+}
+
+/* Marks the lead-ins that could not be joined to the next block. Returns whether there are any. */
+static bool refuse_lead_ins(const Repacker *r, bool *refused)
+{
+    bool any = false;
+    for (uint32_t p = 0; p < r->analysis.raw.code_blocks; p++) {
+        const RawBlock *bb = &r->analysis.raw.blocks[p];
+        if (bb->lead_in && r->is_head[p] && r->regions[p].route.count == 0)
+            any = refused[bb->end - 1] = true;
+    }
+    return any;
+}
+
+/* Returns false if the program is too large to tell what is live. No regions are planned if its
+ * overlapping jumps make too many paths to follow. */
+static bool plan_program(Repacker *r)
+{
+    Arena *tmp = r->tmp;
+    bool *refused = NEW_ARRAY(tmp, bool, r->old->bundles.count);
+    for (uint32_t tries = 0;; tries++) {
+        r->tmp = arena_child(tmp);
+        r->unplanned = (KeyHeap){0};
+        r->regions = NULL;
+        RawCfg raw = tries < MOST_LEAD_IN_TRIES ? cfg_with_lead_ins(r->tmp, r->old, refused)
+                                                : cfg_by_flight(r->tmp, r->old);
+        if (raw.indirect || !analyze_raw(r->tmp, raw, r->options, &r->analysis))
+            return raw.indirect;
+        plan_regions(r);
+        if (!refuse_lead_ins(r, refused))
+            return true;
+        arena_free(r->tmp);
+    }
 }
 
 static void describe_route(Repacker *r, Route route, Match *match)
@@ -238,22 +272,20 @@ bool repack_unverified(Arena *arena, Arena *tmp, const Program *program,
     Repacker r = {arena, tmp, program, options, .report = repacked};
     if (!can_repack(tmp, program, diags))
         return false;
-    RawCfg raw = cfg_by_flight(tmp, program);
-    if (raw.indirect) { /* its overlapping jumps make too many paths to follow */
+    if (!plan_program(&r))
+        return control_refuse(options->schedule.control, LIMIT_STEPS, slot_location(program, NULL),
+                              diags);
+    if (!r.regions) {
         repacked->rigid_bundles = program->bundles.count;
         return true;
     }
-    if (!analyze_raw(tmp, raw, options, &r.analysis))
-        return control_refuse(options->schedule.control, LIMIT_STEPS, slot_location(program, NULL),
-                              diags);
     repacked->program = r.program = empty_program(arena, program);
-    plan_regions(&r);
     place_regions(&r);
     resolve_jumps(&r);
     keep_labels(&r);
     keep_true_names(&r);
     *claim =
-        (Equivalence){{program, r.program},   r.matches,           raw.code_blocks,
+        (Equivalence){{program, r.program},   r.matches,           r.analysis.raw.code_blocks,
                       r.analysis.live.shared, options->kept_words, .promised = options->claims};
     return true;
 }

@@ -120,13 +120,19 @@ static uint32_t jumps_back_to(const RawAnalysis *a, uint32_t block)
     return count;
 }
 
-/* Only blocks that ran are duplicated, so none lies on a loop that has no way out. */
+/* Only blocks that ran or that end in a choice are duplicated, so none lies on a loop without one.
+ */
 static bool may_enter(const RouteFinder *f, const Step *from, double weight)
 {
     const RawAnalysis *a = f->analysis;
     uint32_t block = from->next;
-    if (!is_plain_block(a, block) || map_get(&f->on_route, block) != NONE ||
-        f->route.count >= f->limits.most_steps ||
+    if (!is_plain_block(a, block) || map_get(&f->on_route, block) != NONE)
+        return false;
+    uint32_t lead_in = a->raw.blocks[from->block].lead_in;
+    if (lead_in)
+        return lead_in <= a->flows[block].length &&
+               ((a->ran && a->executions[block]) || step_from(f, block, 0).kind == STEP_BRANCH);
+    if (f->route.count >= f->limits.most_steps ||
         (f->side_exits && f->ops + a->flows[block].count > MOST_SUPERBLOCK_OPS))
         return false;
     if ((only_way_in(a, from) && !f->limits.is_head[block]) ||

@@ -72,6 +72,14 @@ class AcrossJumps(VliwTest):
         body = LOOPS["counted"].replace("a = mul a, 3", "a = and a, 15\na = load [x + a]")
         self.assertLess(self.repack(loop(body, "dsp", 4, 0))["cycles"], 2 * RECORDS + 40)
 
+    def test_a_load_may_be_in_flight_as_a_loop_starts(self):
+        text = loop(LOOPS["counted"], "dsp", 4, 0).replace("const 0\nnop\nnop\nnop\n", "const 0\n")
+        report = self.repack(text)["repack"]
+        self.assertEqual((report["pipelined_loops"], report["rigid_bundles"]), (1, 0))
+        self.assertLessEqual(self.extra_cycles(n=[1]), 0)
+        seen = self.repack(text.replace("top: a = load [x + i]", "top: a = load [x + m]"))
+        self.assertGreater(seen["repack"]["rigid_bundles"], 0)
+
     def test_what_a_short_run_may_lose_is_told(self):
         text = loop("m = sub m, 1\ntop: a = load [x + i] | c = lt i, m\nW a = mul a, 3\nnop\nnop\n"
                     "store [y + i], a | i = add i, 1 | cond_jump c, top\n", "dsp", 4, 0)

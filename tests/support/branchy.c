@@ -128,6 +128,8 @@ static void write_loop(Author *a, uint32_t depth)
     else
         write_lines(a, "t = const 8\n!p = load [t]\nt = const 9\n!q = load [t]\n");
     text_printf(&a->text, "n.%u = add n.%u, one\n", depth, depth);
+    if (below(a, 4) == 0)
+        write_lines(a, "D = load [p]\n"); /* which is in flight as the loop starts */
     write_label(a, top);
     if (kind == 0) {
         text_printf(&a->text, "c = eq n.%u, one\n", depth);
