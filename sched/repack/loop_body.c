@@ -155,7 +155,10 @@ static bool add_minst(BodyBuilder *b, uint32_t op)
     if (op_info[slot->op].result)
         minst_set_subreg(&minst, DEST, b->result[op]);
     PUSH(b->arena, &b->body->block.minsts, minst);
-    return slot->op != OP_PAUSE;
+    /* A jump may issue in an epilogue's last cycle, and its latency would then outlast the loop. */
+    const Machine *machine = b->body->block.machine;
+    return slot->op != OP_PAUSE &&
+           (!op_is(slot->op, OPF_JUMPS) || machine->ops[slot->op].latency == 1);
 }
 
 /* The block's own order keeps the log's within an iteration, and this keeps it between them. */
