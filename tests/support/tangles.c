@@ -151,3 +151,40 @@ bool same_outcome(const State *a, const State *b, uint32_t kept_words)
            same_words(a->scratch, b->scratch, kept_words) && a->log.count == b->log.count &&
            same_words(a->log.items, b->log.items, a->log.count);
 }
+
+uint64_t assert_same_run(Fixture *f, const Program *old, const Program *new, const State *before,
+                         uint32_t kept_words, bool may_be_slower)
+{
+    RunStats was, is;
+    const State *want = try_run(f, old, before, &was);
+    if (!want)
+        return 0;
+    const State *got = try_run(f, new, before, &is);
+    assert_non_null(got);
+    assert_true(same_outcome(got, want, kept_words));
+    assert_true(is.cycles <= was.cycles || may_be_slower);
+    return was.cycles - MIN(is.cycles, was.cycles);
+}
+
+const Program *corrupted(Fixture *f, const Program *good, Random *random)
+{
+    Program *bad = COPY_ARRAY(f->arena, good, 1);
+    Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
+    uint32_t i = random_below(random, good->slots.count);
+    uint32_t j = (i + 1 + random_below(random, 6)) % good->slots.count;
+    switch (random_below(random, 4)) {
+    case 0:
+        slots[i] = good->slots.items[j];
+        slots[j] = good->slots.items[i];
+        break;
+    case 1:
+        *(op_is(slots[i].op, OPF_JUMPS) ? &slots[i].literal : &slots[i].dest) ^= 1;
+        break;
+    case 2:
+        slots[i].source[random_below(random, 2)] ^= 1;
+        break;
+    default:
+        slots[i] = slots[j];
+    }
+    return bad;
+}

@@ -31,29 +31,6 @@ static bool verify_straight(Fixture *f, const Program *old, const Program *new)
     return verify(f, old, new, &(Match){{0, 0}, .agreed = all_agreed(f, old->machine)}, 1);
 }
 
-static const Program *corrupted(Fixture *f, const Program *good, Random *random)
-{
-    Program *bad = COPY_ARRAY(f->arena, good, 1);
-    Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
-    uint32_t i = random_below(random, good->slots.count),
-             j = random_below(random, good->slots.count);
-    switch (random_below(random, 4)) {
-    case 0:
-        slots[i] = good->slots.items[j];
-        slots[j] = good->slots.items[i];
-        break;
-    case 1:
-        slots[i].dest ^= 1;
-        break;
-    case 2:
-        slots[i].source[random_below(random, 2)] ^= 1;
-        break;
-    default:
-        slots[i] = slots[j];
-    }
-    return bad;
-}
-
 static void corruptions_that_a_run_shows_are_rejected(void **state)
 {
     Fixture *f = *state;

@@ -42,15 +42,7 @@ static ScheduledRegion first_region(Fixture *f, const char *text)
 static uint64_t assert_equivalent(Fixture *f, const Program *old, const Program *new,
                                   const State *before, uint32_t kept_words)
 {
-    RunStats was, is;
-    const State *want = try_run(f, old, before, &was);
-    if (!want)
-        return 0;
-    const State *got = try_run(f, new, before, &is);
-    assert_non_null(got);
-    assert_true(same_outcome(got, want, kept_words));
-    assert_true(is.cycles <= was.cycles);
-    return was.cycles - is.cycles;
+    return assert_same_run(f, old, new, before, kept_words, false);
 }
 
 static void random_programs_keep_their_results(void **state)

@@ -23,21 +23,6 @@ static uint64_t lower_bound(Fixture *f, const Program *program, const RunStats *
     return result.lower_bound;
 }
 
-/* Returns the new program's cycles, or 0 if the old one faults. */
-static uint64_t assert_same_run(Fixture *f, const Program *old, const Program *new,
-                                const State *before, uint32_t kept, bool may_be_slower)
-{
-    RunStats was, is;
-    const State *want = try_run(f, old, before, &was);
-    if (!want)
-        return 0;
-    const State *got = try_run(f, new, before, &is);
-    assert_non_null(got);
-    assert_true(same_outcome(got, want, kept));
-    assert_true(is.cycles <= was.cycles || may_be_slower);
-    return is.cycles;
-}
-
 typedef struct {
     uint32_t pipelined, speculating, risky;
 } Tally;
@@ -54,7 +39,8 @@ static const Program *check_repack(Fixture *f, const Program *program, Random *r
     if (options.executions && random_below(random, 6) == 0)
         options.trusted = addresses_seen(f->arena, program, given, NULL);
     Repacked result = repacked(f, program, options);
-    uint64_t cycles = assert_same_run(f, program, result.program, given, options.kept_words, false);
+    uint64_t cycles =
+        run.cycles - assert_same_run(f, program, result.program, given, options.kept_words, false);
     assert_true(options.balance || cycles >= lower_bound(f, program, &run, options.kept_words));
     for (uint32_t i = 0; i < INPUTS && !result.trusted; i++)
         assert_same_run(f, program, result.program, random_branchy_state(f, program, random, 1 + i),
@@ -85,29 +71,6 @@ static void programs_with_jumps_keep_their_results(void **state)
         arena_free(own.arena);
     }
     assert_true(tally.pipelined > SEEDS / 5 && tally.speculating > SEEDS / 2 && tally.risky > 0);
-}
-
-static const Program *corrupted(Fixture *f, const Program *good, Random *random)
-{
-    Program *bad = COPY_ARRAY(f->arena, good, 1);
-    Slot *slots = bad->slots.items = COPY_ARRAY(f->arena, good->slots.items, good->slots.count);
-    uint32_t i = random_below(random, good->slots.count);
-    uint32_t j = (i + 1 + random_below(random, 6)) % good->slots.count;
-    switch (random_below(random, 4)) {
-    case 0:
-        slots[i] = good->slots.items[j];
-        slots[j] = good->slots.items[i];
-        break;
-    case 1:
-        *(op_is(slots[i].op, OPF_JUMPS) ? &slots[i].literal : &slots[i].dest) ^= 1;
-        break;
-    case 2:
-        slots[i].source[random_below(random, 2)] ^= 1;
-        break;
-    default:
-        slots[i] = slots[j];
-    }
-    return bad;
 }
 
 /* Whatever the checker lets through must run as the original does. */

@@ -105,14 +105,36 @@ def greedily_packed(slots: Work) -> list[Bundle]:
     return program
 
 
+def branching_programs() -> Iterator[tuple[str, list[Bundle]]]:
+    yield "loose, a side exit every 200", with_side_exits(one_by_one(work(410, LANES, 1)), 200)
+    yield "loose, a loop", rolled()
+
+
 def programs() -> Iterator[tuple[str, list[Bundle]]]:
     yield "packed, all of scratch", greedily_packed(work(265, LANES, 60, by_lanes=True))
     yield "packed, 8 records at a time", greedily_packed(work(510, LANES, 8))
     yield "loose", one_by_one(work(410, LANES, 1))
     yield "loose, scalar", one_by_one(work(5400, 1, 1))
     yield "loose, a jump every 200", with_branches(one_by_one(work(4700, LANES, 1)), 200)
-    yield "loose, a side exit every 200", with_side_exits(one_by_one(work(410, LANES, 1)), 200)
-    yield "loose, a loop", rolled()
+
+
+def print_rows(vliw: str, named: Iterator[tuple[str, list[Bundle]]], path: Path,
+               memory: Path) -> None:
+    rng = random.Random(2)
+    for name, program in named:
+        path.write_text(json.dumps(program))
+        stores = sum(len(bundle.get("store", [])) for bundle in program)
+        words = TABLE + max(stores, ROUNDS) * LANES
+        memory.write_text(json.dumps([rng.getrandbits(32) for _ in range(words)]))
+        command = "run", path, "--in", f"memory={memory}"
+        plain = fastest(5, vliw, *command)
+        repacked = fastest(1, vliw, *command, "--repack")
+        balanced = fastest(1, vliw, *command, "--repack", "-O")
+        row(name, f"{path.stat().st_size / 1e6:.2f}", f"{len(program):,}",
+            f"{plain.cpu_seconds * 1e3:.0f}", f"{repacked.report['cycles']:,}",
+            f"{repacked.report['lower_bound']:,}", f"{repacked.cpu_seconds:.2f}",
+            f"{repacked.megabytes:.0f}", f"{balanced.report['cycles']:,}",
+            f"{balanced.cpu_seconds:.2f}")
 
 
 def main() -> None:
@@ -124,21 +146,8 @@ def main() -> None:
     row("---", *["--:"] * 9)
     with tempfile.TemporaryDirectory() as folder:
         path, memory = Path(folder, "program.json"), Path(folder, "memory.json")
-        rng = random.Random(2)
-        for name, program in programs():
-            path.write_text(json.dumps(program))
-            stores = sum(len(bundle.get("store", [])) for bundle in program)
-            words = TABLE + max(stores, ROUNDS) * LANES
-            memory.write_text(json.dumps([rng.getrandbits(32) for _ in range(words)]))
-            command = "run", path, "--in", f"memory={memory}"
-            plain = fastest(5, vliw, *command)
-            repacked = fastest(1, vliw, *command, "--repack")
-            balanced = fastest(1, vliw, *command, "--repack", "-O")
-            row(name, f"{path.stat().st_size / 1e6:.2f}", f"{len(program):,}",
-                f"{plain.cpu_seconds * 1e3:.0f}", f"{repacked.report['cycles']:,}",
-                f"{repacked.report['lower_bound']:,}", f"{repacked.cpu_seconds:.2f}",
-                f"{repacked.megabytes:.0f}", f"{balanced.report['cycles']:,}",
-                f"{balanced.cpu_seconds:.2f}")
+        for named in branching_programs(), programs():
+            print_rows(vliw, named, path, memory)
 
 
 if __name__ == "__main__":
