@@ -1,4 +1,6 @@
 /* vliw check: valid or invalid, with every reason, and a score against a kernel or a program. */
+#include <string.h>
+
 #include "sched/commands/checker.h"
 #include "sched/invoke/request.h"
 #include "sched/views/names.h"
@@ -65,6 +67,40 @@ static void write_details(Invocation *call, const CheckReport *report)
     write_par(call, &report->plan, report->compiled);
 }
 
+/* Every comparison of results words its error as "wrong result" or "wrong value". */
+static bool found_wrong_result(const Diags *diags)
+{
+    for (const Diag *d = diags->list.items; d != END_OF(&diags->list); d++)
+        if (d->severity == DIAG_INVALID && strncmp(d->message, "wrong ", strlen("wrong ")) == 0)
+            return true;
+    return false;
+}
+
+/* Whether a program that was given data to run on would have passed without them. */
+static bool fails_only_when_run(Arena *arena, Job job)
+{
+    bool ran = job.inputs.count || job.expected.count || job.values;
+    job.prepare_only = true;
+    return ran && input_kind(job.input) == INPUT_PROGRAM && job_run(arena, &job, diags_new(arena));
+}
+
+/* What follows the name of an input that did not pass. */
+static const char *failure_text(Invocation *call, const CheckReport *report)
+{
+    const Verdict *v = &report->verdict;
+    const Source *against = report->plan.against;
+    if (v->difference.name)
+        return arena_printf(call->arena, "differs from %s in %s", against->name,
+                            v->difference.name);
+    if (found_wrong_result(call->diags))
+        return "gives a wrong result";
+    if (against)
+        return v->result ? arena_printf(call->arena, "fails the test against %s", against->name)
+                         : "is invalid";
+    return v->result || fails_only_when_run(call->arena, report->plan.job) ? "fails when it is run"
+                                                                           : "is invalid";
+}
+
 static void report_text(Invocation *call, const CheckReport *report)
 {
     const Verdict *v = &report->verdict;
@@ -73,11 +109,8 @@ static void report_text(Invocation *call, const CheckReport *report)
     if (v->passed)
         paint(&call->out, call->style, COLOR_GOOD, "%s is valid on %s%s", name,
               v->result->machine->name, changes_text(call->arena, v->result->machine->changes));
-    else if (v->difference.name)
-        paint(&call->out, call->style, COLOR_BAD, "%s differs from %s in %s", name,
-              report->plan.against->name, v->difference.name);
     else
-        paint(&call->out, call->style, COLOR_BAD, "%s is invalid", name);
+        paint(&call->out, call->style, COLOR_BAD, "%s %s", name, failure_text(call, report));
     if (warnings)
         text_printf(&call->out, ", with %s", counted(call->arena, warnings, "warning"));
     text_puts(&call->out, ".\n");

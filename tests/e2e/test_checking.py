@@ -11,6 +11,23 @@ DOUBLE = [{"load": [["const", 0, 1]]}, {"load": [["load", 1, 0]]}, {"alu": [["+"
           {"store": [["store", 0, 1]]}]
 
 
+class FirstLine(VliwTest):
+    def test_only_what_the_machine_refuses_is_called_invalid(self):
+        kernel = ["--against", self.write("k.vk", "in x[2]; out y[2]; kernel { y[0] = x[0]; }")]
+        data = ["--in", "x=" + self.write("x", "1 0")]
+        faulting = HEAD + "a = sub a, a\na = div b, a\n"
+        too_wide = HEAD + "a = load [x] | b = load [x + 1]\n"
+        for text, args, verdict in [
+                (SUMS, kernel, "gives a wrong result"),
+                (SUMS, data + ["--expect", "y=" + self.write("y", "7 7")], "gives a wrong result"),
+                (faulting, kernel, "fails the test against k.vk"),
+                (faulting, data, "fails when it is run"),
+                (too_wide, kernel, "is invalid"), (too_wide, data, "is invalid")]:
+            with self.subTest(verdict, args=args):
+                done = self.vliw("check", self.write("p.vasm", text), *args, status=1)
+                self.assertEqual(done.stdout, f"p.vasm {verdict}.\n")
+
+
 class AgainstAProgram(VliwTest):
     def differs(self, *args):
         done = self.vliw("check", *args, "--json", status=1)
