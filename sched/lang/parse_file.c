@@ -213,6 +213,18 @@ static void parse_declaration(Parser *p, const Declaration *declaration)
     parser_expect(p, ";");
 }
 
+static bool names_result_type(const Token *token)
+{
+    return token_is_type(token) || token_is(token, "void");
+}
+
+/* As in "fn float f(a)", "fn f(a) -> float", "fn f(a): float" and "fn f(a) float". */
+static _Noreturn void fail_result_type(Parser *p)
+{
+    parser_fail(p, &p->token, "leave it out: the result has the type of what is returned",
+                "a function does not declare the type of its result");
+}
+
 /* parameters = "(" (type? name ",")* ")" */
 static void parse_parameters(Parser *p)
 {
@@ -225,6 +237,10 @@ static void parse_parameters(Parser *p)
         LAST(&p->locals).type = type;
         parser_settle_type(p, &name, &LAST(&p->locals));
     }
+    Token next = parser_peek(p);
+    if (names_result_type(&p->token) || (token_is(&p->token, "-") && token_is(&next, ">")) ||
+        (token_is(&p->token, ":") && names_result_type(&next)))
+        fail_result_type(p);
 }
 
 /* The previous token is its name. The steps of the declarations jump over its own. */
@@ -247,15 +263,6 @@ static void parse_function(Parser *p, uint32_t function)
     parser_forget_locals(p, 0);
     p->function = BLOCK_DECLARATIONS;
     p->top = p->assigned.count = 0;
-}
-
-/* As in "fn float f(a)". */
-static void refuse_result_type(Parser *p)
-{
-    if ((token_is_type(&p->token) || token_is(&p->token, "void")) &&
-        parser_peek(p).kind == TOKEN_NAME)
-        parser_fail(p, &p->token, "leave it out: the result has the type of what is returned",
-                    "a function does not declare the type of its result");
 }
 
 static _Noreturn void fail_unknown_item(Parser *p)
@@ -294,7 +301,8 @@ static void parse_item(Parser *p)
     if (find_declaration(&p->token)) {
         parse_declaration(p, find_declaration(&p->token));
     } else if (parser_accept(p, "fn")) {
-        refuse_result_type(p);
+        if (names_result_type(&p->token) && parser_peek(p).kind == TOKEN_NAME)
+            fail_result_type(p);
         parser_name(p);
         parse_function(p, find_function(p));
     } else if (token_is(&p->token, "assert")) {

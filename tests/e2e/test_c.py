@@ -99,6 +99,8 @@ class Parameters(CTest):
         source = "int f(int n, const int *p) { return p[n - 1]; }"
         self.fails(source, status=2, line=1, saying=["-p n=VALUE", "--size p=ELEMENTS"])
         self.assertEqual(self.returned(source, "-p", "n=3", "--size", "p=n", p=[7, 8, -9]), -9)
+        self.fails(source, "-p", "n=3", "--size", "p=n+1", status=2, saying="does no arithmetic")
+        self.fails(source, "-p", "n=3", "--size", "p=m", status=2, saying="'m', which has no value")
         self.fails(source, "-p", "n=3", "--size", "q=3", status=2,
                    saying="no pointer or array parameter 'q'")
 

@@ -307,6 +307,23 @@ static LLVMValueRef pass_scalar(Importer *importer, const EntryParameter *p, Ass
     return value;
 }
 
+/* The caller has put the value of -p n in place of a size that is just "n". */
+static void refuse_size(Importer *importer, const EntryParameter *p, const char *given)
+{
+    const char *end = given;
+    while (is_name_character(*end))
+        end++;
+    if (*given && !*end && !is_digit(*given)) {
+        diag_unreadable(importer->diags, p->at, "the size of '%s' names '%s', which has no value",
+                        p->name, given);
+        diag_remedy(importer->diags, "name a parameter that -p sets, or write a number");
+        return;
+    }
+    diag_unreadable(importer->diags, p->at, "'%s' is no size for '%s'", given, p->name);
+    diag_remedy(importer->diags, "a size is a whole number from 0, or just the name of a -p "
+                                 "parameter: --size does no arithmetic");
+}
+
 static LLVMValueRef pass_array(Importer *importer, const EntryParameter *p)
 {
     const char *given = assigned_value(importer->flags.sizes, p->name);
@@ -316,9 +333,11 @@ static LLVMValueRef pass_array(Importer *importer, const EntryParameter *p)
         diag_remedy(importer->diags, "write a main() that passes it a function by name");
         return NULL;
     }
-    if (given && !parse_number(given, ELEMENT_UINT32, &elements))
-        diag_unreadable(importer->diags, p->at, "'%s' is no size for '%s'", given, p->name);
-    else if (!given && !p->size.is_sized)
+    if (given && !parse_number(given, ELEMENT_UINT32, &elements)) {
+        refuse_size(importer, p, given);
+        return NULL;
+    }
+    if (!given && !p->size.is_sized)
         diag_unreadable(importer->diags, p->at,
                         p->size.is_array ? "the length of '%s' is negative, too large or not known"
                                          : "'%s' is a pointer, so its size is not known",
