@@ -89,10 +89,11 @@ static void rank_groups(BranchChooser *c)
     c->ranking.count = c->groups.count;
 }
 
+/* Loops of one block keep the form that -O expects, even under --no-pipeline. */
 static const Code *convert(Arena *arena, const Code *code, const bool *converted)
 {
-    return code_sink_steps(arena,
-                           code_count_down_early(arena, code_if_convert(arena, code, converted)));
+    code = code_count_down_early(arena, code_if_convert(arena, code, converted), true);
+    return code_sink_steps(arena, code, true);
 }
 
 static const Code *convert_rest(Arena *arena, const BranchChooser *c, const bool *kept)

@@ -202,14 +202,15 @@ static void collect_tables(Collection *c, const Code *code, const Pipeline *begu
     }
 }
 
-static Tuning style_tuning(const CandidateStyle *style, RewriteSet enabled)
+static Tuning style_tuning(const CandidateStyle *style, const Tuning *start)
 {
-    return (Tuning){.enabled = enabled & ~style->without,
+    return (Tuning){.enabled = start->enabled & ~style->without,
                     .for_latency = style->for_latency,
                     .partials = style->partials,
                     .reuse = style->reuse,
                     .selection = style->selection,
-                    .by_lane_period = style->by_lane_period};
+                    .by_lane_period = style->by_lane_period,
+                    .no_pipeline = start->no_pipeline};
 }
 
 /* Whether the style could give anything that the earlier ones have not. */
@@ -244,7 +245,7 @@ Candidates candidates_make(Arena *arena, const Pipeline *start, const Code *plai
         if (!style_applies(style, code, patterns, effective))
             continue;
         Pipeline begun = {
-            .code = code, .tuning = style_tuning(style, c.enabled), .counts = start->counts};
+            .code = code, .tuning = style_tuning(style, &start->tuning), .counts = start->counts};
         pipeline_begin(arena, &begun);
         Pipeline simple = simplified(arena, &c, begun, 0);
         effective |= pipeline_changed(&simple);
@@ -263,7 +264,7 @@ Candidate usual_candidate(Arena *arena, const Pipeline *start, const EdgeProfile
     RewriteSet enabled = start->tuning.enabled;
     Collection c = {.arena = arena, .profile = profile, .budget = budget};
     Pipeline begun = {
-        .code = code, .tuning = style_tuning(&styles[0], enabled), .counts = start->counts};
+        .code = code, .tuning = style_tuning(&styles[0], &start->tuning), .counts = start->counts};
     begun.tuning.reuse = USUAL_REUSE;
     pipeline_begin(arena, &begun);
     uint32_t share = may_have_tables(code, &begun) ? best_table_share(&c, &begun) : 0;

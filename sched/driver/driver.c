@@ -28,6 +28,7 @@
 #include "sched/driver/planner.h"
 #include "sched/ir/loop_counters.h"
 #include "sched/ir/lower.h"
+#include "sched/ir/sink.h"
 #include "sched/verify/verify.h"
 
 /* The percentages of what is left of the budget that the stages may use. -O gets the rest,
@@ -90,10 +91,12 @@ static void choose_and_lower(Driver *d)
         const Code *code = choices.items[i];
         PUSH(d->tmp, &d->variants, (Variant){.code = code});
         Variant *variant = &LAST(&d->variants);
-        const Code *shaped =
-            options.schedule.no_pipeline ? code_count_all_down_early(d->arena, code) : code;
+        const Code *shaped = code;
+        if (options.schedule.no_pipeline)
+            shaped = code_sink_steps(d->arena, code_count_down_early(d->arena, code, false), false);
         variant->lowered = code_lower(d->arena, shaped, diags_of(d, variant));
-        variant->start = (Pipeline){.code = code, .tuning.enabled = d->enabled};
+        variant->start = (Pipeline){
+            .code = code, .tuning = {d->enabled, .no_pipeline = options.schedule.no_pipeline}};
         if (request->rewrites)
             pipeline_unpack(d->arena, &variant->start);
         variant->plain.masked = has_mask(code) ? code : NULL;

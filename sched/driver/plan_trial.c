@@ -96,7 +96,9 @@ PlanPrice price_planned(PlanTrials *trials, const Code *code, uint64_t most)
     EdgeProfile profile = profile_edges(tmp, code, trials->input);
     profile.literal = true;
     budget_pay(trials->options.budget, 1, profile.interpreted / 2);
-    Pipeline start = {.code = code, .tuning.enabled = trials->enabled};
+    Pipeline start = {
+        .code = code,
+        .tuning = {trials->enabled, .no_pipeline = trials->options.schedule.no_pipeline}};
     const Code *lowered =
         usual_candidate(tmp, &start, &profile, trials->options.budget).pipeline.code;
     PlanPrice price = lowered ? price_lowered(tmp, trials, lowered, &profile, most) : NO_PRICE;

@@ -20,7 +20,7 @@ static uint32_t tested_counter(const Code *code, Nesting nesting, const uint32_t
 }
 
 /* By LOOP: the PHI to change, or NONE. NULL if there is none at all. */
-static const uint32_t *find_counters(Arena *tmp, const Code *code, Nesting nesting, bool all)
+static const uint32_t *find_counters(Arena *tmp, const Code *code, Nesting nesting, bool pipelining)
 {
     const uint32_t *uses = count_uses(tmp, code);
     uint32_t *counter = words_filled(tmp, code->insts.count, NONE), last_opener = 0;
@@ -30,7 +30,7 @@ static const uint32_t *find_counters(Arena *tmp, const Code *code, Nesting nesti
         uint32_t loop = nesting.parent[id];
         if (kind == INST_IF || kind == INST_LOOP) {
             last_opener = id;
-        } else if (kind == INST_REPEAT && (all || last_opener > loop)) {
+        } else if (kind == INST_REPEAT && (!pipelining || last_opener > loop)) {
             counter[loop] = tested_counter(code, nesting, uses, id);
             found |= counter[loop] != NONE;
         }
@@ -76,23 +76,13 @@ static const Code *move_decrements(Arena *arena, Arena *tmp, const Code *code, N
     return code_finish(arena, rebuild_end(&rebuild), "loop-counters");
 }
 
-static const Code *count_down_early(Arena *arena, const Code *code, bool all)
+const Code *code_count_down_early(Arena *arena, const Code *code, bool pipelining)
 {
     Arena *tmp = arena_child(arena);
     Nesting nesting = code_nesting(tmp, code);
-    const uint32_t *counter = find_counters(tmp, code, nesting, all);
+    const uint32_t *counter = find_counters(tmp, code, nesting, pipelining);
     if (counter)
         code = move_decrements(arena, tmp, code, nesting, counter);
     arena_free(tmp);
     return code;
-}
-
-const Code *code_count_down_early(Arena *arena, const Code *code)
-{
-    return count_down_early(arena, code, false);
-}
-
-const Code *code_count_all_down_early(Arena *arena, const Code *code)
-{
-    return count_down_early(arena, code, true);
 }

@@ -13,8 +13,6 @@
 
 #include "sched/ir/code.h"
 
-/* Takes and gives tidy code, not yet lowered; `code` itself if nothing changes. */
-const Code *code_count_down_early(Arena *arena, const Code *code);
-
-/* The same for loops of one block too, where none will be pipelined. */
-const Code *code_count_all_down_early(Arena *arena, const Code *code);
+/* Takes and gives tidy code, not yet lowered; `code` itself if nothing changes. When `pipelining`,
+ * loops of one block stay as they are. */
+const Code *code_count_down_early(Arena *arena, const Code *code, bool pipelining);

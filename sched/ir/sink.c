@@ -227,7 +227,7 @@ static bool follows_step(const StepFinder *f, uint32_t id)
 }
 
 /* NULL if there are none. A pipelined loop needs no copies anyway. */
-static const bool *find_early_steps(Arena *tmp, const Code *code)
+static const bool *find_early_steps(Arena *tmp, const Code *code, bool pipelining)
 {
     StepFinder f = {code,
                     code_nesting(tmp, code),
@@ -239,7 +239,7 @@ static const bool *find_early_steps(Arena *tmp, const Code *code)
     for (uint32_t id = 0, first = 0; id < code->insts.count; id++) {
         const Inst *inst = &code->insts.items[id];
         first = is_control(inst) ? id : first;
-        pipelined = inst->kind == INST_LOOP ? loop_is_one_block(code, id) : pipelined;
+        pipelined = inst->kind == INST_LOOP ? pipelining && loop_is_one_block(code, id) : pipelined;
         uint32_t step = inst->kind == INST_PHI && !pipelined ? early_next(&f, id)
                         : inst->kind == INST_YIELD           ? early_yield(&f, id, first)
                         : follows_step(&f, id)               ? id
@@ -250,10 +250,10 @@ static const bool *find_early_steps(Arena *tmp, const Code *code)
     return found ? f.steps : NULL;
 }
 
-const Code *code_sink_steps(Arena *arena, const Code *code)
+const Code *code_sink_steps(Arena *arena, const Code *code, bool pipelining)
 {
     Arena *tmp = arena_child(arena);
-    const bool *steps = find_early_steps(tmp, code);
+    const bool *steps = find_early_steps(tmp, code, pipelining);
     if (steps)
         code = sink(arena, code, steps);
     arena_free(tmp);

@@ -13,5 +13,6 @@ static inline bool machine_has_one_slot(const Machine *machine)
  * into a loop. */
 Code *code_sink_constants(Arena *arena, const Code *code);
 
-/* Takes and gives tidy code; `code` itself if nothing moves. */
-const Code *code_sink_steps(Arena *arena, const Code *code);
+/* Takes and gives tidy code; `code` itself if nothing moves. When `pipelining`, loops of one block
+ * stay as they are. */
+const Code *code_sink_steps(Arena *arena, const Code *code, bool pipelining);

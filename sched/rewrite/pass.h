@@ -28,6 +28,7 @@ typedef struct {
     /* Of the matches on vectors that the machine can do only on words, one in so many is taken,
      * lane by lane; or none for 0. */
     uint32_t by_lane_period;
+    bool no_pipeline; /* the job's option, which all its candidates share */
 } Tuning;
 
 /* What the rewrites have done. */

@@ -240,7 +240,9 @@ static void shape_control(PassRunner r)
 {
     Arena *arena = arena_child(r.parent);
     const Code *inverted = code_invert_branches(arena, r.pipeline->code);
-    const Code *shaped = code_sink_steps(arena, code_count_down_early(arena, inverted));
+    bool pipelining = !r.pipeline->tuning.no_pipeline;
+    const Code *shaped =
+        code_sink_steps(arena, code_count_down_early(arena, inverted, pipelining), pipelining);
     if (shaped == r.pipeline->code) {
         arena_free(arena);
         return;

@@ -47,6 +47,11 @@ class NoPipeline(VliwTest):
         self.assertFalse(apart["optimal"] or loop["ii_optimal"] or apart["scratch_limited"])
         self.assertEqual(apart["overhead"]["copies"], 0)
 
+    def test_a_rewritten_loop_copies_no_counter(self):
+        for args in [self.write("k.vk", LOOP), "-m", "textbook"], ["gcd", "-p", "n=16"]:
+            report = self.json("run", *args, FLAG, "-O", "--effort", 0, "--advice", "never")
+            self.assertEqual((len(report["loops"]) > 0, report["overhead"]["copies"]), (True, 0))
+
     def test_kernels_with_each_scheduler_and_with_rewrites(self):
         rng = random.Random(1)
         for kernel in KERNELS:

@@ -77,9 +77,9 @@ static const Code *after_pass(Fixture *f, const Code *code, const char *pass)
     if (strcmp(pass, "invert-branches") == 0)
         return code_invert_branches(f->arena, code);
     if (strcmp(pass, "loop-counters") == 0)
-        return code_count_down_early(f->arena, code);
+        return code_count_down_early(f->arena, code, true);
     if (strcmp(pass, "sink-steps") == 0)
-        return code_sink_steps(f->arena, code);
+        return code_sink_steps(f->arena, code, true);
     if (strcmp(pass, "canonical") == 0)
         return canonicalize_loops(f->arena, code);
     if (strcmp(pass, "if-convert") == 0)
