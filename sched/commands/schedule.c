@@ -105,7 +105,8 @@ static bool schedule(Invocation *call)
 static const Flag flags[] = {
     {"why", 0, "NAME", "say why an operation sits in its cycle; NAME#2 picks one of several", NULL},
     {"steps", 0, NULL, "show each decision of the list scheduler, which is then the default", NULL},
-    {"cycles", 0, "A..B", "show only these cycles, ends included", NULL},
+    {"cycles", 0, "A..B", "show only these rows: cycles without stalls, or with jumps bundles",
+     NULL},
     {0},
 };
 static const FlagGroup view_flags = {"View", flags};

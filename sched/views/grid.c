@@ -272,6 +272,8 @@ static void write_program(Text *out, Style style, const Facts *facts, Window win
     Grid grid =
         grid_new(out->arena, result->machine,
                  jumps ? program->bundles.count : facts->cycles - result->stall_cycles, window);
+    if (result->stall_cycles)
+        grid.row_heading = "row"; /* a cycle is always one of the run */
     if (jumps) {
         grid.row_heading = "bundle";
         grid.runs = result->executions;
@@ -296,6 +298,9 @@ static void write_program(Text *out, Style style, const Facts *facts, Window win
         text_puts(
             out,
             "\nWith jumps, this lists bundles. 'vliw trace --cycles' shows cycles of the run.\n");
+    if (!jumps && result->stall_cycles)
+        text_printf(out, "\nThe rows leave out %s of stalls. 'vliw trace --cycles' counts them.\n",
+                    counted(out->arena, result->stall_cycles, "cycle"));
     if (jumps && result->machine->delay_slots)
         text_printf(out, "\nA jump takes effect after %s.\n",
                     counted(out->arena, result->machine->delay_slots, "more bundle"));

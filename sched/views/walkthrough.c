@@ -1,7 +1,7 @@
 /* Which parts, attempts and steps a walkthrough shows. */
 #include "sched/views/walkthrough.h"
 
-#include "sched/views/terminal.h"
+#include "sched/views/labels.h"
 #include "sched/views/walkthrough_parts.h"
 #include "sched/views/walkthrough_replay.h"
 #include "sched/views/walkthrough_words.h"
@@ -98,11 +98,11 @@ static Words used_resources(Arena *arena, const Graph *graph)
 
 static const char **node_labels(Arena *arena, const Graph *graph, const char **ids)
 {
-    const char **labels = NEW_ARRAY(arena, const char *, graph->nodes.count);
+    const char **labels = distinct_labels(arena, ids, graph->nodes.count, LONGEST_LABEL);
     for (uint32_t v = 0; v < graph->nodes.count; v++) {
         const char *op = graph->nodes.items[v].name ? node_op_name(graph, v) : NULL;
-        const char *id = shortened(arena, ids[v], LONGEST_LABEL);
-        labels[v] = op ? arena_printf(arena, "%s %s", op, id) : id;
+        if (op)
+            labels[v] = arena_printf(arena, "%s %s", op, labels[v]);
     }
     return labels;
 }

@@ -127,6 +127,8 @@ void write_answers(Text *out, Style style, const Result *result, const Answers *
             paint(out, style, COLOR_FAINT, ", %s", line_name(out->arena, result, answer->at.line));
         if (answer->region)
             paint(out, style, COLOR_FAINT, ", counting from the start of the %s", answer->region);
+        if (result->stall_cycles)
+            paint(out, style, COLOR_FAINT, ", not counting stalls");
         text_puts(out, "\n  ");
         write_wrapped(out, style, 2, answer->sentence);
         text_puts(out, "  ");

@@ -207,6 +207,23 @@ class Steps(VliwTest):
                      status=2, saying="--scheduler serial takes none")
 
 
+class Wording(VliwTest):
+    def test_long_names_stay_apart(self):
+        names = [f"model.encoder.layers.11.self_attention.tile_{i}_accumulate" for i in range(2)]
+        graph = 'digraph { slots="a=1"; node [engine=a]; "%s"; "%s" }' % tuple(names)
+        steps = self.json("schedule", self.write("g.dot", graph), "--steps")["steps"]
+        first, second = kept_attempt(steps["parts"][0])["steps"]
+        self.assertNotEqual(first["label"], second["label"])
+
+    def test_rows_without_the_stalls_are_not_called_cycles(self):
+        args = ["schedule", "transpose", "-m", "banked", "-p", "n=16", "--scheduler", "list"]
+        stalls = self.json(*args)["stall_cycles"]
+        text = self.vliw(*args, "--cycles", "9999..").stdout
+        self.assertIn("the last row is", text)
+        self.assertIn(f"The rows leave out {stalls} cycles of stalls", text)
+        self.assertIn("not counting stalls", self.vliw(*args, "--why", "tile").stdout)
+
+
 class Stepper(VliwTest):
     @classmethod
     def setUpClass(cls):
