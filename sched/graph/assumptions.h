@@ -29,7 +29,12 @@ typedef struct {
     ARRAY(Reading) readings; /* all but the exact ones */
     bool infers_distances;
     ARRAY(BackEdge) back_edges;
+    bool orders_pi_blocks; /* all accesses in one are taken to meet */
+    bool hides_pi_blocks;  /* one counts as a single operation */
 } Assumptions;
+
+/* What a verdict on the graph rests on, as a clause that starts with "that assumes"; or NULL. */
+const char *assumptions_clause(Arena *arena, const Assumptions *assumed);
 
 /* "a -> b, c -> d and 3 more". */
 const char *back_edges_text(Arena *arena, const Assumptions *assumed, uint32_t most);

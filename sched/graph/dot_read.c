@@ -1,6 +1,7 @@
 /* Gives a parsed DOT file its meaning: a machine, an engine and timing for each node, and edges. */
 #include "sched/graph/dot_read.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -258,6 +259,7 @@ static bool read_edge(const DotReader *r, DotLink link)
     int64_t latency = overtakes ? 0 : r->graph->nodes.items[edge.from].latency, distance = 0;
     if (link.edge && !read_edge_timing(r, link.edge, &latency, &distance))
         return false;
+    r->options.assumed->orders_pi_blocks |= link.memory && !link.edge;
     edge.distance = (uint32_t)distance;
     edge.latency = (uint16_t)MAX(latency, 0);
     edge.lead = (uint16_t)MAX(-latency, 0);
@@ -298,7 +300,9 @@ static bool is_phi(const DotOperation *operation)
 {
     const char *word =
         operation->instruction ? operation->instruction->opcode : operation->meaning.word;
-    return (word && strcasecmp(word, "phi") == 0) || strncasecmp(operation->name, "phi", 3) == 0;
+    bool named_so =
+        strncasecmp(operation->name, "phi", 3) == 0 && !isalpha((uint8_t)operation->name[3]);
+    return named_so || (word && strcasecmp(word, "phi") == 0);
 }
 
 static void read_back_edges(const DotReader *r)

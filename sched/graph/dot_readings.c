@@ -115,7 +115,8 @@ static const char *hides_instructions(const ReadingReport *r, const DotOperation
                : NULL;
 }
 
-static void report_doubt(const ReadingReport *r, Doubt *doubt, const char *remedy)
+/* Returns whether any node is in doubt. */
+static bool report_doubt(const ReadingReport *r, Doubt *doubt, const char *remedy)
 {
     const DotOperation *first = NULL;
     uint32_t others = 0;
@@ -126,10 +127,11 @@ static void report_doubt(const ReadingReport *r, Doubt *doubt, const char *remed
         first = first ? first : &r->operations->items[i];
     }
     if (!first)
-        return;
+        return false;
     diag_warning(r->diags, dot_operation_location(r->file, first), "node '%s' %s%s", first->name,
                  doubt(r, first), dot_more_like_it(r->tmp, others));
     diag_remedy(r->diags, "%s", remedy);
+    return true;
 }
 
 void dot_report_readings(Arena *arena, const DotFile *file, const DotOperations *operations,
@@ -140,6 +142,7 @@ void dot_report_readings(Arena *arena, const DotFile *file, const DotOperations 
     report_readings(&r);
     report_doubt(&r, has_rival, "to choose, give it an op, or add a pattern to the aliases");
     report_doubt(&r, has_idle_setting, "if that is its operation, write it as op=NAME");
-    report_doubt(&r, hides_instructions, "write the graph without -dot-ddg-only");
+    assumed->hides_pi_blocks =
+        report_doubt(&r, hides_instructions, "write the graph without -dot-ddg-only");
     arena_free(r.tmp);
 }

@@ -27,13 +27,14 @@ const char *sweep_verdict(Arena *arena, const Sweep *sweep)
         return "No point has been measured.";
     const Point *best = &sweep->points[sweep->best];
     return arena_printf(
-        arena, "Best%s: %s, with %s (%s%s).", sweep->tally[POINT_PENDING] ? " so far" : "",
+        arena, "Best%s: %s, with %s (%s%s%s).", sweep->tally[POINT_PENDING] ? " so far" : "",
         sweep_settings(arena, sweep, sweep->best), counted(arena, best->cycles, "cycle"),
         best->optimal && !best->has_caveats
             ? "optimal"
             : arena_printf(arena, "bound %s%s", with_commas(arena, best->lower_bound),
                            best->forbids_overlap ? " if iterations may overlap" : ""),
-        best->has_caveats ? ", with loops that -O could not widen or overlap" : "");
+        best->has_caveats ? ", with loops that -O could not widen or overlap" : "",
+        best->is_assumed ? ", if the assumed dependences are right" : "");
 }
 
 /* What every tabular form shows of a point, after its axes and its inputs' cycles. */

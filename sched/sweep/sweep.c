@@ -106,7 +106,9 @@ static void read_results(Arena *arena, const Sweep *sweep, const Json *json, Poi
         point->input_cycles[i++] = cycles;
         longest = cycles > most ? r : longest;
         most = MAX(most, cycles);
-        point->has_caveats |= json_get(r, "caveats") != NULL;
+        bool rewritten = json_get(r, "optimization") != NULL;
+        point->has_caveats |= json_get(r, "caveats") && rewritten;
+        point->is_assumed |= json_get(r, "caveats") && !rewritten;
         point->forbids_overlap |= json_get(r, "no_pipeline") && json_get(r, "loops");
         point->has_model &= json_get(r, "model") != NULL;
         point->model += json_get_uint(json_get(r, "model"), "cycles");

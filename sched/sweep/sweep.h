@@ -20,6 +20,7 @@ typedef struct {
     /* Summed over the inputs. A loop graph counts with its II. */
     uint64_t cycles, stall_cycles, lower_bound, model;
     bool optimal, has_model;
+    bool is_assumed;        /* some dependences of a graph are */
     bool has_caveats;       /* under -O: a busy loop stayed scalar, or is held */
     bool forbids_overlap;   /* it has a loop, and ran with --no-pipeline */
     uint64_t bundles;       /* 0 if there is no program */

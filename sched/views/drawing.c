@@ -12,6 +12,8 @@
 
 enum { PLEASANT_NODES = 120, LONGEST_LABEL = 40 };
 
+enum { LONGEST_HEADING = 120 };
+
 #define CRITICAL_COLOR "#b2182b"
 #define OWN_CHAIN_COLOR "#1c1c1c"
 
@@ -276,6 +278,19 @@ static void write_chain_keys(Text *out, const Drawing *drawing)
                         drawing->graph->critical_path);
 }
 
+/* A caveat gets a row of its own, so that it is not cut off. */
+static void write_verdict_rows(Text *out, const char *verdict)
+{
+    Arena *arena = out->arena;
+    const char *caveat = strstr(verdict, " but ");
+    const char *rows[] = {caveat ? arena_strndup(arena, verdict, (size_t)(caveat - verdict))
+                                 : verdict,
+                          caveat ? caveat + 1 : NULL};
+    for (size_t i = 0; i < COUNT_OF(rows) && rows[i]; i++)
+        text_printf(out, "    <tr><td>%s</td></tr>\n",
+                    label_text(arena, shortened(arena, rows[i], LONGEST_HEADING), SIZE_MAX));
+}
+
 static void write_legend(Text *out, const Drawing *drawing)
 {
     Arena *arena = out->arena;
@@ -292,10 +307,10 @@ static void write_legend(Text *out, const Drawing *drawing)
         text_printf(&title, " to %" PRIu64, drawing->window.last);
     text_printf(out,
                 "  label=<<table border=\"0\"><tr><td><font point-size=\"15\"><b>%s</b></font>"
-                "</td></tr>\n    <tr><td>%s</td></tr>\n"
-                "    <tr><td><table border=\"0\" cellspacing=\"4\" cellpadding=\"3\"><tr>\n",
-                label_text(arena, text_string(&title), 120),
-                label_text(arena, shortened(arena, facts->verdict, 120), SIZE_MAX));
+                "</td></tr>\n",
+                label_text(arena, text_string(&title), LONGEST_HEADING));
+    write_verdict_rows(out, facts->verdict);
+    text_puts(out, "    <tr><td><table border=\"0\" cellspacing=\"4\" cellpadding=\"3\"><tr>\n");
     for (uint32_t e = 0; e < machine->engine_count; e++)
         if (facts->result->engines[e].ops)
             text_printf(out, "      <td bgcolor=\"%s\">%s × %u</td>\n", series_tint(arena, e),

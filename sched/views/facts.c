@@ -69,13 +69,17 @@ static const char *gap_caveats(Arena *arena, const Facts *facts)
 static const char *verdict(Arena *arena, const Facts *facts)
 {
     if (!facts->result->scheduled)
-        return arena_printf(arena, "At least %s%s.", counted(arena, facts->lower_bound, "cycle"),
-                            facts->loop_graph ? " per iteration" : "");
+        return arena_printf(arena, "At least %s%s%s.", counted(arena, facts->lower_bound, "cycle"),
+                            facts->loop_graph ? " per iteration" : "",
+                            facts->result->kind == INPUT_GRAPH ? gap_caveats(arena, facts) : "");
     const char *measure = counted(arena, facts->cycles, "cycle");
     if (facts->loop_graph)
         measure = arena_printf(arena, "%s per iteration", measure);
     if (facts->optimal && facts->caveat)
-        return arena_printf(arena, "%s: at the bound of this code, but %s.", measure,
+        return arena_printf(arena, "%s: %s, but %s.", measure,
+                            facts->result->kind == INPUT_GRAPH
+                                ? "optimal for the graph as it is read"
+                                : "at the bound of this code",
                             facts->caveat);
     if (facts->optimal)
         return arena_printf(arena, "%s: optimal.", measure);
@@ -90,7 +94,9 @@ static const char *verdict(Arena *arena, const Facts *facts)
 static const char *scope(Arena *arena, const Result *result)
 {
     if (result->kind == INPUT_GRAPH)
-        return "The bound holds for this graph on this machine.";
+        return assumptions_clause(arena, &result->assumed)
+                   ? "The bound holds for this graph on this machine, with what is assumed above."
+                   : "The bound holds for this graph on this machine.";
     const char *other = result->source->map ? "different code" : "a different kernel";
     bool jumps = result->regions.count != 1 || region_is_loop(&result->regions.items[0]);
     return arena_printf(arena, "The bound holds for %s only: %s%s may beat it.",
@@ -142,7 +148,8 @@ Facts facts_of(Arena *arena, const Result *result)
         .cycles = result->cycles,
         .lower_bound = result->lower_bound,
         .optimal = result->optimal,
-        .caveat = caveat_clause(arena, result),
+        .caveat = result->kind == INPUT_GRAPH ? assumptions_clause(arena, &result->assumed)
+                                              : caveat_clause(arena, result),
         .scope = scope(arena, result),
         .check = check(arena, result),
     };

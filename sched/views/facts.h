@@ -24,7 +24,7 @@ typedef struct {
     uint64_t cycles, lower_bound;
     bool optimal;
 
-    const char *caveat;  /* why the bound may be far from the best under -O; or NULL */
+    const char *caveat;  /* what -O left undone, or what a graph is assumed to mean; or NULL */
     const char *verdict; /* "9 cycles: optimal." */
     const char *scope;   /* what the bound does and does not cover */
     const char *check;   /* how the result was checked, or that it was not */

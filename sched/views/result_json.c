@@ -250,6 +250,16 @@ static void write_back_edges(JsonWriter *json, const Assumptions *assumed)
     json_end(json);
 }
 
+static void write_graph_caveat(JsonWriter *json, const char *caveat)
+{
+    json_array(json, "caveats");
+    json_object(json, NULL);
+    json_string(json, "kind", "assumed_dependences");
+    json_string(json, "text", caveat);
+    json_end(json);
+    json_end(json);
+}
+
 static void write_branches(JsonWriter *json, const Result *result)
 {
     json_array(json, "branches");
@@ -392,6 +402,8 @@ void json_result(Arena *arena, JsonWriter *json, const Facts *facts)
         write_readings(json, result);
     if (result->assumed.infers_distances)
         write_back_edges(json, &result->assumed);
+    if (result->kind == INPUT_GRAPH && facts->caveat)
+        write_graph_caveat(json, facts->caveat);
     if (result->branches.count)
         write_branches(json, result);
     if (result->lanes.issued)

@@ -60,17 +60,21 @@ function staircase({ stages }) {
 
 /** @param {State} state @param {LoopResult} loop @param {number} index */
 function addLoop(state, loop, index) {
+  const { loop_graph: loopGraph, result } = state.run.data;
+  const optimal = loopGraph && result.caveats ? "The II is optimal for the graph as it is read" : "The II is optimal";
   const facts = [
-    loop.ii === loop.lower_ii ? "The II is optimal" : `The II is ${loop.ii - loop.lower_ii} above its bound`,
+    loop.ii === loop.lower_ii ? optimal : `The II is ${loop.ii - loop.lower_ii} above its bound`,
     counted(loop.stages, "stage"),
     loop.iterations !== undefined && counted(loop.iterations, "iteration"),
     (loop.unroll || 0) > 1 && `unrolled ${loop.unroll} times`,
   ];
+  const backEdges = (result.inferred_distances || []).map(({ from, to }) => `${from} → ${to}`);
   const overlaps = loop.stages > 1 && loop.stages <= MOST_STAGES;
   const title = loop.remainder ? "Remainder of the loop" : "Loop";
   addCard(`loop-${index}`, loop.line ? `${title} at ${state.run.lineName(state.run.lineAt(loop))}` : title,
-    state.run.data.loop_graph ? "" : figureTable(loopFigures(loop)),
-    make("p", `${facts.filter(Boolean).join("; ")}.`), overlaps ? staircase(loop) : "");
+    loopGraph ? "" : figureTable(loopFigures(loop)),
+    make("p", `${facts.filter(Boolean).join("; ")}.`), overlaps ? staircase(loop) : "",
+    backEdges.length ? make("p.note", `A distance of 1 is assumed for ${backEdges.join(", ")}.`) : "");
 }
 
 /** @param {State} state */

@@ -89,6 +89,32 @@ class InferredDistances(VliwTest):
             self.assertEqual(result["inferred_distances"], BACK_EDGES)
             self.assertIn("next -> i, sum -> sum", self.vliw(*args).stdout)
 
+    def test_no_verdict_hides_what_is_assumed(self):
+        block = r"{\<kind:pi-block\>\n %x = load i32, ptr %p\n store i32 %x, ptr %q\n}"
+        self.write("pi.dot", chain([block], "shape=record"))
+        self.write("only.dot", chain([r"{pi-block\nwith\n2 nodes\n}"], "shape=record"))
+        machine = ["-m", self.write("m.yaml", "{extends: dsp, aliases: {pi-block: add}}")]
+        for graph, assumed in [("ring.dot", "a distance of 1 for each back edge"),
+                               ("pi.dot", "that all accesses in a pi-block meet"),
+                               ("only.dot", "that a pi-block is one operation")]:
+            args = [graph, *machine, "--infer-distances"]
+            for command in "run", "bounds", "schedule", "dot":
+                with self.subTest(graph, command=command):
+                    self.assertIn(assumed, " ".join(self.vliw(command, *args).stdout.split()))
+            (caveat,) = self.json("run", *args)["caveats"]
+            self.assertEqual(caveat["kind"], "assumed_dependences")
+            self.assertIn("optimal, if the assumed dependences are right",
+                          self.vliw("sweep", *args, "timing.mul=2,3").stdout)
+        self.vliw("dot", "ring.dot", "--infer-distances", "-o", "stated.dot")
+        self.assertNotIn("caveats", self.json("run", "stated.dot", "--infer-distances"))
+
+    def test_a_name_that_only_starts_with_phi_is_none(self):
+        graph = "digraph { node [op=add]; first -> NAME -> first }"
+        for name, target in ("phi3", "phi3"), ("philip", "first"):
+            result = self.json("run", self.write("g.dot", graph.replace("NAME", name)),
+                               "--infer-distances")
+            self.assertEqual(result["inferred_distances"][0]["to"], target)
+
     def test_every_command_takes_it(self):
         for line in ("schedule", "check", "dot", "report -o r.html", "trace -o t.json",
                      "diff ring.dot", "sweep timing.mul=1,2"):

@@ -103,6 +103,7 @@ interface Result {
     remarks?: (Place & { loop: string; text: string; cycles: number })[];
   };
   profile?: { functions: HotSpot[]; outside_functions: number; loops: HotSpot[]; outside_loops: number };
+  inferred_distances?: { from: string; to: string }[];
   caveats?: { text: string }[];
   idle?: Record<string, Record<string, number>>;
   advice?: string[];
