@@ -287,6 +287,42 @@ class InEveryBrowser:
         browser.press("Home", "ArrowDown", "ArrowDown", "Enter")
         self.assertEqual(text("#inspector h2"), "Line 3: 2 operations")
 
+    def test_the_stepper(self):
+        args = ["expression", "--steps"]
+        steps = self.json("schedule", *args)["steps"]["parts"][0]["attempts"][0]["steps"]
+        self.open(*args, width=WIDTHS[0])
+        timeline = view()
+
+        def assert_at(step):
+            self.assertEqual(text("#stepper .story p"), step["text"])
+            self.assertTrue(text("#stepper td .chosen").startswith(step["label"]))
+            self.assertEqual(len(texts("#stepper li.operation")), len(step["ready"]))
+
+        click("#stepper button:last-child")
+        assert_at(steps[1])
+        browser.press("ArrowRight", "ArrowRight", "ArrowLeft")
+        assert_at(steps[2])
+        slider = box("#stepper input")
+        browser.click(slider["right"] - 2, slider["y"] + slider["height"] / 2)
+        assert_at(steps[-1])
+        browser.press("ArrowLeft")  # one step, although a slider takes the key by itself too
+        assert_at(steps[-2])
+        browser.press("Home")
+        assert_at(steps[0])
+        self.assertEqual(view(), timeline)
+
+    def test_a_dark_sweep_has_dark_pictures(self):
+        style = f"getComputedStyle({query('svg')}).filter"
+        for dark in False, True:
+            self.show("sweep", "sums.vk", "n=1,2", dark=dark)
+            self.assertEqual("invert" in browser.evaluate(style), dark)
+
+    def test_the_page_says_what_is_assumed(self):
+        graph = 'digraph { "<i>" [label=mul]; "<i>" -> "<i>" }'
+        self.open(self.write("g.dot", graph), "--infer-distances")
+        self.assertIn("assumes a distance of 1", text("#verdict"))
+        self.assertIn("is assumed for <i> → <i>.", text("#loop-0"))
+
     def test_the_graph_zooms_and_pans(self):
         self.open(self.write("wide.dot", WIDE_GRAPH))
         x, y = middle(".pans")
