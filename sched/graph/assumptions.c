@@ -7,7 +7,7 @@
 const char *assumptions_clause(Arena *arena, const Assumptions *assumed)
 {
     const char *const parts[] = {
-        assumed->back_edges.count ? "a distance of 1 for each back edge" : NULL,
+        assumed->back_edges.count ? "a distance of 1 for the back edges that have none" : NULL,
         assumed->orders_pi_blocks ? "that all accesses in a pi-block meet" : NULL,
         assumed->hides_pi_blocks ? "that a pi-block is one operation" : NULL};
     Text text = {.arena = arena};

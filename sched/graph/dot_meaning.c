@@ -4,6 +4,8 @@
 #include "sim/machine/aliases.h"
 #include "sim/support/text.h"
 
+#define WORD_JOINTS "_.-:"
+
 static const Meaning unknown_meaning = {.kind = MEANS_UNKNOWN, .op = OP_NONE, .line = NONE};
 
 static bool is_listed(const Machine *machine, Op op)
@@ -88,7 +90,7 @@ static Meaning name_meaning(Arena *arena, const Machine *machine, const char *na
 /* The one operation among the parts of a word such as i5_load or arith.select. */
 static Meaning part_meaning(Arena *arena, const Machine *machine, const char *word)
 {
-    Strings parts = split_at(arena, word, "_.-:");
+    Strings parts = split_at(arena, word, WORD_JOINTS);
     Meaning found = unknown_meaning;
     for (uint32_t i = 0; i < parts.count; i++) {
         Meaning part = name_meaning(arena, machine, word_stem(arena, parts.items[i]));
@@ -137,6 +139,40 @@ static const char *find_rival(const Machine *machine, LabelWords words, uint32_t
     return NULL;
 }
 
+static bool is_float_type(const char *word)
+{
+    static const char *const types[] = {"float", "double", "f16",  "f32",
+                                        "f64",   "fp16",   "fp32", "fp64"};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (strcasecmp(word, types[i]) == 0)
+            return true;
+    return false;
+}
+
+/* As in add.f32, "float add" and {add|f32}. */
+static bool has_float_type(Arena *arena, LabelWords words, uint32_t chosen)
+{
+    Strings near = split_at(arena, words.items[chosen].text, WORD_JOINTS);
+    if (chosen > 0)
+        PUSH(arena, &near, words.items[chosen - 1].text);
+    if (chosen + 1 < words.count)
+        PUSH(arena, &near, words.items[chosen + 1].text);
+    for (uint32_t i = 0; i < near.count; i++)
+        if (is_float_type(near.items[i]))
+            return true;
+    return false;
+}
+
+/* An alias stays what it says, and so does an operation whose float form the machine lacks. */
+static Op on_floats(Arena *arena, const Machine *machine, Meaning meaning)
+{
+    if (meaning.basis != READ_BY_WORD || meaning.op == OP_NONE ||
+        alias_named(machine, meaning.word))
+        return meaning.op;
+    Op op = op_find(arena_printf(arena, "f%s", op_name(machine, meaning.op)));
+    return is_listed(machine, op) && op_is_float(op) ? op : meaning.op;
+}
+
 static Meaning words_meaning(Arena *arena, const Machine *machine, LabelWords words)
 {
     uint32_t first = 0;
@@ -152,6 +188,8 @@ static Meaning words_meaning(Arena *arena, const Machine *machine, LabelWords wo
             meaning.basis = meaning.basis == READ_EXACTLY ? READ_BY_WORD : meaning.basis;
             meaning.line = LAST(&words).line ? words.items[i].line : NONE;
             meaning.rival = find_rival(machine, words, i, meaning.op);
+            if (is_usable(meaning) && has_float_type(arena, words, i))
+                meaning.op = on_floats(arena, machine, meaning);
             return meaning;
         }
     }

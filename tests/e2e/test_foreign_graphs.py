@@ -73,6 +73,17 @@ class Pasting(VliwTest):
         self.vliw(*sweep, "-m", "pasted.yaml", "--set", "aliases.input=none", "--save", "s.jsonl")
 
 
+class Labels(VliwTest):
+    def test_a_float_type_beside_the_operation_counts(self):
+        for label, machine, op in [
+                ("add.f32", "dsp", "fadd"), ("f64.mul", "dsp", "fmul"), ("float sub", "dsp", "fsub"),
+                ("{3|mul|f32}", "dsp", "fmul"), ("load f32", "dsp", "load"),
+                ("add.s32", "dsp", "add"), ("add i, 1; float x", "dsp", "add"),
+                ("add.f32", "tiny", "add")]:
+            result = self.json("bounds", self.write("g.dot", chain([label])), "-m", machine)
+            self.assertEqual(result["readings"][0]["op"], op, label)
+
+
 class InferredDistances(VliwTest):
     def setUp(self):
         super().setUp()
@@ -94,7 +105,7 @@ class InferredDistances(VliwTest):
         self.write("pi.dot", chain([block], "shape=record"))
         self.write("only.dot", chain([r"{pi-block\nwith\n2 nodes\n}"], "shape=record"))
         machine = ["-m", self.write("m.yaml", "{extends: dsp, aliases: {pi-block: add}}")]
-        for graph, assumed in [("ring.dot", "a distance of 1 for each back edge"),
+        for graph, assumed in [("ring.dot", "a distance of 1 for the back edges"),
                                ("pi.dot", "that all accesses in a pi-block meet"),
                                ("only.dot", "that a pi-block is one operation")]:
             args = [graph, *machine, "--infer-distances"]
