@@ -76,7 +76,8 @@ class Pasting(VliwTest):
 class Labels(VliwTest):
     def test_a_float_type_beside_the_operation_counts(self):
         for label, machine, op in [
-                ("add.f32", "dsp", "fadd"), ("f64.mul", "dsp", "fmul"), ("float sub", "dsp", "fsub"),
+                ("add.f32", "dsp", "fadd"), ("f64.mul", "dsp", "fmul"),
+                ("float sub", "dsp", "fsub"),
                 ("{3|mul|f32}", "dsp", "fmul"), ("load f32", "dsp", "load"),
                 ("add.s32", "dsp", "add"), ("add i, 1; float x", "dsp", "add"),
                 ("add.f32", "tiny", "add")]:
