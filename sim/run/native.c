@@ -177,16 +177,27 @@ static const HostSequence encodings[MICRO_KIND_COUNT] = {
 };
 #pragma GCC diagnostic pop
 
+/* text_append() for a size that is a small constant. Machine code needs no NUL after it. */
+static inline void emit_bytes(Text *out, const void *bytes, size_t size)
+{
+    if (out->capacity - out->size <= size) {
+        text_append(out, bytes, size);
+        return;
+    }
+    memcpy(out->bytes + out->size, bytes, size);
+    out->size += size;
+}
+
 #define EMIT(out, ...) \
-    text_append(out, (const char *)(const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
+    emit_bytes(out, (const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__}))
 
 static void emit_word(Text *out, uint32_t word)
 {
-    text_append(out, (const char *)&word, sizeof word);
+    emit_bytes(out, &word, sizeof word);
 }
 
 /* The VEX prefix and the opcode. */
-static void emit_vex(Text *out, unsigned instruction, unsigned left, unsigned width)
+static inline void emit_vex(Text *out, unsigned instruction, unsigned left, unsigned width)
 {
     unsigned map = instruction >> 8 & 3, prefix = (instruction >> 10 & 3) ^ 1;
     uint8_t operands = (uint8_t)((15 - left) << 3 | (width == WIDEST_PIECE ? 4U : 0U) | prefix);
@@ -203,7 +214,7 @@ static void emit_move(Text *out, bool store, unsigned width)
 }
 
 /* A register, and [rsi + 4 * index]. */
-static void emit_word_operand(Text *out, unsigned reg, uint32_t index)
+static inline void emit_word_operand(Text *out, unsigned reg, uint32_t index)
 {
     assert(reg < 8 && index <= INT32_MAX / 4); /* the displacement is signed */
     EMIT(out, (uint8_t)(0x86 | reg << 3));
@@ -244,6 +255,24 @@ static void emit_encoding(Text *out, const HostSequence *encoding, unsigned widt
          s < encoding->steps + MOST_STEPS && s->instruction; s++)
         emit_step(out, *s, width);
     emit_move(out, true, width);
+    emit_word_operand(out, 0, m->dest);
+}
+
+/* A scalar needs a third less code in a general register, and a long block runs as fast as the host
+ * can fetch it. These are the opcodes of "op eax, [memory]". */
+static const uint16_t scalar_opcodes[MICRO_KIND_COUNT] = {
+    [MICRO_ADD] = 0x03, [MICRO_SUB] = 0x2b, [MICRO_AND] = 0x23,
+    [MICRO_OR] = 0x0b,  [MICRO_XOR] = 0x33, [MICRO_MUL] = 0x0faf};
+
+static void emit_scalar(Text *out, uint16_t opcode, const MicroOp *m)
+{
+    EMIT(out, 0x8b); /* mov eax, words[a] */
+    emit_word_operand(out, 0, m->a);
+    if (opcode >> 8)
+        EMIT(out, (uint8_t)(opcode >> 8));
+    EMIT(out, (uint8_t)opcode);
+    emit_word_operand(out, 0, m->b);
+    EMIT(out, 0x89); /* mov words[dest], eax */
     emit_word_operand(out, 0, m->dest);
 }
 
@@ -319,9 +348,9 @@ static void emit_call(Text *out, const MicroCode *code)
     MicroRunner *runner = micro_runner(false);
     EMIT(out, 0xc5, 0xf8, 0x77, 0x56, 0x52, 0x51); /* vzeroupper; push rsi, rdx and rcx */
     EMIT(out, 0x48, 0xbf);                         /* mov rdi, code */
-    text_append(out, (const char *)&code, sizeof code);
+    emit_bytes(out, &code, sizeof code);
     EMIT(out, 0x48, 0xb8); /* mov rax, runner */
-    text_append(out, (const char *)&runner, sizeof runner);
+    emit_bytes(out, &runner, sizeof runner);
     EMIT(out, 0xff, 0xd0, 0x59, 0x5a, 0x5e); /* call rax; pop rcx, rdx and rsi */
     EMIT(out, 0x84, 0xc0, 0x0f, 0x84);       /* test al, al; jz */
     emit_fault_target(out);
@@ -342,6 +371,9 @@ static void emit_group(Arena *arena, Text *out, const MicroGroup *group, const M
     } else if (opcode == MICRO_SUM) {
         for (uint32_t i = 0; i < group->count; i++)
             emit_sum(out, &ops[i]);
+    } else if (scalar_opcodes[group->kind]) {
+        for (uint32_t i = 0; i < group->count; i++)
+            emit_scalar(out, scalar_opcodes[group->kind], &ops[i]);
     } else if (encoding->sources) {
         if (encoding->constant)
             emit_constant(out, encoding->constant, width);
