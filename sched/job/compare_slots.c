@@ -1,7 +1,5 @@
 #include "sched/job/compare_slots.h"
 
-#include <string.h>
-
 #include "sched/job/last_write.h"
 #include "sim/program/format.h"
 #include "sim/program/slot_text.h"
@@ -38,11 +36,6 @@ typedef struct {
     uint32_t slot_start; /* in `words` */
     bool in_debug, is_compare, is_vector;
 } CompareSlots;
-
-static bool is_text(const JsonToken *token, const char *text)
-{
-    return strlen(text) == token->size && memcmp(token->text, text, token->size) == 0;
-}
 
 static bool opens(const JsonToken *token)
 {
@@ -139,8 +132,8 @@ static bool visit_operand(CompareSlots *c, const JsonToken *token)
     c->item += token->depth == AT_OPERAND && !opens(token);
     if (item == 0) {
         bool named = token->depth == AT_OPERAND && token->kind == JSON_STRING;
-        c->is_vector = named && is_text(token, "vcompare");
-        c->is_compare = c->is_vector || (named && is_text(token, "compare"));
+        c->is_vector = named && json_text_is(token, "vcompare");
+        c->is_compare = c->is_vector || (named && json_text_is(token, "compare"));
     }
     if (!c->is_compare || item == 0 || item > 2)
         return true;
@@ -161,7 +154,7 @@ static bool visit_program(void *context, const JsonToken *token)
     CompareSlots *c = context;
     c->bundles += token->depth == AT_BUNDLE && token->kind != JSON_END;
     if (token->depth == AT_ENGINE && token->kind == JSON_KEY)
-        c->in_debug = is_text(token, "debug");
+        c->in_debug = json_text_is(token, "debug");
     if (!c->in_debug || token->depth < AT_SLOT)
         return true;
     if (token->depth > AT_SLOT)

@@ -52,6 +52,8 @@ static bool machine_has_holds(const Machine *machine)
 
 bool program_has_holds(const Program *program)
 {
+    if (!machine_has_holds(program->machine))
+        return false; /* every run asks, so this spares it a look at each slot */
     for (uint32_t i = 0; i < program->slots.count; i++)
         if (has_holds(&program->machine->ops[program->slots.items[i].op]))
             return true;
@@ -60,12 +62,12 @@ bool program_has_holds(const Program *program)
 
 bool holds_depend_on_run(const Program *program)
 {
-    if (!machine_has_holds(program->machine))
-        return false; /* every run asks, so this spares it a look at each slot */
+    if (!program_has_holds(program))
+        return false;
     bool indirect = false;
     for (uint32_t i = 0; i < program->slots.count; i++)
         indirect |= program->slots.items[i].op == OP_JUMP_INDIRECT;
-    return (indirect || jumps_overlap(program)) && program_has_holds(program);
+    return indirect || jumps_overlap(program);
 }
 
 /* Sets `out` to the sum, or else the maximum, of two profiles. */

@@ -20,8 +20,17 @@ static uint32_t engine_slots(const Matcher *m, uint32_t engine)
 
 static uint32_t held_slots(const Matcher *m, uint32_t engine)
 {
-    uint32_t held = held_units(m->choice->holds, m->bundle, engine, 0);
+    uint32_t held = m->choice->holds ? held_units(m->choice->holds, m->bundle, engine, 0) : 0;
     return MIN(held, engine_slots(m, engine));
+}
+
+static inline bool take_if_free(Matcher *m, uint32_t slot, uint8_t engine)
+{
+    if (m->load[engine] + held_slots(m, engine) >= engine_slots(m, engine))
+        return false;
+    m->load[engine]++;
+    m->choice->chosen[slot] = engine;
+    return true;
 }
 
 /* Finds `slot` an engine that has not been tried. Each call goes deeper by at least one engine.
@@ -33,13 +42,9 @@ static bool place(Matcher *m, uint32_t slot)
     bool fixed = choice->fixed[slot] != NO_ENGINE;
     const uint8_t *engines = fixed ? &choice->fixed[slot] : timing->engines;
     uint32_t count = fixed ? 1 : timing->engine_count;
-    for (uint32_t i = 0; i < count; i++) {
-        if (m->load[engines[i]] + held_slots(m, engines[i]) < engine_slots(m, engines[i])) {
-            m->load[engines[i]]++;
-            choice->chosen[slot] = engines[i];
+    for (uint32_t i = 0; i < count; i++)
+        if (take_if_free(m, slot, engines[i]))
             return true;
-        }
-    }
     for (uint32_t i = 0; i < count; i++) {
         if (m->tried[engines[i]])
             continue;
@@ -94,6 +99,9 @@ bool match_bundle(Arena *arena, const EngineChoice *choice, uint32_t bundle, Ove
     bool fits = true;
     EACH_SLOT (slot, program, bundle) {
         m.placing = (uint32_t)(slot - program->slots.items);
+        uint8_t fixed = choice->fixed[m.placing];
+        if (fixed != NO_ENGINE && take_if_free(&m, m.placing, fixed))
+            continue; /* as nearly every slot does */
         memset(m.tried, 0, engines);
         choice->chosen[m.placing] = NO_ENGINE;
         if (!machine_has(program->machine, slot->op) || place(&m, m.placing))

@@ -92,12 +92,6 @@ static uint32_t bundle_index(const TakehomeReader *r)
     return r->program->bundles.count - 1;
 }
 
-static bool is_text(const JsonToken *token, const char *text)
-{
-    return token->size && token->text[0] == text[0] && strlen(text) == token->size &&
-           memcmp(token->text, text, token->size) == 0;
-}
-
 static const char *quoted(const TakehomeReader *r, const JsonToken *token)
 {
     return arena_strndup(r->arena, token->text, MIN(token->size, LONGEST_QUOTED));
@@ -145,7 +139,7 @@ static bool on_engine(TakehomeReader *r, const JsonToken *token)
         return token->kind == JSON_ARRAY || token->kind == JSON_END ||
                expected(r, token, "a list of slots");
     for (r->engine = 0; r->engine < UNKNOWN_ENGINE; r->engine++)
-        if (is_text(token, engine_names[r->engine]))
+        if (json_text_is(token, engine_names[r->engine]))
             break;
     if (r->engine == UNKNOWN_ENGINE) {
         refuse(r, locate(r, token), "there is no engine '%s'", quoted(r, token));
@@ -178,7 +172,7 @@ static void refuse_opcode(TakehomeReader *r, const JsonToken *token)
     const char *opcodes[COUNT_OF(takehome_spellings)];
     size_t count = 0;
     for (const Spelling *s = takehome_spellings; s->engine; s++) {
-        if (is_text(token, s->opcode)) {
+        if (json_text_is(token, s->opcode)) {
             diag_remedy(r->diags, "it belongs to engine '%s'", s->engine);
             return;
         }
@@ -194,7 +188,7 @@ static bool on_opcode(TakehomeReader *r, const JsonToken *token)
     if (token->kind != JSON_STRING)
         return expected(r, token, "an opcode in quotes");
     r->spelling = r->engine_spellings;
-    while (r->spelling->engine && !is_text(token, r->spelling->opcode))
+    while (r->spelling->engine && !json_text_is(token, r->spelling->opcode))
         r->spelling++;
     if (!on_this_engine(r, r->spelling))
         refuse_opcode(r, token);
@@ -325,10 +319,10 @@ static void on_debug(TakehomeReader *r, const JsonToken *token)
         return;
     uint32_t item = r->items++;
     if (item == 0) {
-        r->is_names = is_text(token, TAKEHOME_NAMES);
+        r->is_names = json_text_is(token, TAKEHOME_NAMES);
         r->program->debug_slots += !r->is_names;
-        r->is_comment = is_text(token, "comment");
-        r->is_directives = is_text(token, TAKEHOME_DIRECTIVES);
+        r->is_comment = json_text_is(token, "comment");
+        r->is_directives = json_text_is(token, TAKEHOME_DIRECTIVES);
     } else if (r->is_names) {
         name_value(r, item - 1, token);
     } else if (item == 1 && token->kind == JSON_STRING && r->is_directives) {
@@ -438,8 +432,20 @@ static bool read_directives(TakehomeReader *r)
     return true;
 }
 
+/* Growing the arrays step by step would touch twice the memory. Past MOST_RESERVED slots, the
+ * system moves them without copying. */
+static void reserve_slots(Arena *arena, Program *program)
+{
+    enum { LEAST_USUAL_SLOT_BYTES = 16, MOST_RESERVED = 1 << 16 };
+    uint32_t count = (uint32_t)MIN(program->source->size / LEAST_USUAL_SLOT_BYTES, MOST_RESERVED);
+    program->slots.items = arena_grow(arena, NULL, 0, count, sizeof(Slot));
+    program->origins.items = arena_grow(arena, NULL, 0, count, sizeof(Origin));
+    program->slots.capacity = program->origins.capacity = count;
+}
+
 bool takehome_read(Arena *arena, Program *program, const Control *control, Diags *diags)
 {
+    reserve_slots(arena, program);
     Visit v = {.reader = {.arena = arena, .program = program, .control = control, .diags = diags}};
     if (json_read_with_shortcut(arena, program->source, visit, read_plain_bundles, &v, diags))
         return !v.reader.problems && (!v.reader.directives || read_directives(&v.reader));

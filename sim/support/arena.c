@@ -122,11 +122,10 @@ static void *new_block(Arena *arena, size_t bytes, bool zeroed)
     return link_block(block);
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size)
+static void *allocate(Arena *arena, size_t bytes, bool zeroed)
 {
-    size_t bytes = byte_count(arena, count, size);
     if (bytes >= LARGE_BYTES)
-        return new_block(arena, bytes, true);
+        return new_block(arena, bytes, zeroed);
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes >= arena->room) {
         /* Most arenas use little of it, so it is zeroed piece by piece. */
@@ -139,9 +138,14 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     return memset(items, 0, bytes);
 }
 
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    return allocate(arena, byte_count(arena, count, size), true);
+}
+
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 {
-    void *copy = arena_alloc(arena, count, size);
+    void *copy = allocate(arena, byte_count(arena, count, size), false);
     return count ? memcpy(copy, items, count * size) : copy;
 }
 
@@ -154,7 +158,7 @@ void *arena_grow(Arena *arena, void *items, size_t old_count, size_t new_count, 
             exhausted(arena);
         return link_block(block);
     }
-    void *larger = arena_alloc(arena, new_count, size);
+    void *larger = allocate(arena, byte_count(arena, new_count, size), false);
     return items ? memcpy(larger, items, old_count * size) : larger;
 }
 
@@ -176,7 +180,8 @@ char *arena_strdup_or_null(Arena *arena, const char *text)
 
 char *arena_strndup(Arena *arena, const char *text, size_t length)
 {
-    char *copy = arena_alloc(arena, length + 1, 1);
+    char *copy = allocate(arena, byte_count(arena, length + 1, 1), false);
+    copy[length] = '\0';
     return length ? memcpy(copy, text, length) : copy;
 }
 

@@ -1,6 +1,8 @@
 /* Reads JSON as a stream of tokens, through yajl. Keys keep their order, and numbers their text. */
 #pragma once
 
+#include <string.h>
+
 #include "sim/support/diag.h"
 
 typedef enum {
@@ -21,6 +23,13 @@ typedef struct {
     size_t size;
     size_t offset; /* of its first byte in the source; near it, for a string with escapes */
 } JsonToken;
+
+/* `text` is not empty. */
+static inline bool json_text_is(const JsonToken *token, const char *text)
+{
+    return token->size && token->text[0] == text[0] && strlen(text) == token->size &&
+           memcmp(token->text, text, token->size) == 0;
+}
 
 /* Returns false to stop, after reporting why. */
 typedef bool JsonVisitor(void *context, const JsonToken *token);

@@ -82,7 +82,8 @@ const Source *source_decode(Arena *arena, const char *name, const char *bytes, s
     bool even = size >= 2 && size % 2 == 0;
     bool little = even && ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1]));
     bool big = even && ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1]));
-    Text text = {arena, NEW_ARRAY(arena, char, size + 1), 0, size + 1};
+    Text text = {arena, arena_grow(arena, NULL, 0, size + 1, 1), 0, size + 1};
+    text.bytes[0] = '\0';
     if (little || big)
         append_utf16(&text, b, size, big);
     else if (size)

@@ -84,33 +84,34 @@ static bool write_printed(Writer *w, PyObject *value, bool quoted)
     return ok;
 }
 
-/* A number below 10,000, for which there is room. Its length takes no branch, which the host would
- * often mispredict. */
-static inline void put_digits(Writer *w, uint32_t n, bool padded)
+/* A number below 10,000, for which there is room. Returns its end. Its length takes no branch,
+ * which the host would often mispredict. */
+static inline char *put_digits(char *out, uint32_t n, bool padded)
 {
     unsigned zeros = padded ? 0 : (unsigned)((n < 10) + (n < 100) + (n < 1000));
-    uint32_t digits =
-        (n / 1000 | n / 100 % 10 << 8 | n / 10 % 10 << 16 | n % 10 << 24) >> 8 * zeros;
-    char *out = w->bytes + w->size;
-    w->size += 4 - zeros;
+    uint32_t halves = n / 100 | n % 100 << 16;
+    uint32_t tens = (halves * 103 >> 10) & 0x000f000f; /* both halves divided by 10 */
+    uint32_t digits = ((tens | (halves - 10 * tens) << 8) + 0x30303030) >> 8 * zeros;
     for (unsigned i = 0; i < 4; i++)
-        out[i] = (char)('0' + (digits >> 8 * i & 0xff));
+        out[i] = (char)(digits >> 8 * i & 0xff);
+    return out + 4 - zeros;
 }
 
 static inline bool write_integer(Writer *w, PyObject *integer)
 {
     int overflow;
     long long value = PyLong_AsLongLongAndOverflow(integer, &overflow);
-    if (overflow || value < 0 || value > UINT32_MAX)
+    if (value < 0 || value > UINT32_MAX) /* an overflow gives -1 */
         return write_printed(w, integer, false);
     if (!reserve(w, LONGEST_INTEGER))
         return false;
     uint32_t word = (uint32_t)value;
+    char *out = w->bytes + w->size;
     if (word >= 100000000)
-        put_digits(w, word / 100000000, false);
+        out = put_digits(out, word / 100000000, false);
     if (word >= 10000)
-        put_digits(w, word / 10000 % 10000, word >= 100000000);
-    put_digits(w, word % 10000, word >= 10000);
+        out = put_digits(out, word / 10000 % 10000, word >= 100000000);
+    w->size = (size_t)(put_digits(out, word % 10000, word >= 10000) - w->bytes);
     return true;
 }
 
