@@ -9,6 +9,7 @@
 #include "sched/views/escape.h"
 #include "sched/views/names.h"
 #include "sched/views/table.h"
+#include "sim/program/format.h"
 #include "sim/support/source.h"
 
 /* Unless --limit says otherwise. An endless loop then costs about a second. */
@@ -116,13 +117,36 @@ static void add_score(Batch *batch, const char *file)
     arena_free(f.call.arena);
 }
 
-/* Without -m it is the default of the files' kind, which goes by their names alone. */
-static const char *default_machine(const Invocation *call)
+/* What is known of an input before any file is opened: its name, and its text if the host gave it.
+ */
+static const Source *unopened(Invocation *call, uint32_t index)
+{
+    Source named = {.name = call->arguments.items[index], .text = ""};
+    const Source *given = control_file(&call->control, named.name);
+    return given ? given : COPY_ARRAY(call->arena, &named, 1);
+}
+
+static bool is_program(const Source *input)
+{
+    return input_kind(input) == INPUT_PROGRAM;
+}
+
+static bool all_inputs(Invocation *call, bool (*test)(const Source *input))
 {
     for (uint32_t i = 0; i < call->arguments.count; i++)
-        if (!has_extension(call->arguments.items[i], ".json"))
-            return DEFAULT_MACHINE;
-    return "takehome";
+        if (!test(unopened(call, i)))
+            return false;
+    return true;
+}
+
+/* Flags that suit no raw program would otherwise be held against each. */
+static bool flags_suit_programs(Batch *batch)
+{
+    Job first = batch->plan.job;
+    first.input = unopened(batch->call, 0);
+    bool speak_of_kernel = batch->plan.against && !batch->plan.baseline;
+    return repeats_asked(batch->call, &first, &(Repeats){0}) &&
+           (speak_of_kernel || flags_suit(batch->call, first.input));
 }
 
 /* A fault in the flags is nobody's score, so it ends the command before any file is read. */
@@ -135,7 +159,7 @@ static bool plan_batch(Batch *batch)
     if (call->control.limits[LIMIT_CYCLES] == 0)
         call->control.limits[LIMIT_CYCLES] = BATCH_CYCLE_LIMIT;
     if (!job->machine) {
-        job->machine = default_machine(call);
+        job->machine = all_inputs(call, program_is_json) ? "takehome" : DEFAULT_MACHINE;
         diag_note(call->diags, NOWHERE, "every file is checked on %s, whichever machine it names",
                   job->machine);
         diag_remedy(call->diags, "-m chooses another");
@@ -143,7 +167,8 @@ static bool plan_batch(Batch *batch)
     batch->machine =
         machine_load(call->arena, job->machine, job->settings, &call->control, call->diags);
     if (!batch->machine || !check_plan_against(call, &batch->plan) ||
-        !flag_number(call, "repeat", 1, MOST_RUNS, &(uint64_t){0}))
+        !flag_number(call, "repeat", 1, MOST_RUNS, &(uint64_t){0}) ||
+        (all_inputs(call, is_program) && !flags_suit_programs(batch)))
         return false;
     if (!batch->plan.against || batch->plan.baseline)
         return true;

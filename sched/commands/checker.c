@@ -19,6 +19,22 @@ static bool plan_kernel(Invocation *call, const CheckPlan *plan)
     return refuse_flags(call, "randomize|compare|values", "a test against a kernel");
 }
 
+static bool plan_baseline(Invocation *call, CheckPlan *plan)
+{
+    plan->baseline = baseline_load(call->arena, &plan->job, plan->against,
+                                   flag_list(call, "compare"), call->diags);
+    if (!plan->baseline)
+        return diag_unreadable(call->diags, NOWHERE,
+                               "%s does not run, so nothing can be tested against it",
+                               plan->against->name);
+    Trials own = {.job = &plan->job, .result = plan->baseline->result, .baseline = plan->baseline};
+    if (!read_randomized(call, &own))
+        return false;
+    plan->randomized = own.randomized;
+    return !flag_given(call, "repeat") || trials_have_data(call->arena, &own) ||
+           refuse_unknown_data(call);
+}
+
 bool check_plan_against(Invocation *call, CheckPlan *plan)
 {
     if (!flag_given(call, "against"))
@@ -36,13 +52,7 @@ bool check_plan_against(Invocation *call, CheckPlan *plan)
     case INPUT_PROGRAM:
         break;
     }
-    plan->baseline = baseline_load(call->arena, &plan->job, plan->against,
-                                   flag_list(call, "compare"), call->diags);
-    if (!plan->baseline)
-        diag_unreadable(call->diags, NOWHERE,
-                        "%s does not run, so nothing can be tested against it",
-                        plan->against->name);
-    return plan->baseline != NULL;
+    return plan_baseline(call, plan);
 }
 
 /* A raw program runs here only if it was given data to run on, and nothing to be tested against. */
@@ -70,10 +80,11 @@ static bool test_against_kernel(Invocation *call, const CheckPlan *plan, const J
 
 static bool test_seeded(Invocation *call, const CheckPlan *plan, const Job *job, Verdict *v)
 {
-    Trials trials = {.job = job, .result = v->result, .baseline = plan->baseline};
+    Trials trials = {.job = job,
+                     .result = v->result,
+                     .randomized = plan->randomized,
+                     .baseline = plan->baseline};
     bool asked = v->repeats.runs || flag_given(call, "randomize");
-    if (!read_randomized(call, &trials))
-        return false;
     if (!trials_have_data(call->arena, &trials))
         return !asked || refuse_unknown_data(call);
     v->repeats.runs = v->repeats.runs ? v->repeats.runs : DEFAULT_RUNS;

@@ -8,6 +8,7 @@ typedef struct {
     Job job;                  /* for one input after another */
     const Source *against;    /* or NULL */
     const Baseline *baseline; /* if that is a raw program */
+    MemoryRanges randomized;  /* of the baseline's memory */
 } CheckPlan;
 
 typedef struct {

@@ -82,7 +82,7 @@ static bool read_schedule_options(Invocation *call, ScheduleOptions *options)
 static Strings watched_buffers(Invocation *call)
 {
     const Strings lists[] = {flag_list(call, "print"), flag_values(call, "dump"),
-                             flag_values(call, "expect")};
+                             flag_values(call, "expect"), flag_list(call, "compare")};
     Strings names = {0};
     for (const Strings *list = lists; list < lists + COUNT_OF(lists); list++)
         for (uint32_t i = 0; i < list->count; i++)
@@ -268,9 +268,11 @@ static bool deliver_buffers(Invocation *call, const Result *result)
     return true;
 }
 
+/* A re-pack has a program to hand back, even if nothing could run. */
 static bool is_whole_run(const Job *job, const Result *result)
 {
-    return !job->bounds_only && !job->prepare_only && (result->scheduled || !result->program);
+    return !job->bounds_only && !job->prepare_only &&
+           (result->scheduled || result->repacked || !result->program);
 }
 
 const Result *request_run(Invocation *call, const Job *job)

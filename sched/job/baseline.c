@@ -149,13 +149,53 @@ static bool same_log(const RunPair *pair)
     return false;
 }
 
+/* Where the program keeps a word of the baseline's memory that is outside its interface, or NONE.
+ */
+static uint32_t private_address(const Program *program, const Layout *layout, uint32_t address)
+{
+    for (uint32_t i = 0; i < layout->buffers.count; i++) {
+        const Buffer *buffer = &layout->buffers.items[i];
+        uint32_t offset = address - buffer->address;
+        if (buffer->role == ROLE_RESIDENT || offset >= buffer->size)
+            continue;
+        if (is_interface(buffer))
+            return NONE;
+        if (buffer->whole || !has_named_buffers(&program->layout))
+            return address;
+        const Buffer *found = layout_find(&program->layout, buffer->name);
+        return found && found->role != ROLE_RESIDENT && offset < found->size
+                   ? found->address + offset
+                   : NONE;
+    }
+    return NONE;
+}
+
+/* The tested program's first state for `input`, which --randomize may have varied anywhere. */
+static const State *tested_input(Arena *arena, const Baseline *baseline, const Result *tested,
+                                 const State *input)
+{
+    const Program *program = tested->program;
+    const Layout *layout = &baseline->result->program->layout;
+    bool is_all_interface = !has_named_buffers(layout);
+    const State *given = baseline->result->before;
+    State *own = state_copy(arena, tested->before,
+                            has_named_buffers(&program->layout) ? 0 : input->memory_words);
+    for (uint32_t from = 0; !is_all_interface && from < input->memory_words; from++) {
+        bool varied = input->memory[from] != given->memory[from];
+        uint32_t to = varied ? private_address(program, layout, from) : NONE;
+        if (to < own->memory_words)
+            own->memory[to] = input->memory[from];
+    }
+    return counterpart_state(arena, program, own, layout, input);
+}
+
 const State *baseline_test(Arena *arena, const Baseline *baseline, const Result *tested,
                            const State *input, const State *want, const Control *control,
                            RunStats *stats, Difference *difference, Diags *diags)
 {
     const Program *program = tested->program, *other = baseline->result->program;
     *difference = (Difference){.sides = {{.program = program}, {.program = other}}};
-    const State *before = counterpart_state(arena, program, tested->before, &other->layout, input);
+    const State *before = tested_input(arena, baseline, tested, input);
     State *after = state_copy(arena, before, 0);
     if (!claims_hold(arena, tested, before, control, diags) ||
         !simulate(arena, program, after, NULL, control, stats, diags))

@@ -66,6 +66,21 @@ class AgainstAProgram(VliwTest):
                                  "against": {"value": 4, "bundle": 3, "slot": 0, "cycle": 3}})
         self.assertIn("idle.json: note: this program has not written memory[1]", said)
 
+    def test_both_get_the_words_that_are_varied_outside_the_interface(self):
+        body = ".memory 8\n.word a, b\na = load [t]\nb = load [5]\na = add a, b\nstore [y], a\n"
+        task = ["--against", self.write("old.vasm", ".out y\n.temp t\n" + body), "--randomize",
+                "0..7"]
+        self.vliw("check", "old.vasm", *task)
+        self.vliw("check", self.write("moved.vasm", ".temp t\n.out y\n" + body), *task)
+        bare = body.replace("[t]", "[1]").replace("[y]", "[0]")
+        self.vliw("check", self.write("bare.vasm", bare), *task)
+        self.differs(self.write("wrong.vasm", bare.replace("[5]", "[6]")), *task)
+
+    def test_a_repack_keeps_the_scratch_that_is_compared(self):
+        self.vliw("check", self.write("p.json", [*DOUBLE, {"alu": [["*", 2, 1, 1]]}, *DOUBLE]),
+                  "--against", "p.json", "--repack", "--compare", "scratch", "--in",
+                  "memory=" + self.write("m", "5 2"))
+
     def test_the_log(self):
         log = [{"flow": [["trace_write", 0]]}]
         found, _ = self.differs(self.write("a.json", log), "--against",
@@ -184,7 +199,11 @@ class ManyFiles(VliwTest):
         self.assertIn(",failed,,,,toy,", self.read("one.csv"))
 
     def test_a_fault_in_the_flags_is_nobody_s_score(self):
-        for flags in ["-m", "nowhere"], ["--against", "nothing"], ["--repeat", "0"]:
+        image = self.write("image.json", DOUBLE[:1])
+        for flags in (["-m", "nowhere"], ["--against", "nothing"], ["--repeat", "0"],
+                      ["--repeat", "5"], ["--randomize", "x"], ["-p", "n=2"],
+                      ["--against", "good.vasm", "--randomize", "0..99"],
+                      ["--against", image, "--repeat", "5"]):
             self.refused("check", "good.vasm", "slow.vasm", *flags, "-o", "s.csv", status=2,
                          saying="")
             self.assertFalse((self.folder / "s.csv").exists())
