@@ -95,7 +95,7 @@ InputKind input_kind(const Source *input)
     if (starts_with_word(start, "digraph") || starts_with_word(start, "graph") ||
         starts_with_word(start, "strict"))
         return INPUT_GRAPH;
-    return start[0] == '[' || start[0] == '.' ? INPUT_PROGRAM : INPUT_KERNEL;
+    return start[0] && strchr("[.$", start[0]) ? INPUT_PROGRAM : INPUT_KERNEL;
 }
 
 bool input_is_c(const Source *input)

@@ -434,6 +434,10 @@ void write_summary(Text *out, Style style, const Facts *facts)
 {
     const Result *result = facts->result;
     write_headline(out, style, facts);
+    if (result->repacked && !result->scheduled) { /* nothing ran, so there are no figures */
+        write_repacking(out, style, result);
+        return;
+    }
     write_wrapped(out, style, 0, facts->check);
     text_puts(out, "\n");
     write_measure(out, style, facts);

@@ -11,6 +11,10 @@ import vliwkit
 from harness import needs_c
 from package import SCALE, PackageTest, doubling
 
+COUNT_DOWN = [{"load": [("const", 2, 1), ("load", 1, 0)]},
+              {"alu": [("-", 1, 1, 2), ("+", 3, 3, 1)], "flow": [("cond_jump", 1, 1)]},
+              {"store": [("store", 0, 3)]}]
+
 
 class Arrays(PackageTest):
     def assert_same(self, got, want):
@@ -27,8 +31,18 @@ class Arrays(PackageTest):
             self.assert_same(result.buffers["y"], (values * 3 + 1).astype("uint32"))
         self.raises(vliwkit.InvalidError, "y[0] is 1", vliwkit.run, SCALE, inputs={"x": values},
                     expect={"y": values})
-        self.assertEqual(vliwkit.run(SCALE, inputs={"x": values > 0}).buffers["y"][1], 4)
+        for mask in values > 0, [False, True]:
+            self.assertEqual(list(vliwkit.run(SCALE, inputs={"x": mask}).buffers["y"][:2]), [1, 4])
         self.raises(KeyError, "there are: x, y", result.buffers.__getitem__, "z")
+
+    def test_parts_of_buffers(self):
+        x = numpy.arange(6, dtype="int32").reshape(3, 2)
+        buffers = vliwkit.run("in int x[3][2]; in int y[6]; kernel {}",
+                              inputs={"x": x, "y": x}).buffers
+        for key, want in [("y[1..2]", x.ravel()[1:3]), (("y", range(4, 6)), x[2]), ("x[1]", x[1]),
+                          ("x[1..]", x[1:]), ("x[2][0..1]", x[2])]:
+            self.assert_same(buffers[key], want)
+        self.raises(KeyError, "whose length is 6", buffers.__getitem__, "y[0..6]")
 
     def test_numbers_of_every_length_arrive(self):
         values = [10**k + step for k in range(10) for step in (-1, 0, 1)] + [2**32 - 1]
@@ -95,8 +109,32 @@ class Bundles(PackageTest):
         self.assertIn("no memory image", result.messages)
         self.assertIsNone(result._repr_html_())
         self.raises(KeyError, "nothing ran", result.buffers.__getitem__, "memory")
-        self.raises(vliwkit.UsageError, "no memory image", vliwkit.repack,
-                    [*doubling(1), {"flow": [("cond_jump", 1, 0)]}])
+
+    def test_a_program_with_jumps_needs_memory_only_for_its_cycles(self):
+        result = vliwkit.repack(COUNT_DOWN)
+        self.assertEqual(vliwkit.load(result.bundles).simulate([4]).memory, [10])
+        self.raises(vliwkit.UsageError, "only a run", getattr, result, "cycles")
+        self.assertIn("not run", repr(result))
+        self.assertIsNone(result._repr_html_())
+        self.assertNotIn("cycles", result.json)
+        self.assertRegex(result.text, r"takehome\nAt least \d+ cycles?.\n--repack: [^\n]*\n$")
+        self.vliw("schedule", self.write("p.json", COUNT_DOWN), "--repack", "-o", "new.json")
+        self.assertEqual(json.loads(json.dumps(result.bundles)), json.loads(self.read("new.json")))
+
+    def test_a_repack_saves_the_program(self):
+        for memory in None, [1, 2]:
+            result = vliwkit.repack(doubling(2), memory, output="new.json")
+            self.assertEqual(json.loads(self.read("new.json")),
+                             json.loads(json.dumps(result.bundles)))
+        self.raises(vliwkit.UsageError, "no/x.json", vliwkit.repack, [], output="no/x.json")
+
+    def test_lists_are_checked_on_their_machine(self):
+        wide = [{"alu": [("+", i, 0, 0) for i in range(12)]}]
+        self.assertEqual(vliwkit.check([wide, doubling(1)]).machine, "takehome")
+        self.raises(vliwkit.InvalidError, "1 of 2 files passed", vliwkit.check, wide, "no.json")
+        self.raises(vliwkit.InvalidError, "but <against> gives", vliwkit.check, wide,
+                    against=doubling(1), memory=[1])
+        self.raises(TypeError, ".bundles", vliwkit.check, vliwkit.repack(wide), against=wide)
 
     def test_claims_ranges_and_other_programs(self):
         bundles, words = doubling(4), [5, 6, 7, 8]
@@ -146,7 +184,7 @@ class Bundles(PackageTest):
     def test_memory_comes_back_as_it_was_given(self):
         program = vliwkit.load(doubling(2))
         self.assertEqual(program.simulate((1, -1, numpy.int8(3))).memory, [2, 2**32 - 2, 3])
-        for kind in "int64", "uint32", "int16", ">i4", object:
+        for kind in "int64", "uint32", "int16", ">i4", object, float:
             given = numpy.array([1, 2, 3], kind)
             memory = program.simulate(given).memory
             self.assertEqual((memory.dtype, list(memory), given[0]), ("uint32", [2, 4, 3], 1))
@@ -155,12 +193,10 @@ class Bundles(PackageTest):
         self.raises(vliwkit.InvalidError, "bundle 8", program.simulate, [1])
         compiled = vliwkit.run(SCALE, params={"n": 1}, inputs={"x": [2]}).assembly
         self.assertEqual(vliwkit.load(compiled).simulate().memory, [2, 7])
+        self.assertEqual(vliwkit.load(compiled).simulate([3.0]).memory, [3, 10])
 
     def test_one_program_serves_many_inputs_and_threads(self):
-        count_down = [{"load": [("const", 2, 1), ("load", 1, 0)]},
-                      {"alu": [("-", 1, 1, 2), ("+", 3, 3, 1)], "flow": [("cond_jump", 1, 1)]},
-                      {"store": [("store", 0, 3)]}]
-        program, counts = vliwkit.load(count_down), random.Random(1).choices(range(9000), k=200)
+        program, counts = vliwkit.load(COUNT_DOWN), random.Random(1).choices(range(9000), k=200)
         with ThreadPoolExecutor(4) as pool:
             self.assertEqual(list(pool.map(lambda n: program.simulate([n]), counts)),
                              [(n + 3, [n * (n + 1) // 2]) for n in counts])

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import networkx
+import numpy
 import pandas
 import vliwkit
 from harness import needs_c
@@ -127,11 +128,13 @@ class Inputs(PackageTest):
         kernel = vliwkit.run(SCALE, inputs={"x": range(16)})
         for text, kind in [(SCALE, "kernel"), ("out y[1]; kernel { y[0] = 1; }", "kernel"),
                            ("digraph { load -> store }", "graph"), (kernel.assembly, "program"),
-                           ('[{"load": [["const", 0, 1]]}]', "program")]:
+                           ('[{"load": [["const", 0, 1]]}]', "program"),
+                           ("$0 = const 1", "program")]:
             self.assertEqual(vliwkit.run(text, scheduler=None)["kind"], kind)
         self.assertEqual(vliwkit.run(kernel.assembly).buffers["y"][15], 46)
         self.raises(vliwkit.Error, "mine.vk:1:", vliwkit.run, vliwkit.Source("oops", "mine.vk"))
         self.assertEqual(vliwkit.run(self.write("odd [1].vk", SCALE)).cycles, kernel.cycles)
+        self.raises(vliwkit.UsageError, "cannot open it", vliwkit.run, "odd [2].vk")
         self.assertEqual(vliwkit.diff(SCALE, SCALE.replace("16", "17"))["a"]["cycles"],
                          kernel.cycles)
         self.assertEqual(vliwkit.diff(kernel, vliwkit.run(SCALE)).change, 0)
@@ -150,7 +153,8 @@ class Inputs(PackageTest):
         want = self.json("run", "expression", "-m", "wide.yaml")
         for machine in wide, "wide.yaml", pathlib.Path("wide.yaml"):
             self.assertEqual(vliwkit.run("expression", machine=machine).json, want)
-        unnamed = vliwkit.run("expression", machine={"extends": "wide.yaml", "lanes": 4})
+        unnamed = vliwkit.run("expression",
+                              machine={"extends": pathlib.Path("wide.yaml"), "lanes": 4})
         self.assertEqual(vliwkit.run(unnamed.assembly).cycles, want["cycles"])
         self.raises(vliwkit.UsageError, "engines", vliwkit.run, "add", machine={"engine": {}})
         self.assertEqual(vliwkit.sweep("expression", {"machine": ["toy", wide]}).best.cycles,
@@ -158,7 +162,7 @@ class Inputs(PackageTest):
 
     def test_networkx_graphs(self):
         graph = networkx.DiGraph()
-        graph.add_node((0, 1), op="load", latency=3.0)
+        graph.add_node((0, 1), op="load", latency=numpy.float32(3))
         graph.add_node('say "é"\\', label="mul", color=None)
         graph.add_edges_from([((0, 1), 'say "é"\\'), ('say "é"\\', "store", {"latency": 4})])
         result = vliwkit.run(graph)
@@ -172,6 +176,9 @@ class Inputs(PackageTest):
         result = vliwkit.run(loop)
         self.assertEqual((result.cycles, result.loops[0].recurrence_ii), (3, 3))
         self.assertEqual(vliwkit.sweep(loop, {"engines.mac.slots": [1, 2]}).best.cycles, 3)
+        slashed = networkx.DiGraph()
+        slashed.add_nodes_from([r"a\b", r"c\\", r'd\\"'], op="add")
+        self.assertEqual([op.name for op in vliwkit.run(slashed).schedule], list(slashed))
         self.raises(vliwkit.UsageError, "directed", vliwkit.run, networkx.Graph())
         self.raises(vliwkit.UsageError, "same text", vliwkit.run, networkx.DiGraph([(1, "1")]))
 
@@ -187,6 +194,11 @@ class Results(PackageTest):
         self.raises(TypeError, "cannot be pickled", copy.deepcopy, result)
         self.raises(AttributeError, "no 'nothing'", getattr, result.view("bounds"), "nothing")
 
+    def test_a_report_can_leave_its_process(self):
+        report = vliwkit.bounds("expression")
+        sent = pickle.loads(pickle.dumps(report))
+        self.assertEqual((sent.text, list(sent)), (report.text, list(report.json)))
+
     def test_a_sweep_becomes_a_frame(self):
         sweep = vliwkit.sweep(["add", SCALE], {"engines.load.slots": [0, 1, 2], "n": "8..16:8"})
         self.assertEqual(sweep.best.at, {"engines.load.slots": 2, "n": 8})
@@ -199,8 +211,10 @@ class Results(PackageTest):
         self.assertEqual(pickle.loads(pickle.dumps(sweep)).csv, sweep.csv)
 
     def test_shards_merge(self):
-        axes = {"n": [8, 16, 24], "immediates": [True, False]}
+        axes = {"n": [8, 16, 24], "immediates": numpy.array([True, False])}
         whole = vliwkit.sweep("add", axes, output="all.csv")
+        self.assertEqual(whole.json,
+                         self.json("sweep", "add", "n=8,16,24", "immediates=true,false"))
         first = vliwkit.sweep("add", axes, shard="1/2")
         vliwkit.sweep("add", axes, shard="2/2", save="second.jsonl")
         self.assertEqual((first.complete, first.svg[:4]), (False, whole.svg[:4]))

@@ -14,14 +14,15 @@
  * tuple or dict is replaced with simplify(object). */
 PyObject *glue_json(PyObject *value, PyObject *simplify, PyObject *none);
 
-/* Copies a list's items to `words`. Returns 0 unless all are plain ints from 0 to 2**32 - 1. */
-int glue_read_words(PyObject *list, uint32_t *words);
-
-/* Makes a list that holds the words `before` hold those `after`. */
-void glue_update_words(PyObject *list, const uint32_t *before, const uint32_t *after);
-
 /* vliw_execute() without the GIL. Now and then it runs signal handlers and calls tick(), and it
  * stops if either raises. */
 int glue_execute(vliw_job *job, const vliw_result *program, vliw_result **result, PyObject *tick);
+
+enum { GLUE_NOT_WORDS = -1 };
+
+/* The same on the memory in `list`, which only the caller may hold, and which is left with the
+ * final memory. Returns GLUE_NOT_WORDS unless all items are plain ints from 0 to 2**32 - 1. */
+int glue_simulate(vliw_job *job, const vliw_result *program, PyObject *list, uint64_t *cycles,
+                  PyObject *tick);
 
 #pragma GCC visibility pop

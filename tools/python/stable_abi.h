@@ -35,11 +35,13 @@ PyObject *PyBytes_FromStringAndSize(const char *bytes, ssize_t size);
 ssize_t PyList_Size(PyObject *list);
 PyObject *PyList_GetItem(PyObject *list, ssize_t index);
 int PyList_SetItem(PyObject *list, ssize_t index, PyObject *item);
+int PyList_Append(PyObject *list, PyObject *item);
 ssize_t PyTuple_Size(PyObject *tuple);
 PyObject *PyTuple_GetItem(PyObject *tuple, ssize_t index);
 int PyDict_Next(PyObject *dict, ssize_t *position, PyObject **key, PyObject **value);
 
 void PyErr_SetString(PyObject *type, const char *message);
+PyObject *PyErr_Occurred(void);
 PyObject *PyErr_NoMemory(void);
 int PyErr_CheckSignals(void);
 PyThreadState *PyEval_SaveThread(void);

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import operator
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Optional, Union
 
@@ -27,7 +28,7 @@ FLAG_NAMES = {"params": "param", "inputs": "in", "expected": "expect", "settings
               "defines": "define", "sizes": "size", "includes": "include", "limits": "limit",
               "regions": "region"}
 # Flags that take a file, or NAME=FILE, and so may take its content instead.
-FILE_FLAGS = {"machine", "names", "devices", "against", "values"}
+FILE_FLAGS = {"names", "devices", "values"}
 BUFFER_FLAGS = {"in", "expect"}
 # Flags that write files, which a second run of the same command leaves out.
 WRITING_FLAGS = {"output", "dump", "log", "note", "save"}
@@ -39,6 +40,8 @@ def _simplify(value: Any) -> object:
     the library refuses it."""
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     if isinstance(value, Mapping):
         return dict(value.items())
     if hasattr(value, "tolist") and type(plain := value.tolist()) is not type(value):
@@ -63,9 +66,11 @@ def is_bundles(value: object) -> bool:
 
 
 def _is_text(value: str) -> bool:
-    """Names and paths have none of these, unless such a file exists."""
-    return "\n" in value or (any(mark in value for mark in ("{", "[", ";", ": ", " = "))
-                             and not os.path.exists(value))
+    """Names and paths have none of these marks, unless such a file exists. One with an extension
+    may have brackets and equals signs."""
+    has_extension = re.search(r"\.[A-Za-z]\w*$", value)
+    marks = ("{", ";", ": ") if has_extension else ("{", ";", ": ", "[", " = ")
+    return "\n" in value or (any(mark in value for mark in marks) and not os.path.exists(value))
 
 
 def _is_pair(value: object, first: type, second: type) -> bool:
@@ -81,10 +86,12 @@ def scalar_word(value: Any) -> str:
         if not value or (len(value) > 1 and value.step != 1):
             raise UsageError(f"vliw: expected a range that rises in steps of 1, not {value}")
         return f"{value[0]}..{value[-1]}"
-    if isinstance(value, os.PathLike):
-        return os.fsdecode(value)
-    value = value if isinstance(value, str) else _simplify(value)
-    return str(value)
+    return str(_simplify(value))
+
+
+def plain_scalar(value: Any) -> Any:
+    """Python's own number or bool for one of NumPy's, and anything else as it is."""
+    return value.tolist() if getattr(value, "ndim", None) == 0 else value
 
 
 def _setting_words(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -136,12 +143,16 @@ class Arguments:
             return self.add_file("graph", to_dot(value).encode())
         return self.add_file("bundles" if title == "source" else title, to_json(value))
 
-    def add_input(self, value: Any) -> Arguments:
+    def _input_word(self, value: Any, title: str) -> str:
         if not (isinstance(value, (str, os.PathLike, list, tuple))
                 or hasattr(value, "is_directed")):
+            hint = "; give its .bundles or .assembly" if hasattr(type(value), "assembly") else ""
             raise TypeError("an input is a name, a path, source text, a list of bundles or a "
-                            f"NetworkX graph, not {type(value).__name__}")
-        self.positional.append(self.file_word(value, "source"))
+                            f"NetworkX graph, not {type(value).__name__}{hint}")
+        return self.file_word(value, title)
+
+    def add_input(self, value: Any) -> Arguments:
+        self.positional.append(self._input_word(value, "source"))
         return self
 
     def machine_word(self, machine: Any) -> str:
@@ -154,8 +165,7 @@ class Arguments:
             name, value = "in", {"memory": value}
         if keyword == "pipeline":
             name, value = "no-pipeline", value is not None and not value
-        if hasattr(value, "tolist") and getattr(value, "ndim", 1) == 0:
-            value = value.tolist()
+        value = plain_scalar(value)
         if isinstance(value, bool) and name in SWITCHES_AS_WORDS:
             value = SWITCHES_AS_WORDS[name][value]
         if value is True:
@@ -169,8 +179,10 @@ class Arguments:
             return [self.machine_word(value)]
         if name == "values" and isinstance(value, Mapping):
             value = list(value.items())  # its keys are tuples
+        if name == "against":
+            return [self._input_word(value, name)]
         if name in FILE_FLAGS:
-            return [self.file_word(value, "source" if name == "against" else name)]
+            return [self.file_word(value, name)]
         if name == "set" and isinstance(value, Mapping):
             return _setting_words(value)
         if isinstance(value, Mapping):
@@ -181,14 +193,16 @@ class Arguments:
                   or _is_pair(value, str, range) or _is_pair(value, int, int))
         return [scalar_word(value)] if is_one else map(scalar_word, value)
 
+    def _data_word(self, value: Any, buffer: str) -> str:
+        if isinstance(value, (str, os.PathLike, Source)):
+            return self.file_word(value, buffer)
+        numbers = to_json(value if isinstance(value, Iterable) else [value])
+        return self.add_file(buffer, numbers.replace(b"true", b"1").replace(b"false", b"0"))
+
     def _pair(self, flag: str, name: object, value: Any) -> str:
-        key = scalar_word(name)
+        key, value = scalar_word(name), plain_scalar(value)
         if flag in BUFFER_FLAGS:
-            if getattr(value, "dtype", None) == "bool":
-                value = value.astype("uint8")  # so that a mask fills a buffer of any type
-            many = isinstance(value, (os.PathLike, Iterable)) and getattr(value, "ndim", 1) != 0
-            return f"{key}={self.file_word(value if many else [value], key)}"
+            return f"{key}={self._data_word(value, key)}"
         if value is None and flag == "define":
             return key
-        plain = value.tolist() if hasattr(value, "tolist") else value
-        return f"{key}={scalar_word(int(plain) if isinstance(plain, bool) else plain)}"
+        return f"{key}={scalar_word(int(value) if isinstance(value, bool) else value)}"

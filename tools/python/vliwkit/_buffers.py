@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Iterator, Mapping
 
 from . import _library as lib
+from ._arguments import scalar_word
 from ._call import Worker
 from ._errors import warn
 
@@ -51,20 +52,27 @@ def buffer_bytes(result: lib.Handle, name: str) -> bytes | None:
 
 
 class Buffers(Mapping[str, Any]):
-    """By name. Each look-up makes a new copy."""
+    """By name, or for a part by "name[8..15]" or ("name", range(8, 16)). Each look-up makes a new
+    copy."""
 
     def __init__(self, result: lib.Handle, lock: Any) -> None:
         self._result, self._lock = result, lock
         self._forms = {lib.text(info.name): (info.type, info.columns)
                        for info in lib.buffers(result.address)}
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, key: str | tuple[str, range]) -> Any:
+        word = scalar_word(key)
+        name, _, brackets = word.partition("[")
         if name not in self._forms:
-            raise KeyError(f"there is no buffer {name!r}; there are: {', '.join(self) or 'none'}")
-        raw = Worker(lambda: self._read(name)).value()  # a temp may need the kernel evaluated
+            raise KeyError(f"there is no buffer {key!r}; there are: {', '.join(self) or 'none'}")
+        raw = Worker(lambda: self._read(word)).value()  # a temp may need the kernel evaluated
+        if raw is None and brackets:
+            raise KeyError(f"{word} is not a part of {name!r}, whose length is {len(self[name])}")
         if raw is None:
             raise KeyError(f"nothing ran, so there is no buffer {name!r}")
-        return as_array(raw, *self._forms[name])
+        kind, columns = self._forms[name]
+        within_row = brackets and ".." not in brackets.partition("]")[0]
+        return as_array(raw, kind, 0 if within_row else columns)
 
     def _read(self, name: str) -> bytes | None:
         with self._lock:

@@ -5,7 +5,8 @@ import os
 from typing import Any, Iterable, Mapping, Sequence, Union, cast
 
 from . import _library as lib
-from ._arguments import Arguments, Input, Machine, Path, is_bundles, scalar_word, to_json
+from ._arguments import (Arguments, Input, Machine, Path, is_bundles, plain_scalar, scalar_word,
+                         to_json)
 from ._call import Call
 from ._errors import UsageError
 from ._host import writing_error
@@ -17,6 +18,17 @@ from ._sweep import Sweep
 
 Data = Mapping[Any, Any]  # by buffer: numbers, rows of them, an array, or the path of a file
 Axes = Mapping[str, Union[str, Iterable[Any]]]
+
+
+def _inputs_of(input: Input | Sequence[Input]) -> Sequence[Any]:
+    several = type(input) in (list, tuple) and not is_bundles(input)
+    return cast(Sequence[Any], input if several else [input])
+
+
+def _check_writable(output: Path | None) -> None:
+    """Before the work, which would otherwise be lost."""
+    if output is not None and (error := writing_error(os.fspath(output))):
+        raise UsageError(f"{output}: cannot write it: {os.strerror(error)}")
 
 
 def _run(arguments: Arguments, progress: ProgressOption) -> Result:
@@ -41,7 +53,7 @@ def run(input: Input, *, machine: Machine | None = None, params: Mapping[str, An
     `machine` a bundled name, a path or a dict. `inputs` fills buffers by name. Other keywords are
     the flags of `vliw run`, such as scheduler="exact" or set={"engines.load.slots": 2}.
     """
-    arguments = Arguments({"machine": machine, "params": params, "optimize": optimize,
+    arguments = Arguments({"machine": machine, "params": params, "optimize": bool(optimize),
                            "inputs": inputs, **flags})
     result = _run(arguments.add_input(input), progress)
     if isinstance(inputs, Mapping):
@@ -50,14 +62,20 @@ def run(input: Input, *, machine: Machine | None = None, params: Mapping[str, An
 
 
 def repack(program: Input, memory: Iterable[int] | Path | None = None, *,
-           progress: ProgressOption = None, **flags: Any) -> Result:
+           output: Path | None = None, progress: ProgressOption = None, **flags: Any) -> Result:
     """Schedules a raw program again, and checks it against the original on this memory image.
-    The result's `bundles` are the new program. A program without jumps needs no image."""
+    The result's `bundles` are the new program, which `output` saves as .json or .vasm. Without an
+    image nothing runs, so a program with jumps then has no `cycles`."""
+    _check_writable(output)
     arguments = Arguments({"repack": True, "memory": memory, **flags}).add_input(program)
     if arguments.has("in"):
-        return _run(arguments, progress)
-    call = Call(lib.command, ["schedule", "--cycles=0", *arguments.words()], arguments.files)
-    return call.finish(lambda outcome: Result(None, outcome, progress), progress)
+        result = _run(arguments, progress)
+    else:
+        call = Call(lib.command, ["schedule", "--cycles=0", *arguments.words()], arguments.files)
+        result = call.finish(lambda outcome: Result(None, outcome, progress), progress)
+    if output is not None:
+        result.view("schedule", output=output)
+    return result
 
 
 def load(program: Input, *, machine: Machine | None = None, progress: ProgressOption = None,
@@ -71,6 +89,7 @@ def load(program: Input, *, machine: Machine | None = None, progress: ProgressOp
 
 
 def _axis_word(arguments: Arguments, name: str, values: Any) -> str:
+    values = plain_scalar(values)
     if isinstance(values, str):
         return f"{name}={values}"
     if isinstance(values, range) and values:
@@ -79,7 +98,7 @@ def _axis_word(arguments: Arguments, name: str, values: Any) -> str:
         values = [values]
     words = [arguments.machine_word(value) if name == "machine"
              else _switch_word(name, value) if isinstance(value, bool) else scalar_word(value)
-             for value in values]
+             for value in map(plain_scalar, values)]
     return f"{name}={','.join(words)}"
 
 
@@ -90,8 +109,7 @@ def _switch_word(axis: str, value: bool) -> str:
 
 def _finish_sweep(name: str, arguments: Arguments, output: Path | None, format: str | None,
                   progress: ProgressOption) -> Sweep:
-    if output is not None and (error := writing_error(os.fspath(output))):
-        raise UsageError(f"{output}: cannot write it: {os.strerror(error)}")
+    _check_writable(output)
     call = Call(lib.command, [name, "--json", *arguments.words()], arguments.files)
     points = call.finish(Sweep, progress)
     if output is not None:
@@ -105,8 +123,7 @@ def sweep(input: Input | Sequence[Input], axes: Axes, *, output: Path | None = N
     the machine such as "engines.load.slots", or "machine", "scheduler", "effort" or "seed".
     With a list of inputs, a point's cycles are their sum."""
     arguments = Arguments(flags)
-    several = type(input) in (list, tuple) and not is_bundles(input)
-    for each in cast(Sequence[object], input if several else [input]):
+    for each in _inputs_of(input):
         arguments.add_input(each)
     arguments.positional += [_axis_word(arguments, *axis) for axis in axes.items()]
     return _finish_sweep("sweep", arguments, output, format, progress)
@@ -132,7 +149,8 @@ def _command(name: str, inputs: Iterable[Any], flags: dict[str, Any],
     progress = flags.pop("progress", None)
     arguments = Arguments(flags)
     for value in inputs:
-        if isinstance(value, Forms):  # as a saved result
+        value = plain_scalar(value)
+        if isinstance(value, Forms) and name == "diff":  # as a saved result
             arguments.positional.append(arguments.add_file("result", to_json(value.json)))
         elif isinstance(value, Mapping):  # as the settings of one side of a diff
             arguments.positional.append(" ".join(
@@ -169,10 +187,10 @@ def diff(*sides: Input | Result | Mapping[str, Any], **flags: Any) -> Report:
     return _command("diff", sides, flags)
 
 
-def check(input: Input, *more: Input, **flags: Any) -> Report:
+def check(input: Input | Sequence[Input], *more: Input, **flags: Any) -> Report:
     """Raises InvalidError, with every reason, unless the inputs are valid for their machine.
     With against=OLD, they must also give what that kernel or program does."""
-    return _command("check", [input, *more], flags)
+    return _command("check", [*_inputs_of(input), *more], flags)
 
 
 def trace(input: Input, **flags: Any) -> Report:

@@ -1,6 +1,7 @@
 """A NetworkX graph as DOT, so that the library's one reader checks it."""
 from __future__ import annotations
 
+import re
 from typing import Any, Mapping, Protocol
 
 from ._errors import UsageError
@@ -13,11 +14,14 @@ class Graph(Protocol):
 
 
 def _quoted(value: object) -> str:
+    """DOT keeps backslashes as they are, but an odd one would take a quote or a line's end."""
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    text = re.sub(r'(?<!\\)(\\\\)*\\(?=["\n]|\Z)', r"\g<0>\\", text)
+    return '"' + text.replace('"', '\\"') + '"'
 
 
-def _value(value: object) -> str:
+def _value(value: Any) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, str) and len(value) > 1 and value[0] == value[-1] == '"':
         value = value[1:-1]  # pydot leaves the quotes on
     elif isinstance(value, float) and value.is_integer():

@@ -9,6 +9,7 @@ from ctypes import (CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_size_t, c_u
 from typing import Any, Callable, NoReturn
 
 OK, INVALID, UNREADABLE, NO_MEMORY, INTERRUPTED = 0, 1, 2, 3, 130
+NOT_WORDS = -1
 STACK_BYTES = 64 << 20
 REPORT, MESSAGES, FILE = range(3)
 (CYCLES, LOWER_BOUND, OPTIMAL, CHECKED, CRITICAL_PATH, RESOURCE_BOUND, TIGHT_BOUND, BOTTLENECK,
@@ -129,8 +130,8 @@ operations = _getter("operation", Operation)
 buffers = _getter("buffer_info", BufferInfo)
 
 to_json = _declare(_glue, "glue_json", py_object, py_object, py_object, py_object)
-read_words = _declare(_glue, "glue_read_words", c_int, py_object, c_void_p)
-update_words = _declare(_glue, "glue_update_words", None, py_object, c_void_p, c_void_p)
+simulate = _declare(_glue, "glue_simulate", c_int, c_void_p, c_void_p, py_object, POINTER(c_uint64),
+                    py_object)
 execute = _declare(_glue, "glue_execute", c_int, c_void_p, c_void_p, POINTER(c_void_p), py_object)
 
 

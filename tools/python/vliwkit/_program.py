@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 from array import array
 from typing import Any, Iterable, NamedTuple
 
@@ -19,19 +18,15 @@ class Simulation(NamedTuple):
 
 
 def _checked_word(index: int, value: Any) -> int:
-    if not hasattr(value, "__index__") or not -2**31 <= operator.index(value) < 2**32:
+    is_whole = hasattr(value, "__index__") or getattr(value, "is_integer", bool)()
+    if not is_whole or not -2**31 <= int(value) < 2**32:
         raise UsageError(f"vliw: memory[{index}] is {value!r}, which is not a word\n"
                          "  a word is a whole number from -2147483648 to 4294967295")
-    return operator.index(value) % 2**32
+    return int(value) % 2**32
 
 
-def _words_of_list(items: list[Any]) -> array[int]:
-    """Leaves `items` as plain words too."""
-    words = array("I", [0]) * len(items)
-    if lib.read_words(items, words.buffer_info()[0]):
-        return words
-    items[:] = [_checked_word(index, value) for index, value in enumerate(items)]
-    return array("I", items)
+def _checked_words(items: list[Any]) -> list[int]:
+    return [_checked_word(index, value) for index, value in enumerate(items)]
 
 
 def _words_of_array(memory: Any) -> array[int]:
@@ -39,7 +34,7 @@ def _words_of_array(memory: Any) -> array[int]:
     if flat.dtype.kind in "iu" and (flat.itemsize <= WORD_BYTES or flat.size == 0
                                     or -2**31 <= int(flat.min()) <= int(flat.max()) < 2**32):
         return array("I", flat.astype("uint32", copy=False).tobytes())
-    return _words_of_list(flat.tolist())
+    return array("I", _checked_words(flat.tolist()))
 
 
 class Program:
@@ -52,21 +47,26 @@ class Program:
     def simulate(self, memory: Iterable[int] | None = None) -> Simulation:
         """Runs it on this memory image, which is left as it is, and analyses nothing. Without one,
         the program starts from the data that its file holds."""
-        if isinstance(memory, (str, bytes, dict)):
+        if isinstance(memory, (str, bytes, dict, set)):
             raise TypeError(f"memory is a list or an array of words, not {type(memory).__name__}")
-        if hasattr(memory, "__array__"):
-            result = self._execute(_words_of_array(memory))
-            return Simulation(_cycles(result), as_array(buffer_bytes(result, "memory") or b""))
-        items = [] if memory is None else list(memory)
-        before = _words_of_list(items)
-        result = self._execute(None if memory is None else before)
-        count = ctypes.c_size_t()
-        after = lib.get_buffer(result.address, b"memory", count)
-        if count.value == len(items):
-            lib.update_words(items, before.buffer_info()[0], after)
-        else:
-            items = array("I", ctypes.string_at(after, count.value * WORD_BYTES)).tolist()
-        return Simulation(_cycles(result), items)
+        if memory is not None and not hasattr(memory, "__array__"):
+            return self._simulate_list(list(memory))
+        result = self._execute(None if memory is None else _words_of_array(memory))
+        after = buffer_bytes(result, "memory") or b""
+        return Simulation(lib.get_figure(result.address, lib.CYCLES),
+                          array("I", after).tolist() if memory is None else as_array(after))
+
+    def _simulate_list(self, items: list[Any]) -> Simulation:
+        job, cycles, ticker = lib.new_job(), ctypes.c_uint64(), Ticker(self._progress)
+        try:
+            status = lib.simulate(job.address, self._handle.address, items, cycles, ticker)
+        finally:
+            ticker.end()
+        if status == lib.NOT_WORDS:
+            return self._simulate_list(_checked_words(items))
+        if status:
+            raise failure(status, diagnostics_of(job))
+        return Simulation(cycles.value, items)
 
     def _execute(self, words: array[int] | None) -> lib.Handle:
         job, result, ticker = lib.new_job(), ctypes.c_void_p(), Ticker(self._progress)
@@ -84,7 +84,3 @@ class Program:
 
     def __repr__(self) -> str:
         return f"<vliwkit.Program: {lib.get_figure(self._handle.address, lib.BUNDLES)} bundles>"
-
-
-def _cycles(result: lib.Handle) -> int:
-    return int(lib.get_figure(result.address, lib.CYCLES))

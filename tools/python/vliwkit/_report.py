@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import html
 import json
-from typing import Any, Callable, Iterable, Sequence, TypeVar
+from typing import Any, Callable, Iterable, Iterator, Sequence, TypeVar
 
 from . import _library as lib
 from ._arguments import Arguments
@@ -52,6 +52,9 @@ class Forms:
     def __contains__(self, key: str) -> bool:
         return key in self.json
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.json)
+
     def __str__(self) -> str:
         return self.text.rstrip("\n")
 
@@ -93,6 +96,10 @@ class Page(Report):
         return framed(self.html)
 
 
+def counted_cycles(count: int | None) -> str:
+    return "1 cycle" if count == 1 else f"{count} cycles"
+
+
 def framed(page: str) -> str:
     """In a frame, the page's ids, styles and script touch neither the notebook nor other pages."""
     return (f'<iframe title="vliwkit report" sandbox="allow-scripts allow-downloads" '
@@ -101,15 +108,17 @@ def framed(page: str) -> str:
 
 
 class Command:
-    """A command line, which can be run for one form of its report after another."""
+    """A command line, which can be run for one form of its report after another. `view` stands
+    in for lib.command."""
 
     def __init__(self, name: Sequence[str], arguments: Arguments, progress: ProgressOption,
-                 function: Callable[..., Any] = lib.command, lines: Iterable[str] = ()) -> None:
+                 view: Callable[..., Any] | None = None, lines: Iterable[str] = ()) -> None:
         self._name, self._arguments, self._progress = name, arguments, progress
-        self._function, self._lines = function, list(lines)
+        self._view, self._lines = view, list(lines)
 
     def _call(self, flags: Sequence[str], writing: bool) -> Call:
-        return Call(self._function, [*self._name, *flags, *self._arguments.words(writing)],
+        return Call(self._view or lib.command,
+                    [*self._name, *flags, *self._arguments.words(writing)],
                     self._arguments.files, self._lines)
 
     def render(self, flags: Sequence[str], writing: bool = False) -> Outcome:
@@ -127,15 +136,15 @@ class Command:
         try:
             return self._call(AS_TEXT if to_file else first, True).finish(build, self._progress)
         except InvalidError as error:
-            if first == AS_JSON and not error.diagnostics:  # only the report says what is wrong
-                error.args = (self._complaint(),)
+            if not any(d.severity == "error" for d in error.diagnostics):
+                error.args = (self._complaint(),)  # only the report says what is wrong
             raise
 
     def _complaint(self) -> str:
         try:
             return self.render(AS_TEXT).report
         except InvalidError as error:
-            return str(error)
+            return error.output.rstrip("\n") or str(error)
 
 
 def kind_of_report(command: str) -> tuple[type[Report], Sequence[str]]:

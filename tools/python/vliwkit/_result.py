@@ -12,7 +12,7 @@ from ._buffers import Buffers
 from ._call import Outcome
 from ._errors import InvalidError, UsageError
 from ._progress import ProgressOption
-from ._report import Command, Forms, Render, Report, framed, kind_of_report
+from ._report import Command, Forms, Render, Report, counted_cycles, framed, kind_of_report
 
 Bundle = dict[str, list[tuple[Any, ...]]]
 
@@ -79,7 +79,13 @@ class Result(Forms):
     @property
     def cycles(self) -> int:
         """For a loop graph, the II."""
+        if not self._has_cycles():
+            raise UsageError("vliw: only a run can tell this program's cycles\n"
+                             "  give repack() a memory image, or simulate its bundles")
         return self._figure(lib.CYCLES)
+
+    def _has_cycles(self) -> bool:
+        return bool(self._figure(lib.CYCLES) or "cycles" in self.json or not self.buffers)
 
     @property
     def lower_bound(self) -> int:
@@ -186,7 +192,8 @@ class Result(Forms):
 
     def __repr__(self) -> str:
         verdict = "optimal" if self.optimal else f"lower bound {self.lower_bound}"
-        return f"<vliwkit.Result: {self.cycles} cycles, {verdict}>"
+        cycles = counted_cycles(self.cycles) if self._has_cycles() else "not run"
+        return f"<vliwkit.Result: {cycles}, {verdict}>"
 
     def _repr_html_(self) -> str | None:
         try:

@@ -7,7 +7,7 @@ from typing import Any, Mapping, Sequence, overload
 
 from ._arguments import Arguments
 from ._call import Outcome
-from ._report import Command
+from ._report import Command, counted_cycles
 
 COLUMNS = ["cycles", "lower_bound", "optimal", "checked", "stall_cycles", "bottleneck",
            "utilization", "scratch_peak", "bundles", "cost", "model", "skipped", "error"]
@@ -44,7 +44,7 @@ class Point(dict[str, Any]):
         self.update((key, figures[key]) for key in columns)
 
     def __repr__(self) -> str:
-        state = self.error or ("skipped" if self.cycles is None else f"{self.cycles} cycles")
+        state = self.error or ("skipped" if self.cycles is None else counted_cycles(self.cycles))
         return f"<vliwkit.Point {self.at}: {state}>"
 
 
@@ -116,7 +116,8 @@ class Sweep(Sequence[Point]):
         return self.text.rstrip("\n")
 
     def __repr__(self) -> str:
-        best = f", best {self.best.at}: {self.best.cycles} cycles" if self.json["best"] else ""
+        best = (f", best {self.best.at}: {counted_cycles(self.best.cycles)}" if self.json["best"]
+                else "")
         return f"<vliwkit.Sweep: {len(self)} points{best}>"
 
     def _repr_svg_(self) -> str:
