@@ -4,6 +4,8 @@
  *     add.8 dest, a, b   ->   vmovupd ymm0, [rsi + 4a];  vmovupd ymm1, [rsi + 4b]
  *                             vpaddd ymm0, ymm0, ymm1;   vmovupd [rsi + 4dest], ymm0
  *
+ * The simplest scalar operations use eax instead.
+ *
  * An encoding is optional: a group without one calls the runner of micro.c, which has every
  * operation. tests/unit/test_operations.c holds each encoding to the table of operations.
  *
