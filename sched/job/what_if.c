@@ -4,7 +4,7 @@
 
 #include "sched/driver/fit_options.h"
 #include "sched/job/loop_time.h"
-#include "sched/job/stages.h"
+#include "sched/job/tryout.h"
 #include "sched/repack/repack.h"
 #include "sim/support/source.h"
 
@@ -14,10 +14,8 @@ static const double NOTABLE_GAP = 0.03; /* of the bound */
  * bound, a result gets only cheap ones, which take a tenth of a second at most. */
 enum { LEAST_PART = 25, MOST_PART = 60, CHEAP_STEPS = 3000000 };
 
-/* What a trial is expected to cost for each operation of code_size(), beyond the job's own steps.
- */
+/* What a trial is expected to cost for each operation of code_size(), as STEPS_TO_REPEAT is. */
 enum {
-    STEPS_TO_REPEAT = 700,
     STEPS_TO_SEARCH = 45000, /* with -O, or with a scheduler that searches */
     STEPS_TO_PROVE = 150000,
     SPILL_WEIGHT = 8, /* code that spills is scheduled in several ways */
@@ -32,11 +30,7 @@ enum {
     MOST_EXECUTED = 4000000, /* operations and cycles */
     MOST_MEMORY_WORDS = 1 << 21,
     MOST_SOURCE_BYTES = 1 << 21,
-    MOST_EVALUATION_STEPS = 30000000,
 };
-
-/* The solver counts no steps, but it polls its control after about so many. */
-enum { STEPS_PER_SOLVER_POLL = 2000 };
 
 /* A search for loop plans is repeated at the job's own effort if it took at most so many steps at
  * effort 0. It may then take so many more. */
@@ -50,18 +44,6 @@ enum { C_BASE_STEPS = 4500000, C_STEPS_PER_LINE = 20000, C_STEPS_TO_EXECUTE = 2 
 enum { C_PLAN_LEAST = 1200000, C_PLAN_EACH = 20000, C_PLAN_MOST = 7000000 };
 
 enum { EFFORT_GROWTH = 4, AMPLE_GROWTH = 16 };
-
-typedef struct {
-    Arena *arena;
-    const Job *job;
-    const Result *result;
-    uint64_t size;
-    uint64_t run_steps; /* what every trial pays for running the program */
-    WhatIfs tried;
-    Budget budget;
-    bool solving; /* the run in hand uses the exact scheduler */
-    bool ended;   /* by a run that failed, as the next would */
-} Tryout;
 
 bool result_gap_is_notable(const Result *result)
 {
@@ -94,143 +76,6 @@ static bool is_quick(const Job *job, const Result *result)
             (result->source->size <= MOST_SOURCE_BYTES &&
              result->program->layout.memory_words <= MOST_MEMORY_WORDS &&
              result->program->bundles.count <= MOST_EXECUTED / 16));
-}
-
-static bool on_poll(void *context, const char *stage)
-{
-    Tryout *t = context;
-    (void)stage;
-    budget_pay(t->budget, STEPS_PER_SOLVER_POLL, t->solving);
-    return budget_allows(t->budget, "trying advice");
-}
-
-/* The source with other words in place of the 'loop' that the change points to. */
-static const Source *with_keyword(Arena *arena, const Source *source, const WhatIf *change,
-                                  const char *words)
-{
-    size_t length;
-    size_t at =
-        (size_t)(source_line(source, change->line, &length) - source->text) + change->column - 1;
-    Source *changed = COPY_ARRAY(arena, source, 1);
-    changed->text = arena_printf(arena, "%.*s%s%s", (int)at, source->text, words,
-                                 source->text + at + strlen("loop"));
-    changed->size = strlen(changed->text);
-    return changed;
-}
-
-static void set_units(Arena *arena, Machine *machine, uint32_t resource, uint32_t units)
-{
-    if (resource < machine->engine_count) {
-        machine->engines[resource].slots = units;
-        return;
-    }
-    machine->shared.items = COPY_ARRAY(arena, machine->shared.items, machine->shared.count);
-    machine->shared.items[resource - machine->engine_count].units = units;
-    if (resource == issue_resource(machine))
-        machine->issue = units;
-}
-
-static void apply(Arena *arena, const WhatIf *change, Job *job, Machine *machine)
-{
-    if (change->hasty)
-        job->schedule.effort = 0;
-    switch (change->kind) {
-    case WHAT_IF_SCRATCH:
-        machine->scratch = change->value;
-        break;
-    case WHAT_IF_SCHEDULER:
-        job->schedule.scheduler = (Scheduler)change->value;
-        break;
-    case WHAT_IF_EFFORT:
-        job->schedule.effort = change->value;
-        break;
-    case WHAT_IF_OPTIMIZE:
-        job->optimize = true;
-        break;
-    case WHAT_IF_REPACK:
-        job->repack = true;
-        job->schedule.effort = MIN(job->schedule.effort, change->value);
-        break;
-    case WHAT_IF_UNROLL:
-        job->input = with_keyword(arena, job->input, change, "for ");
-        break;
-    case WHAT_IF_INDEPENDENT:
-        job->input = with_keyword(arena, job->input, change, "independent loop");
-        break;
-    case WHAT_IF_UNITS:
-        set_units(arena, machine, change->resource, change->value);
-        break;
-    case WHAT_IF_NO_DELAY:
-        machine->delay_slots = 0;
-        break;
-    case WHAT_IF_PIPELINE:
-        job->schedule.no_pipeline = false;
-        break;
-    }
-}
-
-/* The job's own limits and no deadline: the poll asks the job's control about that. */
-static Control bounded_control(Tryout *t, _Atomic bool *cut_short)
-{
-    Control control = {.progress = on_poll, .context = t, .cut_short = cut_short};
-    control.files = t->job->schedule.control ? t->job->schedule.control->files : NULL;
-    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
-        control.limits[limit] = control_limit(t->job->schedule.control, limit);
-    control.limits[LIMIT_STEPS] = MIN(control.limits[LIMIT_STEPS], MOST_EVALUATION_STEPS);
-    return control;
-}
-
-static const Result *run_again(Arena *arena, const Job *job, const Result *result,
-                               const Machine *machine)
-{
-    Diags *diags = diags_new(arena);
-    switch (result->kind) {
-    case INPUT_GRAPH: {
-        Graph *graph = COPY_ARRAY(arena, result->regions.items[0].graph, 1);
-        graph->machine = machine;
-        return job_run_graph_on(arena, job, graph, diags);
-    }
-    case INPUT_PROGRAM:
-        return job_run_program_on(arena, job, result->repacked ? result->original : result->program,
-                                  machine, diags);
-    default:
-        return job_run_kernel_on(arena, job, machine, diags);
-    }
-}
-
-/* Runs the changed job if the budget has the steps that it is expected to take, and notes what it
- * gives. No file is read again, as it may have been a pipe. Returns whether scratch may still hold
- * that run back. */
-static bool try_change(Tryout *t, WhatIf change, uint64_t steps)
-{
-    if (t->ended || steps + t->run_steps > budget_left(t->budget) ||
-        !budget_allows(t->budget, "trying advice"))
-        return false;
-    Arena *tmp = arena_child(t->arena);
-    _Atomic bool cut_short = false;
-    Control control = bounded_control(t, &cut_short);
-    Job job = *t->job;
-    Machine *machine = COPY_ARRAY(tmp, t->result->machine, 1);
-    apply(tmp, &change, &job, machine);
-    job.no_advice = true;
-    job.schedule.decision_arena = NULL;
-    job.imported = kernel_import(t->result->kernel);
-    job.schedule.control = &control;
-    job.schedule.steps = t->budget.spent;
-    t->solving = job.schedule.scheduler == SCHEDULER_EXACT;
-    budget_pay(t->budget, STEPS_TO_REPEAT / 2, t->size);
-    budget_pay(t->budget, t->run_steps, 1);
-    const Result *changed = run_again(tmp, &job, t->result, machine);
-    t->ended = !changed && change.kind != WHAT_IF_INDEPENDENT;
-    bool finished = changed && !cut_short;
-    if (finished) {
-        change.cycles = changed->cycles;
-        change.lower_bound = changed->lower_bound;
-        PUSH(t->arena, &t->tried, change);
-    }
-    bool short_of_scratch = changed && (cut_short || changed->scratch_limited || changed->spills);
-    arena_free(tmp);
-    return short_of_scratch;
 }
 
 /* The steps of the job once more. */
