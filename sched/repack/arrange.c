@@ -24,7 +24,8 @@
  * One that has only a small share of a large program's search tries none. */
 enum { NEARBY_NODES = 400, NEARBY_STEPS_PER_NODE = 400 };
 
-/* A trace up to this size, if its side exits are late, is tried again with no work sunk. */
+/* A trace up to this size, if its side exits are late, is tried again: with no work sunk, and with
+ * each degree of balancing. */
 enum { MOST_RETRIED_OPS = 2000 };
 
 typedef struct {
@@ -35,6 +36,8 @@ typedef struct {
     Words reserved;       /* the addresses beyond the kept words that are pinned or live on entry */
     uint32_t limit, room; /* the end of the words that it may use, and how many are free */
     uint32_t budget;      /* of live words, with which allocation last succeeded */
+    double cost_to_beat;  /* its own result's, or else that of the best trial before it */
+    bool late;            /* one of its schedules missed a side exit's deadline */
     uint32_t *timely_exits;
 } ArrangementTrial;
 
@@ -131,14 +134,16 @@ static bool try_budget(ArrangementTrial *t, const ArrangeTask *task, ScheduleOpt
     a.decisions = schedule->decisions;
     a.scratch_limited = schedule->scratch_limited || budget < t->room;
     measure(task, &a);
-    if (!price(t, task->trace, &a) ||
-        (t->result.cycle &&
-         (a.cost >= t->result.cost || a.length > MAX(t->result.length, task->most_length))))
+    bool timely = price(t, task->trace, &a);
+    t->late |= !timely;
+    if (!timely || a.cost >= t->cost_to_beat ||
+        (t->result.cycle && a.length > MAX(t->result.length, task->most_length)))
         return true;
     a.addresses = allocate_vregs(task, t, &a);
     if (a.addresses) {
         t->result = a;
         t->budget = budget;
+        t->cost_to_beat = a.cost;
     }
     return a.addresses != NULL;
 }
@@ -205,6 +210,7 @@ typedef struct {
     ArrangementTrial best;
     uint32_t vregs; /* how many the latest trial had: more renaming with no more is the same */
     bool sinks;     /* work may move down past a side exit */
+    bool balances;  /* balancing is still worth trying */
     uint32_t *timely_exits;
 } ArrangementSearch;
 
@@ -239,7 +245,9 @@ static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancin
 {
     if (renaming == RENAME_AND_COPY && !c->task->trace->flow->bb->continues)
         return;
-    ArrangementTrial trial = {.arena = arena_child(c->arena), .timely_exits = c->timely_exits};
+    ArrangementTrial trial = {.arena = arena_child(c->arena),
+                              .cost_to_beat = c->best.result.cost,
+                              .timely_exits = c->timely_exits};
     const MachineBlock *block = &trial.result.webs.block;
     if (prepare_trial(c, &trial, renaming, balancing)) {
         uint32_t *hint = NEW_ARRAY(trial.arena, uint32_t, block->minsts.count);
@@ -247,7 +255,9 @@ static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancin
             hint[i] = c->cycle[block->minsts.items[i].inst];
         schedule_trial(&trial, c->task, quick_options(c->task, hint));
     }
-    if (!trial.result.cycle || trial.result.cost >= c->best.result.cost) {
+    if (balancing && trial.late && c->task->trace->flow->count > MOST_RETRIED_OPS)
+        c->balances = false;
+    if (!trial.result.cycle) {
         arena_free(trial.arena);
         return;
     }
@@ -260,8 +270,10 @@ static void run_trial(ArrangementSearch *c, Renaming renaming, uint32_t balancin
 static void run_trials(ArrangementSearch *c)
 {
     static const uint32_t balancings[] = {0, 100, 60};
-    for (uint32_t i = 0; i < (c->task->balance ? COUNT_OF(balancings) : 1); i++)
-        for (Renaming renaming = 0; renaming < RENAMING_COUNT; renaming++)
+    c->balances = c->task->balance;
+    for (uint32_t i = 0; i < COUNT_OF(balancings); i++)
+        for (Renaming renaming = 0; renaming < RENAMING_COUNT && (i == 0 || c->balances);
+             renaming++)
             if (!c->best.arena || !control_stopped(c->task->schedule.control, "re-packing"))
                 run_trial(c, renaming, balancings[i]);
 }
