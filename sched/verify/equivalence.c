@@ -68,7 +68,7 @@ static uint32_t entry_term(void *context, uint32_t address)
     const CheckerSide *reader = context;
     const EquivalenceChecker *c = reader->checker;
     uint32_t known = map_get(&c->sampled, address);
-    Term term = {.root = c->match == 0 ? 1 + address : 0};
+    Term term = {.arbitrary = known == NONE || c->samples.items[known].arbitrary};
     for (unsigned s = 0; s < SAMPLES; s++)
         term.sample[s] = known == NONE ? sample_input(s, (1ULL << 32) + address)
                                        : c->samples.items[known].sample[s];
@@ -302,7 +302,8 @@ static const char *block_fault(Arena *arena, EquivalenceChecker *c)
     out->cycles = old->cycles;
     out->flight = goes_on ? MAX(old->span - old->cycles, new->span - new->cycles) : 0;
     out->verbatim = old->reads == new->reads && old->cycles == new->cycles;
-    keep_samples(c, c->runs[OLD_SIDE]);
+    if (!c->claim->matches[c->match].trusted)
+        keep_samples(c, c->runs[OLD_SIDE]);
     const char *fault = control_fault(c, out);
     return fault ? fault : work_fault(c, out->next);
 }
@@ -344,7 +345,17 @@ static const char *crossing_fault(Arena *arena, EquivalenceChecker *c)
     return joint_paths_fault(arena, &paths);
 }
 
-/* With `more`, other matches will be checked, so the samples must pass through its old bundles. */
+/* Takes the samples through the match's old bundles, where its check has not. */
+static void pass_samples(Arena *arena, EquivalenceChecker *c)
+{
+    SymbolicSetup setup = setup_for(arena, c, OLD_SIDE);
+    setup.views = VIEWS;
+    setup.lands_all = true;
+    keep_samples(c, run_symbolically(setup, c->claim->matches[c->match].first[OLD_SIDE],
+                                     end_of(c, c->match, OLD_SIDE)));
+}
+
+/* With `more`, other matches will be checked. */
 static const char *match_fault(EquivalenceChecker *c, bool more)
 {
     const Match *match = &c->claim->matches[c->match];
@@ -354,8 +365,8 @@ static const char *match_fault(EquivalenceChecker *c, bool more)
     const char *fault = !match->agreed   ? NULL
                         : match->crosses ? crossing_fault(arena, c)
                                          : block_fault(arena, c);
-    if (more && (!match->agreed || match->crosses))
-        keep_samples(c, run_match(arena, c, OLD_SIDE, true));
+    if (more && (!match->agreed || match->crosses || match->trusted))
+        pass_samples(arena, c);
     c->terms = NULL;
     arena_free(arena);
     return fault;

@@ -44,7 +44,8 @@ typedef struct {
 
 /* That the new program is valid, and that each match takes no more cycles than it did, makes the
  * same stores, log entries, pauses and choices, and leaves the same values where the next ones need
- * them. Values are compared for every input. The order of accesses whose addresses are different
- * expressions is tried on a few inputs that make addresses collide. It also fails if some bundle of
+ * them. Values are compared for every input. An access through a pointer from the input keeps its
+ * order with all that are not a constant away or in another region. The order of other accesses is
+ * tried on a few inputs that make addresses collide. It also fails if some bundle of
  * the new program was not checked. */
 bool verify_equivalence(Arena *arena, const Equivalence *claim, Diags *diags);

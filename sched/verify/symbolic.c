@@ -26,8 +26,7 @@ struct SymbolicRunner {
     Terms *terms;
     PendingWrites *due; /* due[c % ring] lands at the end of cycle c */
     uint32_t ring;
-    uint32_t rooted_stores; /* that have landed, through an address with a root */
-    Map stores_by_root;
+    Map landed; /* from a group_key() or a swing_key() to the sum of those stores' hashes, less 1 */
     bool marked; /* so changes go into the journal */
     ARRAY(MapChange) journal;
 };
@@ -36,7 +35,7 @@ struct SymbolicMark {
     Symbolic run;
     PendingWrites pending; /* in the order of `due` */
     uint32_t *due_counts;
-    uint32_t rooted_stores, changes;
+    uint32_t changes;
 };
 
 static uint64_t chained(uint64_t hash, uint64_t next)
@@ -125,20 +124,70 @@ static uint32_t sign_extended(Op op, uint32_t word)
                               : word;
 }
 
-/* An access that is confined to a region need not meet those of other roots. */
-static uint32_t root_of(const SymbolicRunner *r, PendingWrite access)
+/* Two accesses are *rivals* if one may point anywhere that the other can be, and they do not differ
+ * by a constant. Nothing can prove those apart, so they must keep their order, whether or not a
+ * sample makes them meet. To tell which rivals have landed, the stores are summed up in groups. */
+typedef enum { ALL_STORES, STORES_OF_REGION, ARBITRARY_STORES_OF_REGION } StoreGroup;
+
+/* What decides an access's rivals. */
+typedef struct {
+    bool arbitrary;
+    uint32_t swing;  /* of its address, in cells */
+    uint32_t region; /* that it is known to reach into, or 0 */
+} Reach;
+
+static Reach reach_of(const SymbolicRunner *r, PendingWrite access)
 {
-    return access.region ? 0 : r->terms->list.items[access.address].root;
+    const Term *address = &r->terms->list.items[access.address];
+    bool inside = address->arbitrary || cell_in_view(r, access, 0, 1) >> CELL_BITS == 0;
+    uint32_t cells = r->run->setup.by_bytes && !op_is(access.op, OPF_BYTES) ? 4 : 1;
+    return (Reach){address->arbitrary, cells * term_swing(address), inside ? access.region : 0};
 }
 
-/* How many stores have landed through another root than this access has. */
-static uint32_t rival_stores(const SymbolicRunner *r, PendingWrite access)
+static uint64_t group_key(StoreGroup group, uint32_t region)
 {
-    uint32_t root = root_of(r, access);
-    if (root == 0 || r->run->setup.views == 1)
+    return region << 3 | group << 1;
+}
+
+/* Of the group's stores that have one swing. */
+static uint64_t swing_key(uint64_t group, uint32_t swing)
+{
+    return (uint64_t)swing << 32 | group | 1;
+}
+
+static uint32_t stores_of_other_swings(const SymbolicRunner *r, uint64_t group, uint32_t swing)
+{
+    return map_get(&r->landed, group) - map_get(&r->landed, swing_key(group, swing));
+}
+
+/* A hash of an access's rivals among the stores that have landed. */
+static uint32_t rival_stores(const SymbolicRunner *r, Reach reach)
+{
+    if (r->run->setup.views == 1)
         return 0;
-    uint32_t own = map_get(&r->stores_by_root, root);
-    return r->rooted_stores - (own == NONE ? 0 : own);
+    if (reach.arbitrary && reach.region == 0)
+        return stores_of_other_swings(r, group_key(ALL_STORES, 0), reach.swing);
+    uint64_t unconfined = group_key(ARBITRARY_STORES_OF_REGION, 0);
+    uint64_t confined =
+        group_key(reach.arbitrary ? STORES_OF_REGION : ARBITRARY_STORES_OF_REGION, reach.region);
+    return stores_of_other_swings(r, unconfined, reach.swing) +
+           (reach.region ? stores_of_other_swings(r, confined, reach.swing) : 0);
+}
+
+static void add_to_group(SymbolicRunner *r, uint64_t group, uint32_t swing, uint32_t hash)
+{
+    *changing(r, &r->landed, group) += hash;
+    *changing(r, &r->landed, swing_key(group, swing)) += hash;
+}
+
+/* Whether it reads a whole word of the input that is not fixed. */
+static bool loads_arbitrary_word(const SymbolicRunner *r, PendingWrite access)
+{
+    const SymbolicSetup *setup = &r->run->setup;
+    uint64_t word = word_of_cell(r, cell_in_view(r, access, 0, 1));
+    return op_access_bytes(access.op) == 4 &&
+           map_get(&r->run->memory[SAMPLES], cell_in_view(r, access, 0, SAMPLES)) == NONE &&
+           !(setup->claims && memory_ranges_have(setup->claims->claims->fixed, word));
 }
 
 /* A load is named by its address, its region, its rivals, and the stores that it finds in each
@@ -147,9 +196,9 @@ static uint32_t load(SymbolicRunner *r, PendingWrite access)
 {
     Op op = access.op;
     uint32_t key[4 + 4 * VIEWS] = {access_kind(op), access.address, access.region,
-                                   rival_stores(r, access)},
+                                   rival_stores(r, reach_of(r, access))},
                          count = 4;
-    Term term = {0};
+    Term term = {.arbitrary = loads_arbitrary_word(r, access)};
     for (unsigned view = 0; view < r->run->setup.views; view++) {
         uint32_t word = 0;
         for (uint32_t k = 0; k < cell_count(r, op); k++) {
@@ -193,13 +242,15 @@ static void store(SymbolicRunner *r, PendingWrite pending)
 {
     for (uint32_t k = 0; k < cell_count(r, pending.op); k++)
         store_cell(r, pending, k);
-    uint32_t root = root_of(r, pending);
-    if (root == 0)
-        return;
-    r->run->contents += chained(pending.address, rival_stores(r, pending));
-    r->rooted_stores++;
-    uint32_t *count = changing(r, &r->stores_by_root, root);
-    *count = *count == NONE ? 1 : *count + 1;
+    uint64_t hash = chained(pending.address, pending.term);
+    Reach reach = reach_of(r, pending);
+    r->run->contents += chained(hash, rival_stores(r, reach));
+    add_to_group(r, group_key(ALL_STORES, 0), reach.swing, (uint32_t)hash);
+    if (reach.region)
+        add_to_group(r, group_key(STORES_OF_REGION, reach.region), reach.swing, (uint32_t)hash);
+    if (reach.arbitrary)
+        add_to_group(r, group_key(ARBITRARY_STORES_OF_REGION, reach.region), reach.swing,
+                     (uint32_t)hash);
 }
 
 static void land(SymbolicRunner *r, uint32_t cycle)
@@ -306,7 +357,7 @@ Symbolic *symbolic_start(SymbolicSetup setup, uint32_t longest_latency)
         run->memory[view].arena = setup.arena;
     *run->runner =
         (SymbolicRunner){run, setup.terms, NEW_ARRAY(setup.arena, PendingWrites, longest_latency),
-                         longest_latency, .stores_by_root.arena = setup.arena};
+                         longest_latency, .landed.arena = setup.arena};
     return run;
 }
 
@@ -333,7 +384,7 @@ const SymbolicMark *symbolic_mark(Symbolic *run)
     Arena *arena = run->setup.arena;
     SymbolicMark *mark = NEW(arena, SymbolicMark);
     *mark = (SymbolicMark){*run, .due_counts = NEW_ARRAY(arena, uint32_t, r->ring),
-                           .rooted_stores = r->rooted_stores, .changes = r->journal.count};
+                           .changes = r->journal.count};
     for (uint32_t c = 0; c < r->ring; c++)
         for (; mark->due_counts[c] < r->due[c].count; mark->due_counts[c]++)
             PUSH(arena, &mark->pending, r->due[c].items[mark->due_counts[c]]);
@@ -349,7 +400,6 @@ void symbolic_undo(Symbolic *run, const SymbolicMark *mark)
     for (uint32_t c = 0, next = 0; c < r->ring; c++)
         for (r->due[c].count = 0; r->due[c].count < mark->due_counts[c];)
             r->due[c].items[r->due[c].count++] = mark->pending.items[next++];
-    r->rooted_stores = mark->rooted_stores;
     run->touched.count = mark->run.touched.count;
     run->may_fault.count = mark->run.may_fault.count;
     run->stores = mark->run.stores;

@@ -34,7 +34,7 @@ typedef struct {
     Words touched;         /* those addresses */
     Map memory[VIEWS];     /* from an address to the latest store there */
     uint64_t stores;       /* a hash of all the stores, in any order */
-    uint64_t contents;     /* a hash of `memory`, and of the order of stores with roots */
+    uint64_t contents;     /* a hash of `memory`, and of the order of stores that are rivals */
     uint64_t effects;      /* a hash of the log, and of memory and the log at each pause */
     uint64_t reads;        /* a hash of every slot and what it read, in order */
     Words may_fault;       /* the terms of the loads and of other operations that may fault */

@@ -32,6 +32,17 @@ static bool is_copy(const Terms *terms, Op op, const uint32_t *x)
     return op == OP_SPLAT;
 }
 
+static bool is_small(const Term *term)
+{
+    return term_swing(term) + UINT16_MAX <= 2 * UINT16_MAX;
+}
+
+/* Two large terms may cancel out. */
+static bool sum_is_arbitrary(const Term *x, const Term *y)
+{
+    return (x->arbitrary && is_small(y)) || (y->arbitrary && is_small(x));
+}
+
 static uint32_t apply_primitive(Terms *terms, Op op, const uint32_t *x, uint32_t literal)
 {
     if (is_copy(terms, op, x))
@@ -49,8 +60,8 @@ static uint32_t apply_primitive(Terms *terms, Op op, const uint32_t *x, uint32_t
         }
         term.constant &= op_compute(terms->machine, op, values, literal, &term.sample[s]);
     }
-    if (op == OP_ADD && terms->list.items[x[1]].constant)
-        term.root = terms->list.items[x[0]].root;
+    if (op == OP_ADD || op == OP_SUB)
+        term.arbitrary = sum_is_arbitrary(&terms->list.items[x[0]], &terms->list.items[x[1]]);
     return term.constant ? term_constant(terms, term.sample[0])
                          : term_named(terms, key, COUNT_OF(key), term);
 }

@@ -14,10 +14,17 @@ enum { SAMPLES = 4 };
 typedef struct {
     uint32_t sample[SAMPLES];
     bool constant; /* then every sample is its value */
-    /* If it is a word that the program starts with, plus a constant: 1 + that word's address.
-     * Otherwise 0. Two pointers with different roots meet on some input, though on no sample. */
-    uint32_t root;
+    /* It is a word of the input, plus or minus something small. So it may point anywhere, though
+     * no sample shows that. */
+    bool arbitrary;
 } Term;
+
+/* How far the term moves from the first sample to the last. Terms that differ by a constant move
+ * alike, and others hardly ever do. */
+static inline uint32_t term_swing(const Term *term)
+{
+    return term->sample[SAMPLES - 1] - term->sample[0];
+}
 
 /* Set `machine` and `keys.map.arena`, and zero the rest. */
 typedef struct {

@@ -122,6 +122,13 @@ static uint64_t cycles_of(Fixture *f, const Program *program, const State *befor
     return stats.cycles;
 }
 
+/* What a trusted block loads from fixed words must still be known in the blocks after it. */
+static void assert_trust_passes_the_verifier(Fixture *f, const Result *given, RepackOptions options)
+{
+    options.trusted = addresses_seen(f->arena, given->program, given->before, NULL);
+    assert_ok(f, repack_program(f->arena, given->program, &options, &(Repacked){0}, f->diags));
+}
+
 static void a_repack_is_right_for_every_input_that_meets_the_claims(void **state)
 {
     static const char *const fixed[] = {"", "0..3", "0..3 44..47", "1 2"};
@@ -143,6 +150,7 @@ static void a_repack_is_right_for_every_input_that_meets_the_claims(void **state
             Repacked wary, bold;
             assert_ok(f, repack_program(f->arena, given.program, &options, &wary, f->diags));
             options.claims = given.claims;
+            assert_trust_passes_the_verifier(f, &given, options);
             assert_ok(f, repack_program(f->arena, given.program, &options, &bold, f->diags));
             gains +=
                 cycles_of(f, bold.program, given.before) < cycles_of(f, wary.program, given.before);
@@ -229,6 +237,9 @@ static void the_verifier_allows_only_what_the_claims_do(void **state)
     assert_true(may_swap(*state, lines, "1..2", ""));
     assert_false(may_swap(*state, lines, "0 3", ""));
     assert_true(may_swap(*state, lines, "", "44..83 84..123"));
+    assert_false(may_swap(*state, lines, "", "44..123"));
+    assert_false(may_swap(*state, lines, "", "44..83"));
+    lines[2] = "$5 = load [$2 + 9]";
     assert_false(may_swap(*state, lines, "", "44..123"));
     lines[2] = "$5 = load [$0 + 40]";
     assert_false(may_swap(*state, lines, "0..3", "44..83"));
