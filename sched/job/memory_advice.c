@@ -8,7 +8,7 @@
 #include "sched/raw/order_costs.h"
 #include "sched/repack/repack.h"
 
-enum { MOST_WATCHED_CYCLES = 1000000, MOST_GROUPS = 3, MOST_POINTERS = 16, MOST_STORED_AREAS = 6 };
+enum { MOST_GROUPS = 3, MOST_POINTERS = 16, MOST_STORED_AREAS = 6 };
 
 typedef struct {
     Arena *arena, *tmp;
@@ -16,6 +16,7 @@ typedef struct {
     const Result *result;
     const Program *program; /* the original */
     Control control;
+    RunStats run; /* of the original */
     const Seen *seen;
     Words pointers;
     MemoryAdvice *advice;
@@ -212,8 +213,7 @@ static Strings joined(Arena *arena, Strings first, Strings second)
     return all;
 }
 
-/* Keeps the claims if they beat those so far. A large program, or a search against the clock, gets
- * only the first stage of the search, on which the rest can only improve. */
+/* Keeps the claims if they beat those so far. */
 static void try_claims(const MemoryAdviser *a, Strings fixed, Strings regions)
 {
     uint64_t saved = a->result->cycles - a->advice->cycles;
@@ -224,23 +224,17 @@ static void try_claims(const MemoryAdviser *a, Strings fixed, Strings regions)
     Job job = *a->job;
     job.fixed = joined(tmp, job.fixed, fixed);
     job.regions = joined(tmp, job.regions, regions);
-    job.prepare_only = job.no_advice = true;
     job.schedule.control = &a->control;
     job.schedule.steps = NEW(tmp, uint64_t);
-    if (job.schedule.scheduler == SCHEDULER_EXACT || !repack_is_quick(a->program))
-        job.schedule.effort = MIN(job.schedule.effort, 1);
-    if (job.schedule.scheduler == SCHEDULER_EXACT)
-        job.schedule.scheduler = SCHEDULER_SEARCH;
-    const Result *tried =
-        job_run_program_on(tmp, &job, a->program, a->result->machine, diags_new(tmp));
-    RunStats stats;
-    if (tried &&
-        simulate(tmp, tried->program, state_copy(tmp, tried->before, 0), NULL, &a->control, &stats,
-                 diags_new(tmp)) &&
-        stats.cycles < a->advice->cycles) {
+    Result claiming = *a->result;
+    claiming.program = a->program;
+    uint64_t cycles = read_claims(tmp, &job, &claiming, diags_new(tmp))
+                          ? repack_trial_cycles(tmp, &job, &a->run, &claiming)
+                          : UINT64_MAX;
+    if (cycles < a->advice->cycles) {
         a->advice->fixed = fixed;
         a->advice->regions = regions;
-        a->advice->cycles = stats.cycles;
+        a->advice->cycles = cycles;
     }
     arena_free(tmp);
 }
@@ -261,12 +255,11 @@ static void suggest_claims(const MemoryAdviser *a)
 static bool advise(MemoryAdviser *a)
 {
     const Result *result = a->result;
-    RunStats stats;
     if (!simulate(a->tmp, a->program, state_copy(a->tmp, result->before, 0), NULL, &a->control,
-                  &stats, diags_new(a->tmp)))
+                  &a->run, diags_new(a->tmp)))
         return false;
     OrderCosts costs =
-        order_costs(a->tmp, a->program, stats.executions, result->claims, &a->control);
+        order_costs(a->tmp, a->program, a->run.executions, result->claims, &a->control);
     if (!costs.limits && !result->repacking.trust_saves)
         return false;
     a->seen = addresses_seen(a->tmp, a->program, result->before, &a->control);

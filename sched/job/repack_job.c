@@ -5,8 +5,21 @@
 #include "sched/raw/blocks.h"
 #include "sched/repack/repack.h"
 
-/* Watching addresses slows the simulator down, so a mere suggestion gives up on longer runs. */
-enum { MOST_WATCHED_CYCLES = 1000000 };
+typedef struct {
+    Arena *arena;
+    const Result *as_written; /* with its `original`, and what is known of its `repacking` */
+    const RunStats *run;      /* of the original, or NULL */
+    bool measures;            /* the re-packs are run */
+    bool verifies;            /* only a trial need not */
+} RepackTask;
+
+/* One way of re-packing the program. */
+typedef struct {
+    Arena *arena; /* its own */
+    Result result;
+    uint64_t cycles; /* of its run, stalls included; or UINT64_MAX */
+    bool may_alias;  /* as in a Repacked */
+} Candidate;
 
 uint32_t kept_words(const Result *result)
 {
@@ -57,7 +70,6 @@ static void report_balancing(Arena *arena, Spread spread, Result *result)
         const char *noun, *fate;
     } changes[] = {{spread.split, "vector operation", "split into scalar ones"},
                    {spread.constants, "constant", "made on another engine"}};
-    result->optimized = true;
     for (size_t i = 0; i < COUNT_OF(changes); i++)
         if (changes[i].count)
             PUSH(arena, &result->optimization.changes,
@@ -68,179 +80,184 @@ static void report_balancing(Arena *arena, Spread spread, Result *result)
                           changes[i].count});
 }
 
-/* Stalls apart, or UINT64_MAX if the run fails. */
-static uint64_t busy_cycles(Arena *arena, const Result *result, const Program *program,
-                            const Control *control)
+static bool can_stall(const Machine *machine)
+{
+    return machine->memory.banks || machine->memory.sectors_per_cycle;
+}
+
+/* UINT64_MAX if the run fails. */
+static uint64_t cycles_of_run(Arena *arena, const Program *program, const State *before,
+                              const Control *control)
 {
     Arena *tmp = arena_child(arena);
-    State *state = state_copy(tmp, result->before, program->layout.memory_words);
+    State *state = state_copy(tmp, before, program->layout.memory_words);
     RunStats stats;
     bool ended = simulate(tmp, program, state, NULL, control, &stats, diags_new(tmp));
     arena_free(tmp);
-    return ended ? stats.cycles - stats.stall_cycles : UINT64_MAX;
+    return ended ? stats.cycles : UINT64_MAX;
 }
 
-/* The search for a large program, and any search against the clock, is replaced by its first
- * stage, on which the rest can only improve. So the figure is exact, or else too low. */
-static uint64_t cycles_that_trust_saves(Arena *arena, const Result *result, RepackOptions options,
-                                        const Repacked *wary)
+static void take_repack(const RepackTask *t, const Repacked *repacked, Candidate *c)
 {
-    ScheduleOptions *schedule = &options.schedule;
-    Control control = schedule->control ? *schedule->control : (Control){0};
-    schedule->control = &control;
-    if (schedule->scheduler == SCHEDULER_EXACT || !repack_is_quick(result->original))
-        schedule->effort = MIN(schedule->effort, 1);
-    if (schedule->scheduler == SCHEDULER_EXACT) {
-        schedule->scheduler = SCHEDULER_SEARCH;
-        control.deadline = 0; /* the solver has used it up */
-    }
-    if (!wary->may_alias || result->repacking.cycles_before > MOST_WATCHED_CYCLES ||
-        control_stopped(&control, "re-packing"))
-        return 0;
-    Arena *tmp = arena_child(arena);
-    options.trusted = addresses_seen(tmp, result->original, result->before, &control);
-    options.always_trusts = !repack_is_quick(result->original);
-    Repacked trusting;
-    uint64_t gain = 0;
-    if (options.trusted &&
-        repack_unverified(tmp, tmp, result->original, &options, &trusting, &(Equivalence){0},
-                          diags_new(tmp)) &&
-        trusting.trusted) {
-        uint64_t before = busy_cycles(tmp, result, wary->program, &control);
-        uint64_t after = busy_cycles(tmp, result, trusting.program, &control);
-        gain = before != UINT64_MAX && after < before ? before - after : 0;
-    }
-    arena_free(tmp);
-    return gain;
-}
-
-/* Across jumps, what trust gains is only estimated. So a small program is also re-packed without
- * it, and the run decides. */
-static void drop_idle_trust(Arena *arena, const Result *result, RepackOptions options,
-                            Repacked *repacked)
-{
-    const Control *control = options.schedule.control;
-    Repacked wary;
-    options.trusted = NULL;
-    if (repacked->trusted && repack_is_quick(result->original) &&
-        program_uses(result->original, OPF_JUMPS) &&
-        repack_program(arena, result->original, &options, &wary, diags_new(arena)) &&
-        busy_cycles(arena, result, wary.program, control) <=
-            busy_cycles(arena, result, repacked->program, control))
-        *repacked = wary;
-}
-
-static bool repack_once(Arena *arena, const Job *job, const RunStats *run, Result *result,
-                        Diags *diags)
-{
-    const Program *original = result->original = result->program;
+    Result *result = &c->result;
     Repacking *report = &result->repacking;
-    *report = (Repacking){.cycles_before = run ? run->cycles : 0,
-                          .kept_scratch = keeps_scratch(job, original, diags)};
-    RepackOptions options = {job->schedule, kept_words(result), job->optimize,
-                             .executions = run ? run->executions : NULL, .claims = result->claims};
-    if (job->trust_addresses)
-        options.trusted = addresses_seen(arena, original, result->before, job->schedule.control);
-    Repacked repacked;
-    if (!repack_program(arena, original, &options, &repacked, diags))
-        return false;
-    drop_idle_trust(arena, result, options, &repacked);
-    note_dropped_remarks(arena, original, diags);
-    result->program = repacked.program;
-    result->repacked = true;
-    result->scratch_limited = repacked.scratch_limited;
-    report->trusted = repacked.trusted;
-    report->logged = repacked.logged;
-    report->dropped_ops = repacked.dead_ops;
-    report->rigid_bundles = repacked.rigid_bundles;
-    report->pipelined_loops = repacked.pipelined_loops;
-    report->extra_cycles = repacked.extra_cycles;
-    if (repacked.speculates)
-        report->executions_before = run ? run->executions : unavoidable_bundles(arena, original);
-    if (job->optimize)
-        report_balancing(arena, repacked.spread, result);
-    if (run && !job->trust_addresses && !job->prepare_only && !job->no_advice)
-        report->trust_saves = cycles_that_trust_saves(arena, result, options, &repacked);
-    return true;
+    result->program = repacked->program;
+    result->scratch_limited = repacked->scratch_limited;
+    report->trusted = repacked->trusted;
+    report->logged = repacked->logged;
+    report->dropped_ops = repacked->dead_ops;
+    report->rigid_bundles = repacked->rigid_bundles;
+    report->pipelined_loops = repacked->pipelined_loops;
+    report->extra_cycles = repacked->extra_cycles;
+    if (repacked->speculates)
+        report->executions_before =
+            t->run ? t->run->executions : unavoidable_bundles(c->arena, result->original);
+    report_balancing(c->arena, repacked->spread, result);
 }
 
 /* No schedule foresees memory conflicts, so only a run can tell that they cost too much. Then the
- * original stands. Returns the cycles of what does. */
-static uint64_t check_stalls(Arena *arena, const Job *job, Result *result)
+ * original stands. */
+static bool repack_once(const RepackTask *t, const RepackOptions *options, Candidate *c,
+                        Diags *diags)
 {
-    Arena *tmp = arena_child(arena);
-    State *state = state_copy(tmp, result->before, result->program->layout.memory_words);
-    RunStats stats;
-    bool ended =
-        simulate(tmp, result->program, state, NULL, job->schedule.control, &stats, diags_new(tmp));
-    arena_free(tmp);
-    uint64_t before = result->repacking.cycles_before;
-    if (!ended || stats.cycles <= before)
-        return ended ? stats.cycles : before;
-    result->program = result->original;
-    result->optimization.changes.count = 0;
-    result->scratch_limited = false;
-    result->repacking =
-        (Repacking){before, .kept_scratch = result->repacking.kept_scratch, .stalled = true};
-    return before;
+    *c = (Candidate){arena_child(t->arena), *t->as_written, .cycles = UINT64_MAX};
+    const Program *original = c->result.original;
+    Repacked repacked;
+    if (!(t->verifies ? repack_program(c->arena, original, options, &repacked, diags)
+                      : repack_unverified(c->arena, c->arena, original, options, &repacked,
+                                          &(Equivalence){0}, diags)))
+        return false;
+    c->may_alias = repacked.may_alias;
+    if (t->measures)
+        c->cycles =
+            cycles_of_run(c->arena, repacked.program, c->result.before, options->schedule.control);
+    if (can_stall(original->machine) && c->cycles != UINT64_MAX && c->cycles > t->run->cycles) {
+        c->cycles = t->run->cycles;
+        c->result.repacking.stalled = true;
+    } else {
+        take_repack(t, &repacked, c);
+    }
+    return true;
+}
+
+static void choose(Candidate *best, Candidate other, bool other_wins)
+{
+    other.may_alias = best->may_alias;
+    arena_free(other_wins ? best->arena : other.arena);
+    if (other_wins)
+        *best = other;
 }
 
 /* A longer search may find a shorter schedule that stalls more, so a small program also tries
- * the lowest efforts. Returns the cycles of the fastest, which becomes the result. */
-static uint64_t keep_fastest(Arena *arena, const Job *job, const RunStats *run,
-                             const Result *as_written, Result *result)
+ * the lowest efforts. */
+static bool repack_for_stalls(const RepackTask *t, RepackOptions options, Candidate *best,
+                              Diags *diags)
 {
-    uint64_t fewest = check_stalls(arena, job, result);
-    if (job->schedule.scheduler != SCHEDULER_SEARCH || !repack_is_quick(result->original))
-        return fewest;
-    Job lazier = *job;
-    lazier.no_advice = true;
-    for (uint32_t effort = 0; effort < MIN(job->schedule.effort, 2); effort++) {
-        Result other = *as_written;
-        lazier.schedule.effort = effort;
-        if (!repack_once(arena, &lazier, run, &other, diags_new(arena)))
-            continue;
-        uint64_t cycles = check_stalls(arena, job, &other);
-        if (cycles < fewest) {
-            fewest = cycles;
-            *result = other;
-        }
+    if (!repack_once(t, &options, best, diags))
+        return false;
+    if (best->cycles == UINT64_MAX || !can_stall(t->as_written->machine) ||
+        options.schedule.scheduler != SCHEDULER_SEARCH || !repack_is_quick(t->as_written->original))
+        return true;
+    uint32_t lower_efforts = MIN(options.schedule.effort, 2);
+    for (uint32_t effort = 0; effort < lower_efforts; effort++) {
+        Candidate other;
+        options.schedule.effort = effort;
+        bool made = repack_once(t, &options, &other, diags_new(t->arena));
+        choose(best, other, made && other.cycles < best->cycles);
     }
-    return fewest;
+    return true;
 }
 
-/* Stalls may eat what trust gains, so the re-pack is made and run the other way too. */
-static void weigh_stalls(Arena *arena, const Job *job, const RunStats *run,
-                         const Result *as_written, Result *result)
+/* Knowing more of the addresses frees the scheduler, but a heuristic may still do worse with that.
+ * So the program is also re-packed without trust, and then without claims. The run decides, and on
+ * a tie the one that relies on less wins. A single trace has weighed trust already. */
+static bool repack_fastest(const RepackTask *t, RepackOptions options, Candidate *best,
+                           Diags *diags)
 {
-    bool trust_matters = result->repacking.trusted || result->repacking.trust_saves;
-    uint64_t cycles = keep_fastest(arena, job, run, as_written, result);
-    trust_matters |= result->repacking.trusted;
-    result->repacking.trust_saves = 0;
-    if (!trust_matters || (!job->trust_addresses && (job->schedule.scheduler == SCHEDULER_EXACT ||
-                                                     !repack_is_quick(result->original))))
-        return;
-    Result other = *as_written;
-    Job opposite = *job;
-    opposite.trust_addresses = !job->trust_addresses;
-    opposite.no_advice = true;
-    if (!repack_once(arena, &opposite, run, &other, diags_new(arena)))
-        return;
-    uint64_t other_cycles = keep_fastest(arena, &opposite, run, as_written, &other);
-    if (job->trust_addresses && other_cycles <= cycles)
-        *result = other;
-    else if (!job->trust_addresses && other_cycles < cycles)
-        result->repacking.trust_saves = cycles - other_cycles;
+    if (!repack_for_stalls(t, options, best, diags))
+        return false;
+    const Program *original = t->as_written->original;
+    bool weighed = !program_uses(original, OPF_JUMPS) && !can_stall(original->machine);
+    if (best->cycles == UINT64_MAX || (!options.claims && (!options.trusted || weighed)))
+        return true;
+    if (options.trusted)
+        options.trusted = NULL;
+    else
+        options.claims = NULL;
+    Candidate warier;
+    bool made = repack_fastest(t, options, &warier, diags_new(t->arena));
+    choose(best, warier, made && warier.cycles <= best->cycles);
+    return true;
+}
+
+static RepackOptions repack_options(const Job *job, const Result *result, const RunStats *run)
+{
+    return (RepackOptions){job->schedule, kept_words(result), job->optimize,
+                           .executions = run ? run->executions : NULL, .claims = result->claims};
+}
+
+/* The search for a large program, and any search against the clock, is replaced by its first
+ * stage, on which the rest can only improve. With stalls that would tell nothing. */
+uint64_t repack_trial_cycles(Arena *arena, const Job *job, const RunStats *run,
+                             const Result *result)
+{
+    RepackOptions options = repack_options(job, result, run);
+    ScheduleOptions *schedule = &options.schedule;
+    Control control = schedule->control ? *schedule->control : (Control){0};
+    schedule->control = &control;
+    bool large = !repack_is_quick(result->original), exact = schedule->scheduler == SCHEDULER_EXACT;
+    if (large || exact)
+        schedule->effort = MIN(schedule->effort, 1);
+    if (exact) {
+        schedule->scheduler = SCHEDULER_SEARCH;
+        control.deadline = 0; /* the solver has used it up */
+    }
+    if (((large || exact) && can_stall(result->machine)) || control_stopped(&control, "re-packing"))
+        return UINT64_MAX;
+    Arena *tmp = arena_child(arena);
+    if (job->trust_addresses)
+        options.trusted = addresses_seen(tmp, result->original, result->before, &control);
+    options.always_trusts = large;
+    Result subject = {
+        .machine = result->machine, .original = result->original, .before = result->before};
+    Candidate trial;
+    bool made = repack_for_stalls(&(RepackTask){tmp, &subject, run, .measures = true}, options,
+                                  &trial, diags_new(tmp));
+    arena_free(tmp);
+    return made ? trial.cycles : UINT64_MAX;
+}
+
+static uint64_t cycles_that_trust_saves(Arena *arena, const Job *job, const RunStats *run,
+                                        const Candidate *wary)
+{
+    if (job->trust_addresses || job->prepare_only || job->no_advice || !wary->may_alias ||
+        wary->cycles == UINT64_MAX || run->cycles > MOST_WATCHED_CYCLES)
+        return 0;
+    Job trusting = *job;
+    trusting.trust_addresses = true;
+    uint64_t cycles = repack_trial_cycles(arena, &trusting, run, &wary->result);
+    return wary->cycles - MIN(wary->cycles, cycles);
 }
 
 bool repack_result(Arena *arena, const Job *job, const RunStats *run, Result *result, Diags *diags)
 {
-    const Result as_written = *result;
-    if (!repack_once(arena, job, run, result, diags))
+    const Program *original = result->original = result->program;
+    result->repacked = true;
+    result->optimized = job->optimize;
+    result->repacking = (Repacking){.cycles_before = run ? run->cycles : 0,
+                                    .kept_scratch = keeps_scratch(job, original, diags)};
+    RepackOptions options = repack_options(job, result, run);
+    if (job->trust_addresses)
+        options.trusted = addresses_seen(arena, original, result->before, job->schedule.control);
+    bool measures = run && (run->cycles <= MOST_WATCHED_CYCLES || options.trusted ||
+                            options.claims || can_stall(original->machine));
+    Candidate best;
+    if (!repack_fastest(&(RepackTask){arena, result, run, measures, .verifies = true}, options,
+                        &best, diags))
         return false;
-    const MemoryTiming *memory = &result->machine->memory;
-    if (run && (memory->banks || memory->sectors_per_cycle))
-        weigh_stalls(arena, job, run, &as_written, result);
+    note_dropped_remarks(arena, original, diags);
+    *result = best.result;
+    result->repacking.trust_saves = cycles_that_trust_saves(arena, job, run, &best);
     result->repacking.trust_unused = job->trust_addresses && !result->repacking.trusted;
     return true;
 }

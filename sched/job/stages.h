@@ -80,6 +80,14 @@ uint32_t kept_words(const Result *result);
 /* Replaces the result's program with its re-pack. `run` is the original's, or NULL. */
 bool repack_result(Arena *arena, const Job *job, const RunStats *run, Result *result, Diags *diags);
 
+/* Watching addresses slows the simulator down, so a mere suggestion gives up on longer runs. */
+enum { MOST_WATCHED_CYCLES = 1000000 };
+
+/* The cycles that the result's original would take at most, if `job` re-packed it with the
+ * result's claims; or UINT64_MAX. `run` is the original's. */
+uint64_t repack_trial_cycles(Arena *arena, const Job *job, const RunStats *run,
+                             const Result *result);
+
 /* Whether a re-packed program left memory, the log and the kept words as its original did. */
 bool same_as_original(const Result *result, const State *got, const State *want, Diags *diags);
 

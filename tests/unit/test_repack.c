@@ -1,5 +1,7 @@
 /* Re-packing, and the graphs, bounds and idle slots of raw programs. */
+#include "sched/job/claims.h"
 #include "sched/job/idle.h"
+#include "sched/job/stages.h"
 #include "sched/raw/blocks.h"
 #include "sched/raw/survey.h"
 #include "sched/repack/repack.h"
@@ -211,29 +213,49 @@ static void a_pointer_in_flight_is_two_pointers(void **state)
     assert_int_equal(assert_bound_orderings_met(f, program, program_start(f->arena, program)), 1);
 }
 
-static void trust_is_used_only_in_blocks_that_gain(void **state)
+/* The cycles of what --repack makes of the result's program. */
+static uint64_t job_cycles(Fixture *f, const Job *job, Result *result)
 {
-    Fixture *f = *state;
+    RunStats run;
+    assert_non_null(try_run(f, result->program, result->before, &run));
+    assert_ok(f, read_claims(f->arena, job, result, f->diags) &&
+                     repack_result(f->arena, job, &run, result, f->diags));
+    return run.cycles - assert_equivalent(f, result->original, result->program, result->before, 0);
+}
+
+/* Returns the cycles without trust. */
+static uint64_t assert_trust_gains_if_used(Fixture *f, Job job, const Result *given,
+                                           uint32_t *gains)
+{
+    Result proven = *given, trusting = *given;
+    uint64_t proven_cycles = job_cycles(f, &job, &proven);
+    job.trust_addresses = true;
+    uint64_t trusting_cycles = job_cycles(f, &job, &trusting);
+    assert_int_equal(trusting_cycles + proven.repacking.trust_saves, proven_cycles);
+    assert_int_equal(trusting.repacking.trusted, trusting_cycles < proven_cycles);
+    *gains += trusting.repacking.trusted;
+    return proven_cycles;
+}
+
+static void trust_and_claims_are_used_only_where_they_gain(void **state)
+{
+    static const char *fixed[] = {"0..5"}, *regions[] = {"0..7", "8..199"};
+    const Job plain = {0}, claiming = {.fixed = {fixed, 1, 1}, .regions = {regions, 2, 2}};
     uint32_t gains = 0;
     for (uint64_t seed = 0; seed < SEEDS / 4; seed++) {
+        Fixture own = {arena_child(((Fixture *)*state)->arena), ((Fixture *)*state)->diags},
+                *f = &own;
         Random random = {seed};
         const Program *program = pointer_program(f, &random, 1 + random_below(&random, 2));
-        const State *before = small_numbers(f, program, &random);
-        RunStats run, proven_run, trusting_run;
-        if (!try_run(f, program, before, &run))
-            continue;
-        RepackOptions options = {.executions = run.executions};
-        Repacked proven = repacked(f, program, options);
-        options.trusted = addresses_seen(f->arena, program, before, NULL);
-        Repacked trusting = repacked(f, program, options);
-        assert_equivalent(f, program, trusting.program, before, 0);
-        assert_non_null(try_run(f, proven.program, before, &proven_run));
-        assert_non_null(try_run(f, trusting.program, before, &trusting_run));
-        assert_true(trusting_run.cycles <= proven_run.cycles);
-        assert_true(trusting.trusted || trusting_run.cycles == proven_run.cycles);
-        gains += trusting.trusted;
+        const Result given = {.machine = program->machine,
+                              .program = program,
+                              .before = small_numbers(f, program, &random)};
+        if (try_run(f, program, given.before, &(RunStats){0}))
+            assert_true(assert_trust_gains_if_used(f, claiming, &given, &gains) <=
+                        assert_trust_gains_if_used(f, plain, &given, &gains));
+        arena_free(own.arena);
     }
-    assert_true(gains > 10);
+    assert_true(gains > 20);
 }
 
 /* The second block's load is ready long before the chain, so it may as well follow the store. */
@@ -615,7 +637,7 @@ int main(void)
         TEST(accesses_that_may_meet_keep_their_order),
         TEST(bounds_order_only_accesses_that_meet),
         TEST(a_pointer_in_flight_is_two_pointers),
-        TEST(trust_is_used_only_in_blocks_that_gain),
+        TEST(trust_and_claims_are_used_only_where_they_gain),
         TEST(a_block_that_gains_nothing_keeps_its_order),
         TEST(the_author_keeps_every_edge_and_bound),
         TEST(runs_follow_the_paths_and_go_through_whole_blocks),
