@@ -131,8 +131,9 @@ static bool repack_once(const RepackTask *t, const RepackOptions *options, Candi
     if (t->measures)
         c->cycles =
             cycles_of_run(c->arena, repacked.program, c->result.before, options->schedule.control);
-    if (can_stall(original->machine) && c->cycles != UINT64_MAX && c->cycles > t->run->cycles) {
-        c->cycles = t->run->cycles;
+    uint64_t before = c->result.repacking.cycles_before;
+    if (can_stall(original->machine) && c->cycles != UINT64_MAX && c->cycles > before) {
+        c->cycles = before;
         c->result.repacking.stalled = true;
     } else {
         take_repack(t, &repacked, c);
@@ -218,8 +219,10 @@ uint64_t repack_trial_cycles(Arena *arena, const Job *job, const RunStats *run,
     if (job->trust_addresses)
         options.trusted = addresses_seen(tmp, result->original, result->before, &control);
     options.always_trusts = large;
-    Result subject = {
-        .machine = result->machine, .original = result->original, .before = result->before};
+    Result subject = {.machine = result->machine,
+                      .original = result->original,
+                      .before = result->before,
+                      .repacking.cycles_before = result->repacking.cycles_before};
     Candidate trial;
     bool made = repack_for_stalls(&(RepackTask){tmp, &subject, run, .measures = true}, options,
                                   &trial, diags_new(tmp));
@@ -231,7 +234,7 @@ static uint64_t cycles_that_trust_saves(Arena *arena, const Job *job, const RunS
                                         const Candidate *wary)
 {
     if (job->trust_addresses || job->prepare_only || job->no_advice || !wary->may_alias ||
-        wary->cycles == UINT64_MAX || run->cycles > MOST_WATCHED_CYCLES)
+        wary->cycles == UINT64_MAX || wary->result.repacking.cycles_before > MOST_WATCHED_CYCLES)
         return 0;
     Job trusting = *job;
     trusting.trust_addresses = true;

@@ -57,6 +57,18 @@ class AcrossJumps(VliwTest):
                 self.assertLess(run["cycles"], 1.15 * run["lower_bound"] + 10)
                 self.assertLessEqual(self.extra_cycles(flag=[1], x=DATA["x"][::-1]), 0)
 
+    def test_fixed_pointers_outlast_a_trusted_block(self):
+        text = (".memory 100\n.word p, q, r, s, a, n\n.data [0] = 10, 30, 50, 70\n"
+                "p = vload [0] | n = const 3\n"
+                "a = load [r]\na = mul a, a\nstore [s], a\na = load [r + 1]\n" +
+                "a = add a, 1\n" * 6 + "store [s + 1], a\n"
+                "top: a = load [p]\na = add a, 1\nstore [q], a\n"
+                "a = load [p + 1]\na = add a, 1\nstore [q + 1], a\n"
+                "n = sub n, 1\ncond_jump n, top\n")
+        run = self.json("run", self.write("p.vasm", text), "--repack", "--trust-addresses",
+                        "--fixed", "0..1", "--region", "50..99")
+        self.assertTrue(run["repack"]["trusted_addresses"])
+
     def test_loops_are_pipelined_for_any_trip_count(self):
         for name, body in LOOPS.items():
             for machine in ("toy", 1, 0), ("dsp", 4, 0), ("c62x", 5, 5):
