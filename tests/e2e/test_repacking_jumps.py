@@ -59,8 +59,9 @@ class AcrossJumps(VliwTest):
 
     def test_fixed_pointers_outlast_a_trusted_block(self):
         text = (".memory 100\n.word p, q, r, s, a, n\n.data [0] = 10, 30, 50, 70\n"
-                "p = vload [0] | n = const 3\n"
-                "a = load [r]\na = mul a, a\nstore [s], a\na = load [r + 1]\n" +
+                "p = load [0]\nq = load [1]\nr = load [2]\ns = load [3]\nn = const 3\n"
+                "a = load [r]\na = mul a, a\na = mul a, a\nstore [s], a\n"
+                "a = load [r + 1]\n" +
                 "a = add a, 1\n" * 6 + "store [s + 1], a\n"
                 "top: a = load [p]\na = add a, 1\nstore [q], a\n"
                 "a = load [p + 1]\na = add a, 1\nstore [q + 1], a\n"
