@@ -18,8 +18,7 @@ typedef struct {
     uint32_t *word_at;   /* for flow_trace(), with room for a trace's own words */
 } RawAnalysis;
 
-/* Returns false if the program is too large to tell what is
- * live. It must have no indirect jump. */
+/* Returns false if the program is too large to tell what is live. It must have no indirect jump. */
 bool analyze_raw(Arena *arena, RawCfg raw, const RepackOptions *options, RawAnalysis *analysis);
 
 /* The first bundle of a block, or the number of bundles for CFG_EXIT. */

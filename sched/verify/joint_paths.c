@@ -274,14 +274,14 @@ static const char *choose(PathWalker *w)
     const char *fault = catch_up(w, NONE);
     if (fault)
         return fault;
-    uint32_t old = condition_at(&w->path.sides[OLD_SIDE]);
-    uint32_t new = condition_at(&w->path.sides[NEW_SIDE]), gated = behind_gate(w, new);
+    uint32_t was = condition_at(&w->path.sides[OLD_SIDE]);
+    uint32_t is = condition_at(&w->path.sides[NEW_SIDE]), gated = behind_gate(w, is);
     uint32_t opposite = term_apply(
-        w->terms, OP_EQ, (const uint32_t[MAX_SOURCES]){old, term_constant(w->terms, 0)}, 0);
-    bool inverted = new != old &&gated != old, goes_on = true;
-    if (inverted && new != opposite && gated != opposite)
+        w->terms, OP_EQ, (const uint32_t[MAX_SOURCES]){was, term_constant(w->terms, 0)}, 0);
+    bool inverted = is != was && gated != was, goes_on = true;
+    if (inverted && is != opposite && gated != opposite)
         return OTHER_JUMP;
-    w->path.condition = new;
+    w->path.condition = is;
     if (w->paths->match->pipelined && (fault = visit_jump(w, &goes_on)))
         return fault;
     if (goes_on)
@@ -304,7 +304,7 @@ static bool has_left(const PathWalker *w, uint32_t from)
     if (new->at == end_of_program(new))
         return new->flying == 0;
     return new->at < first || new->at >= w->paths->new_end ||
-           (new->jumped &&new->at <= from && !loops);
+           (!loops && new->jumped &&from >= new->at);
 }
 
 static const char *finish_path(PathWalker *w)
