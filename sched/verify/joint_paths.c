@@ -296,15 +296,14 @@ static const char *choose(PathWalker *w)
 /* Only the jumps of a pipelined loop, up to its last, may lead back within the match. */
 static bool has_left(const PathWalker *w, uint32_t from)
 {
-    const Cursor *new = &w->path.sides[NEW_SIDE];
+    const Cursor *c = &w->path.sides[NEW_SIDE];
     uint32_t first = w->paths->match->first[NEW_SIDE];
-    uint32_t delay = new->run->setup.program->machine->delay_slots;
+    uint32_t delay = c->run->setup.program->machine->delay_slots;
     bool loops = w->paths->match->pipelined &&
-                 (!w->path.loop_ended || new->run->cycles <= w->path.chosen_in + delay);
-    if (new->at == end_of_program(new))
-        return new->flying == 0;
-    return new->at < first || new->at >= w->paths->new_end ||
-           (!loops && new->jumped &&from >= new->at);
+                 (!w->path.loop_ended || c->run->cycles <= w->path.chosen_in + delay);
+    if (c->at == end_of_program(c))
+        return c->flying == 0;
+    return c->at < first || c->at >= w->paths->new_end || (c->jumped && c->at <= from && !loops);
 }
 
 static const char *finish_path(PathWalker *w)
