@@ -1,5 +1,9 @@
 #include <stdint.h>
 
+#ifndef GAIN
+#define GAIN 1
+#endif
+
 int64_t total;
 
 int16_t scale(int n, const int8_t *x, uint16_t y[n])
@@ -8,5 +12,5 @@ int16_t scale(int n, const int8_t *x, uint16_t y[n])
         y[i] = (uint16_t)(x[i] * GAIN);
         total += x[i];
     }
-    return (int16_t)(total * 1.5);
+    return (int16_t)((double)total * 1.5);
 }
