@@ -9,6 +9,7 @@
 #include "sched/raw/survey.h"
 #include "sched/repack/repack.h"
 #include "sched/verify/reject.h"
+#include "sim/machine/memory_timing.h"
 #include "sim/program/buffer_range.h"
 #include "sim/program/check.h"
 #include "sim/program/format.h"
@@ -139,10 +140,9 @@ static uint64_t straight_cycles(const Program *program)
 static void count_without_run(Arena *arena, Result *result, Diags *diags)
 {
     const Program *program = result->program, *original = result->original;
-    const MemoryTiming *memory = &result->machine->memory;
     bool jumps = program_uses(original ? original : program, OPF_JUMPS);
     result->executions = unavoidable_bundles(arena, program);
-    result->scheduled = !jumps && !memory->banks && !memory->sectors_per_cycle;
+    result->scheduled = !jumps && !memory_can_stall(result->machine);
     result->cycles = result->scheduled ? straight_cycles(program) : 0;
     if (result->scheduled && original)
         result->repacking.cycles_before = straight_cycles(original);

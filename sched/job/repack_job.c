@@ -4,6 +4,7 @@
 #include "sched/job/stages.h"
 #include "sched/raw/blocks.h"
 #include "sched/repack/repack.h"
+#include "sim/machine/memory_timing.h"
 
 typedef struct {
     Arena *arena;
@@ -80,11 +81,6 @@ static void report_balancing(Arena *arena, Spread spread, Result *result)
                           changes[i].count});
 }
 
-static bool can_stall(const Machine *machine)
-{
-    return machine->memory.banks || machine->memory.sectors_per_cycle;
-}
-
 /* UINT64_MAX if the run fails. */
 static uint64_t cycles_of_run(Arena *arena, const Program *program, const State *before,
                               const Control *control)
@@ -132,7 +128,7 @@ static bool repack_once(const RepackTask *t, const RepackOptions *options, Candi
         c->cycles =
             cycles_of_run(c->arena, repacked.program, c->result.before, options->schedule.control);
     uint64_t before = c->result.repacking.cycles_before;
-    if (can_stall(original->machine) && c->cycles != UINT64_MAX && c->cycles > before) {
+    if (memory_can_stall(original->machine) && c->cycles != UINT64_MAX && c->cycles > before) {
         c->cycles = before;
         c->result.repacking.stalled = true;
     } else {
@@ -156,7 +152,7 @@ static bool repack_for_stalls(const RepackTask *t, RepackOptions options, Candid
 {
     if (!repack_once(t, &options, best, diags))
         return false;
-    if (best->cycles == UINT64_MAX || !can_stall(t->as_written->machine) ||
+    if (best->cycles == UINT64_MAX || !memory_can_stall(t->as_written->machine) ||
         options.schedule.scheduler != SCHEDULER_SEARCH || !repack_is_quick(t->as_written->original))
         return true;
     uint32_t lower_efforts = MIN(options.schedule.effort, 2);
@@ -178,7 +174,7 @@ static bool repack_fastest(const RepackTask *t, RepackOptions options, Candidate
     if (!repack_for_stalls(t, options, best, diags))
         return false;
     const Program *original = t->as_written->original;
-    bool weighed = !program_uses(original, OPF_JUMPS) && !can_stall(original->machine);
+    bool weighed = !program_uses(original, OPF_JUMPS) && !memory_can_stall(original->machine);
     if (best->cycles == UINT64_MAX || (!options.claims && (!options.trusted || weighed)))
         return true;
     if (options.trusted)
@@ -213,7 +209,8 @@ uint64_t repack_trial_cycles(Arena *arena, const Job *job, const RunStats *run,
         schedule->scheduler = SCHEDULER_SEARCH;
         control.deadline = 0; /* the solver has used it up */
     }
-    if (((large || exact) && can_stall(result->machine)) || control_stopped(&control, "re-packing"))
+    if (((large || exact) && memory_can_stall(result->machine)) ||
+        control_stopped(&control, "re-packing"))
         return UINT64_MAX;
     Arena *tmp = arena_child(arena);
     if (job->trust_addresses)
@@ -253,7 +250,7 @@ bool repack_result(Arena *arena, const Job *job, const RunStats *run, Result *re
     if (job->trust_addresses)
         options.trusted = addresses_seen(arena, original, result->before, job->schedule.control);
     bool measures = run && (run->cycles <= MOST_WATCHED_CYCLES || options.trusted ||
-                            options.claims || can_stall(original->machine));
+                            options.claims || memory_can_stall(original->machine));
     Candidate best;
     if (!repack_fastest(&(RepackTask){arena, result, run, measures, .verifies = true}, options,
                         &best, diags))

@@ -6,6 +6,7 @@
 #include "sched/job/loop_time.h"
 #include "sched/job/tryout.h"
 #include "sched/repack/repack.h"
+#include "sim/machine/memory_timing.h"
 #include "sim/support/source.h"
 
 static const double NOTABLE_GAP = 0.03; /* of the bound */
@@ -335,10 +336,9 @@ static void try_without_delay(Tryout *t)
 static void try_repacking(Tryout *t)
 {
     const Result *result = t->result;
-    const MemoryTiming *memory = &result->machine->memory;
     if (result->optimal && !result->dead_ops)
         return;
-    if (memory->banks || memory->sectors_per_cycle)
+    if (memory_can_stall(result->machine))
         try_change(t, (WhatIf){.kind = WHAT_IF_REPACK, .value = MOST_EFFORT},
                    STEPS_TO_SEARCH * t->size);
     else
